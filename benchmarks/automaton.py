@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
-from landlang.automaton.orders import Orders, Turn
-from landlang.automaton.placing import allocate
-from landlang.store.context import Context
-from landlang.store.plane import Array, Plane
-from landlang.store.potential import decode, encode
+from landlang.allocation.dispatch import allocate
+from landlang.allocation.inputs import AllocationInput, Quotas
+from landlang.raster.potential import decode, encode
+from landlang.raster.tiled import Array, TiledRaster
 from landlang.study.options.allocators import Ranked
+from landlang.tasks.context import Context
 
 SIDE, CLASSES, YEARLY_CHANGE, PULL = 3000, 6, 0.01, 0.5
 
@@ -52,9 +52,13 @@ def main() -> None:
     quota = (np.bincount(classes.ravel())[:, None] * share).astype(np.int64)
     class_of = np.array([0, *range(CLASSES)], np.uint8)
     allowed = class_of[:, None] != np.arange(CLASSES)
-    orders = Orders(class_of, class_of.astype(np.int32), allowed, allowed.astype(np.float32), quota)
-    planes = Plane.of(classes), Plane.of(classes.astype(np.uint32) + 1, 0), Plane.of(codes, 0)
-    turn = Turn(*planes, orders, seed=0, run=0, year=2001, period=2000)
+    orders = Quotas(class_of, class_of.astype(np.int32), allowed, allowed.astype(np.float32), quota)
+    planes = (
+        TiledRaster.of(classes),
+        TiledRaster.of(classes.astype(np.uint32) + 1, 0),
+        TiledRaster.of(codes, 0),
+    )
+    turn = AllocationInput(*planes, orders, seed=0, run=0, year=2001, period=2000)
 
     with tempfile.TemporaryDirectory() as folder, Context(Path(folder), workers=1) as context:
 

@@ -13,7 +13,6 @@ import torch
 from torch import nn
 from torch_geometric.nn import GATConv
 
-from landlang.learn.codings import Coding
 from landlang.learn.deep.channels import Alphabet
 from landlang.learn.deep.device import choose_device, one_thread
 from landlang.learn.deep.gat import grid_edges
@@ -21,6 +20,7 @@ from landlang.learn.deep.network import Member, Network
 from landlang.learn.deep.pool import Batch
 from landlang.learn.deep.training import losses, objective
 from landlang.learn.deep.view import View
+from landlang.learn.features.driver_coding import Coding
 from landlang.study.options.deep import Agents, Gat, Transformer
 
 CLASSES, DATES, DRIVERS, WIDTH, HEADS, ORDER = 4, 5, 12, 64, 4, 2

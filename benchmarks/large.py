@@ -21,7 +21,7 @@ from rasterio.windows import Window
 from scipy import ndimage
 
 from benchmarks.synthetic import create
-from landlang.store.plane import Array, Tile, tiles
+from landlang.raster.tiled import Array, Tile, tiles
 
 SHAPE, CELL, NODATA = (25_927, 30_373), 30, 0
 CLASSES = ("forest", "crop", "grass", "built", "water", "bare")

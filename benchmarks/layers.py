@@ -18,9 +18,9 @@ from affine import Affine
 
 from landlang.layers.landscape import Landscape
 from landlang.layers.write import write_classes
-from landlang.store.context import Context
-from landlang.store.plane import tiles
+from landlang.raster.tiled import tiles
 from landlang.study.load import load
+from landlang.tasks.context import Context
 
 STUDY = """
 map 2000 = raster("map.tif")
@@ -79,7 +79,7 @@ def main(folder: Path, shape: tuple[int, int]) -> None:
             measure(driver.name[2:], lambda step=step: context.run(step))
 
         def write() -> Path:
-            plane = context.plane(land.map(2000))
+            plane = context.raster(land.map(2000))
             write_classes(folder / "written.tif", plane, land.grid, land.study.classes)
             return folder / "written.tif"
 

@@ -10,9 +10,9 @@ from scipy import ndimage
 
 import landlang
 from landlang.layers.landscape import Landscape
-from landlang.plan.validation_runs import HindcastRuns
-from landlang.store.context import Context
-from landlang.store.plane import OUTSIDE, Array
+from landlang.pipeline.validation.hindcast_runs import HindcastRuns
+from landlang.raster.tiled import OUTSIDE, Array
+from landlang.tasks.context import Context
 
 ALLOCATORS = ("sampled", "cars", "patches", "ranked")
 
@@ -28,11 +28,11 @@ def patch_sizes(start: Array, end: Array, scored: Array) -> Array:
 
 def compare(case: str, data: Path, folder: Path) -> None:
     reference, params = Path(__file__).parent / "studies" / f"{case}.lus", {"data": data.absolute()}
-    course = landlang.load(reference, params).validations[0].hindcast
+    spec = landlang.load(reference, params).validations[0].hindcast
     lines = [f"import {json.dumps(str(reference))}"]
     lines += [f"model by_{name} extends auto {{ allocate = {name}() }}" for name in ALLOCATORS]
     models = ", ".join(f"by_{name}" for name in ALLOCATORS)
-    period = f"{course.start} -> {course.years[-1]}"
+    period = f"{spec.start} -> {spec.years[-1]}"
     lines.append(f"validate v {{ period = {period}, demand = observed, models = [{models}] }}")
     (folder / "study.lus").write_text("\n".join(lines))
     study = landlang.load(folder / "study.lus", params)

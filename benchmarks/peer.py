@@ -16,9 +16,9 @@ import numpy as np
 import landlang
 from benchmarks.synthetic import create
 from landlang.layers.landscape import Landscape
-from landlang.plan.validation_runs import HindcastRuns
-from landlang.store.context import Context
-from landlang.store.plane import OUTSIDE, Array
+from landlang.pipeline.validation.hindcast_runs import HindcastRuns
+from landlang.raster.tiled import OUTSIDE, Array
+from landlang.tasks.context import Context
 
 HERE = Path(__file__).parent
 PEER = HERE.parent / "build" / "peer"
@@ -39,9 +39,9 @@ def write_case(name: str, data: Path, repeat: int, folder: Path) -> tuple[Array,
     study = landlang.load(HERE / "studies" / f"{name}.lus", {"data": data.absolute()})
     land, years = Landscape(study), [each.year for each in study.maps[-3:]]
     with Context(folder / "aligning") as context:
-        maps = np.array([context.plane(land.map(year)).to_array() for year in years])
+        maps = np.array([context.raster(land.map(year)).to_array() for year in years])
         steps = [land.layer(each.expr, years[0], land.map(years[0])) for each in study.drivers]
-        drivers = np.array([context.plane(step).to_array() for step in steps])
+        drivers = np.array([context.raster(step).to_array() for step in steps])
     maps[:, (maps == OUTSIDE).any(axis=0) | np.isnan(drivers).any(axis=0)] = OUTSIDE
     maps, drivers = (np.tile(stack, (1, repeat, repeat)) for stack in (maps, drivers))
     lines = ['import "std/models/plus.lus"']

@@ -13,11 +13,11 @@ import tempfile
 from pathlib import Path
 
 from landlang import api
-from landlang.assess.scores import Scores, overall
+from landlang.assess.metrics.scores import Scores, overall
 from landlang.layers.landscape import Landscape
-from landlang.plan.validation_runs import HindcastRuns
-from landlang.store.context import Context
+from landlang.pipeline.validation.hindcast_runs import HindcastRuns
 from landlang.study.study import BASELINES
+from landlang.tasks.context import Context
 
 STUDIES = Path(__file__).parent / "studies"
 CASES = ("pie", "topsfield", "bungo", "kathmandu", "wuhan", "guadeloupe")

@@ -5,7 +5,7 @@ from pathlib import Path
 import rasterio
 from affine import Affine
 
-from landlang.store.plane import Array
+from landlang.raster.tiled import Array
 
 # An equal-area projection, so that cells stay equal however large the map is.
 CRS = "+proj=laea +lat_0=31 +lon_0=119 +datum=WGS84"

@@ -13,8 +13,8 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 from threadpoolctl import threadpool_limits
 
-from landlang.learn.trees import Tree, pack, total
-from landlang.store.plane import Array
+from landlang.learn.estimators.trees import Tree, pack, total
+from landlang.raster.tiled import Array
 
 CELLS, COLUMNS, TREES = 200_000, 40, 100
 TARGET = 20

@@ -12,8 +12,8 @@ _HOMES = {
     "load": "landlang.api",
     "check": "landlang.api",
     "run": "landlang.api",
-    "Results": "landlang.plan.results_folder",
-    "StudyError": "landlang.syntax.diagnostic",
+    "Results": "landlang.pipeline.outputs.results",
+    "StudyError": "landlang.diagnostics.diagnostic",
 }
 __all__ = list(_HOMES)
 

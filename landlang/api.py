@@ -7,15 +7,15 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.study.load import diagnose, resolve
 from landlang.study.resolve.program import Program
 from landlang.study.study import Study
-from landlang.syntax.diagnostic import Diagnostic, StudyError
 
 if TYPE_CHECKING:
-    from landlang.plan.results_folder import Results
-    from landlang.store.context import Watcher
-    from landlang.store.step import Step
+    from landlang.pipeline.outputs.results import Results
+    from landlang.tasks.context import ProgressListener
+    from landlang.tasks.task import Task
 
 File = str | os.PathLike[str]
 Params = Mapping[str, object] | None
@@ -33,20 +33,20 @@ def check(
     *,
     data: bool = True,
     cache: File | None = None,
-    watcher: "Watcher | None" = None,
+    listener: "ProgressListener | None" = None,
 ) -> list[Diagnostic]:
     """Every error and warning in the language and then, with `data`, in the data and the rules."""
     try:
         if not data:
             return diagnose(_program(path, params))
         study, warnings = resolve(_program(path, params))
-        from landlang.plan.job import Job, opened
-        from landlang.store.context import Context
+        from landlang.pipeline.job import Job, opened
+        from landlang.tasks.context import Context
 
         job = Job(study, warnings)
         with (
             cache_for_reading(path, cache) as folder,
-            opened(Context(folder, watcher=watcher), job.span) as context,
+            opened(Context(folder, listener=listener), job.span) as context,
         ):
             job.check(context)
     except StudyError as error:
@@ -61,10 +61,10 @@ def plan(
     only: Collection[str] = (),
     cache: File | None = None,
     device: str = "auto",
-) -> "list[tuple[Step, bool]]":
+) -> "list[tuple[Task, bool]]":
     """The steps of a run in order, each with whether the cache spares it. Computes none."""
-    from landlang.plan.job import Job
-    from landlang.store.cache import Cache
+    from landlang.pipeline.job import Job
+    from landlang.tasks.cache import Cache
 
     return Job(*resolve(_program(path, params)), only, device).steps(Cache(cache_of(path, cache)))
 
@@ -81,7 +81,7 @@ def run(
     cache_limit: int = CACHE_LIMIT,
     device: str = "auto",
     cluster: str | None = None,
-    watcher: "Watcher | None" = None,
+    listener: "ProgressListener | None" = None,
 ) -> "Results":
     """Check a study, compute what the cache lacks, and write the results. Sizes are in bytes.
 
@@ -89,13 +89,13 @@ def run(
     is an error among the result's `diagnostics`.
     """
     study, warnings = resolve(_program(path, params))
-    from landlang.plan.job import Job, opened
-    from landlang.plan.results_folder import Results
-    from landlang.store.context import Context
+    from landlang.pipeline.job import Job, opened
+    from landlang.pipeline.outputs.results import Results
+    from landlang.tasks.context import Context
 
     job = Job(study, warnings, [only] if isinstance(only, str) else only, device)
     folder = out_of(path, out)
-    context = Context(cache_of(path, cache), workers, memory, device, watcher)
+    context = Context(cache_of(path, cache), workers, memory, device, listener)
     with opened(context, job.span):
         job.check(context)
         summary = job.run(folder, context, cluster)

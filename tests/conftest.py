@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from landlang.store.context import Context
+from landlang.tasks.context import Context
 
 settings.register_profile(
     "seeded",

@@ -3,11 +3,11 @@
 import numpy as np
 
 from landlang import api
-from landlang.plan.feasibility import check_feasibility
-from landlang.plan.fitting import fit_step
-from landlang.plan.job import Job
-from landlang.plan.results_runs import Runs
-from landlang.store.context import Context
+from landlang.pipeline.feasibility import check_feasibility
+from landlang.pipeline.job import Job
+from landlang.pipeline.scenarios.runs import Runs
+from landlang.pipeline.training.model_tasks import fit_step
+from landlang.tasks.context import Context
 from tests.gis import write_raster
 
 NAMES = ("forest", "crop", "town", "water", "bare")

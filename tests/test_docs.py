@@ -13,10 +13,10 @@ from pathlib import Path
 
 import pytest
 
+from landlang.diagnostics.diagnostic import StudyError
 from landlang.study.load import diagnose, load
 from landlang.study.resolve.program import Program
 from landlang.study.resolve.vocabulary import HOMES, SETTINGS
-from landlang.syntax.diagnostic import StudyError
 from landlang.syntax.parser import parse
 
 ROOT = Path(__file__).parent.parent

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from landlang.assess.wording import listed
-from landlang.store.plane import Array
+from landlang.raster.tiled import Array
 from landlang.study.rules import AreaBound, FlowCap, Forbid, Protect, Rule
 
 

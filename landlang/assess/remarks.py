@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from landlang.assess.outcome import Comparison, Outcome, RuleAudit
+from landlang.assess.schema.scenario import Comparison, RuleAudit, ScenarioSummary
 from landlang.assess.wording import listed, number
 from landlang.study.rules import AreaBound, FlowCap, Forbid, Hold, Protect, Rule, Target
 from landlang.study.study import LandClass, Scenario, Study
@@ -13,7 +13,10 @@ STILL, THWARTED = 0.002, 0.1
 
 
 def remarks(
-    study: Study, outcomes: Mapping[str, Outcome], comparisons: Mapping[str, Comparison], unit: str
+    study: Study,
+    outcomes: Mapping[str, ScenarioSummary],
+    comparisons: Mapping[str, Comparison],
+    unit: str,
 ) -> list[str]:
     """What holds for several scenarios is said once."""
     scenarios = defaultdict(list)
@@ -30,7 +33,7 @@ def remarks(
 
 
 def _stillness(
-    scenario: Scenario, outcome: Outcome, classes: tuple[LandClass, ...], unit: str
+    scenario: Scenario, outcome: ScenarioSummary, classes: tuple[LandClass, ...], unit: str
 ) -> Iterator[str]:
     if not scenario.model.follows_demand:
         yield f"only rules move land: `{outcome.model}` ignores demand"
@@ -57,14 +60,16 @@ def _stillness(
         yield f"the area of {listed(labels)} barely changes: {cause}"
 
 
-def _sameness(name: str, outcome: Outcome, reference: Outcome, compared: Comparison) -> str:
+def _sameness(
+    name: str, outcome: ScenarioSummary, reference: ScenarioSummary, compared: Comparison
+) -> str:
     known = {rule.rule for rule in reference.rules}
     own = [rule for rule in outcome.rules if rule.held and rule.rule not in known]
     cause = f", which already meets {_quoted(own)}" if own else ""
     return f"{name} gives the same {compared.year} map as {compared.reference}{cause}."
 
 
-def _blame(land_class: int, grows: bool, scenario: Scenario, outcome: Outcome) -> str:
+def _blame(land_class: int, grows: bool, scenario: Scenario, outcome: ScenarioSummary) -> str:
     binding = [pair for pair in zip(scenario.rules, outcome.rules, strict=True) if pair[1].binds]
     # Failing a rule against its own change, one bars the opposite change in the other classes.
     others = set(range(len(outcome.wanted))) - {land_class}

@@ -5,9 +5,9 @@ from typing import Any
 from pydantic import BaseModel
 
 from landlang.assess import wording
-from landlang.assess.growth import GrowthDiagnostics
-from landlang.assess.outcome import ByClass, Comparison, Outcome
-from landlang.assess.verdict import ModelScores, Trial
+from landlang.assess.schema.hindcast import HindcastSummary, ModelScores
+from landlang.assess.schema.scenario import ByClass, Comparison, ScenarioSummary
+from landlang.outcomes.growth import GrowthDiagnostics
 
 Headline = tuple[str, list[str], list[list[str]]]
 HEADLINE_CLASSES = 8
@@ -25,7 +25,7 @@ class Extent(BaseModel):
     cell: tuple[float, float] | None  # metres
 
 
-class Fit(BaseModel):
+class FitSummary(BaseModel):
     model: str
     known: int  # the latest map that it saw
     findings: dict[str, Any]
@@ -39,11 +39,11 @@ class Summary(BaseModel):
     classes: dict[str, ClassKey]
     measure_units: dict[str, str]
     history: dict[int, ByClass]
-    scenarios: dict[str, Outcome]
+    scenarios: dict[str, ScenarioSummary]
     comparisons: dict[str, Comparison]
     validation: dict[str, dict[str, ModelScores]]
-    hindcasts: dict[str, Trial]
-    fits: list[Fit]
+    hindcasts: dict[str, HindcastSummary]
+    fits: list[FitSummary]
     screening: list[dict[str, Any]]
     clusters: dict[str, dict[str, Any]]  # how each named k-means layer chose its k
     growth: GrowthDiagnostics | None
@@ -55,7 +55,7 @@ class Summary(BaseModel):
     def unit(self) -> str:
         return wording.UNITS[self.area_unit]
 
-    def movers(self, *outcomes: Outcome) -> list[str]:
+    def movers(self, *outcomes: ScenarioSummary) -> list[str]:
         """Classes, those whose area changes most first."""
         return sorted(self.classes, key=lambda c: -max(abs(o.change(c)) for o in outcomes))
 

@@ -13,7 +13,7 @@ def cache(
 ) -> None:
     """Show the size of a study's cache, or clear it."""
     from landlang.api import cache_of
-    from landlang.store.cache import Cache
+    from landlang.tasks.cache import Cache
 
     store = Cache(cache_of(study / "any.lus" if study.is_dir() else study, cache))
     if not clear or not (store.root / "steps").is_dir():

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import typer
 
-from landlang.syntax.diagnostic import Diagnostic, StudyError
+from landlang.diagnostics.diagnostic import Diagnostic, StudyError
+from landlang.diagnostics.span import Span
 from landlang.syntax.source import read_source
-from landlang.syntax.span import Span
 
 _WIDTH = 160
 

@@ -8,7 +8,7 @@ import typer
 
 if TYPE_CHECKING:
     from landlang.study.study import Scenario, Study
-    from landlang.tools.diff import Sections
+    from landlang.tools.diff.studies import Sections
 
 _FORMS = (
     "OLD.lus NEW.lus, FILE SCENARIO SCENARIO, FILE [REVISION [REVISION]], or two output folders"
@@ -37,7 +37,7 @@ def diff(
 def _results(old: Path, new: Path, out: Path | None) -> "Sections":
     from pydantic import ValidationError
 
-    from landlang.tools.diff_results import compare_results
+    from landlang.tools.diff.results import compare_results
 
     for folder in (old, new):
         if not (folder / "summary.json").is_file():
@@ -51,7 +51,7 @@ def _results(old: Path, new: Path, out: Path | None) -> "Sections":
 
 
 def _studies(old: "Side", new: "Side") -> "Sections":
-    from landlang.tools.diff import compare_scenarios, compare_studies
+    from landlang.tools.diff.studies import compare_scenarios, compare_studies
 
     if old[1] is None and new[1] is None:
         return compare_studies(old[0], new[0])
@@ -70,7 +70,7 @@ def _two_sides(words: list[str]) -> tuple[Side, Side]:
         return _side(files[0]), _side(files[1])
     if len(files) != 1 or len(others) > 2:
         raise typer.BadParameter(f"give {_FORMS}")
-    from landlang.tools.diff_revisions import find_commit
+    from landlang.tools.diff.revisions import find_commit
 
     revision, file, name = _split(files[0])
     others = others or [revision or "HEAD"]
@@ -98,7 +98,7 @@ def _side(word: str) -> Side:
 
 def _load(file: Path, revision: str | None) -> "Study":
     from landlang.study.load import load
-    from landlang.tools.diff_revisions import find_commit, load_revision
+    from landlang.tools.diff.revisions import find_commit, load_revision
 
     if revision is None:
         return load(file)[0]

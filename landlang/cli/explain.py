@@ -35,14 +35,14 @@ def explain(
     from landlang.study.load import resolve
     from landlang.study.resolve.program import Program
     from landlang.syntax.mistakes import closest
-    from landlang.tools.explain import explain_entry
+    from landlang.tools.explain.declaration import explain_entry
 
     point = _point(at) if at else None
     program = Program(file, arguments.params(settings))
     study, _ = resolve(program)
     name = name or only
-    courses = study.scenarios or (() if point else study.validations)
-    names = [name] if name else [course.name for course in courses]
+    specs = study.scenarios or (() if point else study.validations)
+    names = [name] if name else [spec.name for spec in specs]
     entries = program.prelude.visible | program.root.visible
     known = [scenario.name for scenario in study.scenarios] if point else entries
     if not names:
@@ -72,11 +72,11 @@ def _point(text: str) -> tuple[float, float]:
 def _stories(
     study: "Study", names: list[str], point: tuple[float, float], out: Path, cache: Path
 ) -> list[list[str]]:
+    from landlang.diagnostics.span import Span
     from landlang.layers.landscape import Landscape
-    from landlang.plan.job import opened
-    from landlang.store.context import Context
-    from landlang.syntax.span import Span
-    from landlang.tools.explain_cell import Cell, current_scenarios, locate
+    from landlang.pipeline.job import opened
+    from landlang.tasks.context import Context
+    from landlang.tools.explain.cell import CellStory, current_scenarios, locate
 
     land = Landscape(study)
     place = locate(land.grid, *point)
@@ -90,6 +90,6 @@ def _stories(
         raise typer.BadParameter(f"{problem}; run it, or give the run's --out and --set")
     with opened(Context(cache), Span(study.file)) as context:
         try:
-            return [list(Cell(land, context, out, *place).story(each)) for each in scenarios]
+            return [list(CellStory(land, context, out, *place).story(each)) for each in scenarios]
         except (OSError, ValueError):
             raise typer.BadParameter(f"a map in {out} is missing or damaged; run again") from None

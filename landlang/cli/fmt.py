@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from landlang.syntax.codes.language import Language
-from landlang.syntax.diagnostic import Diagnostic, StudyError
-from landlang.syntax.span import Span
+from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.diagnostic import Diagnostic, StudyError
+from landlang.diagnostics.span import Span
 
 
 def fmt(

@@ -12,6 +12,6 @@ def lsp(
     """Serve an editor over standard input and output."""
     if find_spec("pygls") is None:
         raise typer.BadParameter('the language server is an extra: pip install "landlang[lsp]"')
-    from landlang.tools.lsp import server
+    from landlang.tools.lsp.server import server
 
     server.start_io()

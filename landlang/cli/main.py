@@ -16,7 +16,7 @@ from landlang.cli.init import init
 from landlang.cli.lsp import lsp
 from landlang.cli.plan import plan
 from landlang.cli.run import run
-from landlang.syntax.diagnostic import StudyError
+from landlang.diagnostics.diagnostic import StudyError
 
 app = typer.Typer(
     add_completion=False,

@@ -15,7 +15,7 @@ def plan(
 ) -> None:
     """Show the steps of a run, which are cached, and the memory and disk that they need."""
     from landlang import api
-    from landlang.store.context import Context
+    from landlang.tasks.context import Context
 
     steps = api.plan(file, params(settings), only=only or (), cache=cache, device=device.value)
     for step, spared in steps:

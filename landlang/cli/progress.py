@@ -9,36 +9,36 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from landlang.store.context import Watcher
-from landlang.store.step import Step
+from landlang.tasks.context import ProgressListener
+from landlang.tasks.task import Task
 
 if TYPE_CHECKING:
-    from landlang.plan.results_folder import Results
+    from landlang.pipeline.outputs.results import Results
 
 
-class Lines(Watcher):
+class Lines(ProgressListener):
     """For logs: one line as each step begins."""
 
     def __init__(self, console: Console) -> None:
         self._console = console
 
     @contextlib.contextmanager
-    def step(self, step: Step) -> Iterator[None]:
+    def task(self, step: Task) -> Iterator[None]:
         self._console.print(f"{step.phase:9}{step.label}", soft_wrap=True)
         yield
 
 
-class Bars(Watcher):
+class Bars(ProgressListener):
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
 
     @contextlib.contextmanager
-    def step(self, step: Step) -> Iterator[None]:
-        with self.task(step.label, 1):
+    def task(self, step: Task) -> Iterator[None]:
+        with self.bar(step.label, 1):
             yield
 
     @contextlib.contextmanager
-    def task(self, label: str, total: int) -> Iterator[Callable[[], None]]:
+    def bar(self, label: str, total: int) -> Iterator[Callable[[], None]]:
         indent = "  " * len(self._progress.task_ids)
         task = self._progress.add_task(indent + label, total=total if total > 1 else None)
         try:
@@ -48,7 +48,7 @@ class Bars(Watcher):
 
 
 @contextlib.contextmanager
-def watching() -> Iterator[Watcher]:
+def watching() -> Iterator[ProgressListener]:
     console = _console()
     if not console.is_interactive:
         yield Lines(console)

@@ -32,7 +32,7 @@ def run(
     from landlang.cli.diagnostics import show
     from landlang.cli.progress import print_results, watching
 
-    with watching() as watcher:
+    with watching() as listener:
         results = api.run(
             file,
             values,
@@ -44,7 +44,7 @@ def run(
             cache_limit=api.CACHE_LIMIT if cache_limit is None else cache_limit,
             device=device.value,
             cluster=cluster,
-            watcher=watcher,
+            listener=listener,
         )
     show(results.diagnostics)
     print_results(results)

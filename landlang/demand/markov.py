@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import fractional_matrix_power
 
-from landlang.store.plane import Array
+from landlang.raster.tiled import Array
 
 
 def probabilities(counts: Array) -> Array:

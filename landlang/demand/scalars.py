@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from landlang.diagnostics.codes.policy import Policy
+from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.study.expressions import Binary, CellSize, Expr, Number, Unary
-from landlang.syntax.codes.policy import Policy
-from landlang.syntax.diagnostic import Diagnostic, StudyError
 
 OPERATIONS: dict[tuple[str, int], Callable[..., Any]] = {
     ("-", 1): np.negative,

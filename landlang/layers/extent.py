@@ -7,9 +7,9 @@ from affine import Affine
 from pyproj.exceptions import ProjError
 from rasterio.crs import CRS
 
+from landlang.layers.geodesy import apply, transformer
 from landlang.layers.grid import Bounds, Grid
-from landlang.layers.ground import apply, transformer
-from landlang.store.plane import Array, Tile
+from landlang.raster.tiled import Array, Tile
 
 # Grids whose corners agree to this part of a cell are the same: text headers round them.
 SAME = 0.01

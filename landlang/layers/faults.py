@@ -4,9 +4,9 @@ import contextlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from landlang.syntax.codes.data import Data
-from landlang.syntax.diagnostic import Diagnostic, StudyError
-from landlang.syntax.span import Span
+from landlang.diagnostics.codes.data import Data
+from landlang.diagnostics.diagnostic import Diagnostic, StudyError
+from landlang.diagnostics.span import Span
 
 
 def fault(code: Data, span: Span, message: str, fix: str) -> StudyError:

@@ -9,8 +9,8 @@ import numpy as np
 from affine import Affine
 from rasterio.crs import CRS
 
-from landlang.layers.ground import Lattice, apply, lattice
-from landlang.store.plane import Array, Shape, Tile
+from landlang.layers.geodesy import Lattice, apply, lattice
+from landlang.raster.tiled import Array, Shape, Tile
 
 # A projection that distorts by less than this is taken at its word.
 DISTORTION = 0.01

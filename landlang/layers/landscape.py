@@ -5,20 +5,20 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from landlang.layers.derive import Deriver
+from landlang.diagnostics.codes.data import Data
+from landlang.diagnostics.diagnostic import Diagnostic, raise_errors
+from landlang.layers.checks.units import first_need
+from landlang.layers.derive.deriver import Deriver
+from landlang.layers.derive.partition import partition
 from landlang.layers.faults import noting
-from landlang.layers.framing import check_placement, choose_grid
 from landlang.layers.layer import Canvas, When
-from landlang.layers.parts import partition
-from landlang.layers.sources import Sources
-from landlang.layers.unit_needs import first_need
-from landlang.store.context import Context
-from landlang.store.step import Step
+from landlang.layers.read.grid_choice import check_placement, choose_grid
+from landlang.layers.read.sources import Sources
 from landlang.study.expressions import Expr
 from landlang.study.node import describe
 from landlang.study.study import Map, Study
-from landlang.syntax.codes.data import Data
-from landlang.syntax.diagnostic import Diagnostic, raise_errors
+from landlang.tasks.context import Context
+from landlang.tasks.task import Task
 
 # Up to this many cells, a fault in one header does not hide those in the other files' values.
 QUICKLY_READ = 50_000_000
@@ -36,7 +36,7 @@ class Landscape:
         found: list[Diagnostic] = []
         self.sources = Sources(study, found)
         self.inputs = self.sources.inputs
-        self._maps: dict[int, Step] = {}
+        self._maps: dict[int, Task] = {}
         if opened := [entry for entry in study.maps if entry.source in self.sources.nodes]:
             with noting(found):
                 self.grid = choose_grid(opened, study.grid, self.sources)
@@ -52,33 +52,33 @@ class Landscape:
     def recipe(self, node: Any) -> Any:
         return describe(node, self.sources.digest)
 
-    def map(self, year: int) -> Step:
+    def map(self, year: int) -> Task:
         """uint8 class indices. The result has the "cells" and the "area" of each class."""
         if year not in self._maps:
             [entry] = (entry for entry in self.study.maps if entry.year == year)
             self._maps[year] = self._deriver.imports.map(entry, self.clip())
         return self._maps[year]
 
-    def clip(self) -> Step | None:
+    def clip(self) -> Task | None:
         region = self.study.region
         return None if region is None else self._deriver.zone(region, None).step
 
-    def layer(self, expr: Expr, year: int, current: Step) -> Step:
+    def layer(self, expr: Expr, year: int, current: Task) -> Task:
         """float32, NaN where unknown. A class with no date is read from `current`."""
         return self._deriver.quantity(expr, When(year, current)).step
 
-    def zone(self, expr: Expr, start: int) -> Step:
+    def zone(self, expr: Expr, start: int) -> Task:
         """uint8: 1 on the start map's classed cells in the zone."""
         return self._deriver.zone(expr, When(start, self.map(start)), self.map(start)).step
 
-    def partition(self, expr: Expr, start: int) -> Step:
+    def partition(self, expr: Expr, start: int) -> Task:
         """uint16: 0 for no part. The result has the "labels" of parts 1, 2 and so on."""
         codes = self._deriver.codes(expr, When(start, self.map(start)))
         return partition(self._canvas, expr, codes, self.map(start))
 
     def check(self, context: Context) -> list[Diagnostic]:
         """Read the data through, and return every error and warning."""
-        from landlang.layers.checks import check_data
+        from landlang.layers.checks.data import check_data
 
         return check_data(self, context)
 

@@ -10,25 +10,25 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from landlang.layers.grid import Grid
-from landlang.store.context import PLANE, RESULT, Context
-from landlang.store.plane import OUTSIDE, Array, Plane, Tile, tiles
-from landlang.store.step import Step
+from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster, tiles
+from landlang.tasks.context import RASTER, RESULT, Context
+from landlang.tasks.task import Task
 
 # Fills `out`, and may return the step's result.
-Fill = Callable[[Plane, Context], Any]
+Fill = Callable[[TiledRaster, Context], Any]
 
 
 class Layer(NamedTuple):
     """A zone is uint8, 0 or 1. Anything else is a float, NaN where unknown."""
 
-    step: Step
+    step: Task
     dtype: np.dtype
-    land: Step | None = None  # the class map that it was derived from
+    land: Task | None = None  # the class map that it was derived from
 
 
 class When(NamedTuple):
     year: int
-    current: Step
+    current: Task
 
 
 class Canvas:
@@ -42,23 +42,23 @@ class Canvas:
         self,
         label: str,
         recipe: Any,
-        needs: Iterable[Step | None],
+        needs: Iterable[Task | None],
         dtype: DTypeLike,
         fill: Fill,
         *,
         blank: float | None = None,
         memory: int = 0,
         tiled: bool = True,
-    ) -> Step:
+    ) -> Task:
         shape, kind = self.grid.shape, np.dtype(dtype)
         if blank is None:
             blank = np.nan if kind.kind == "f" else 0
 
         def build(folder: Path, context: Context) -> None:
-            result = fill(Plane.create(folder / PLANE, shape, kind, blank), context)
+            result = fill(TiledRaster.create(folder / RASTER, shape, kind, blank), context)
             (folder / RESULT).write_text(json.dumps(result or {}))
 
-        return Step(
+        return Task(
             "read",
             label,
             [self._key, kind.name, recipe],
@@ -70,11 +70,11 @@ class Canvas:
         )
 
 
-def tiles_of(land: Plane | None, grid: Grid) -> Sequence[Tile]:
+def tiles_of(land: TiledRaster | None, grid: Grid) -> Sequence[Tile]:
     return tiles(grid.shape) if land is None else land.tiles()
 
 
-def put_on(land: Plane | None, out: Plane, tile: Tile, values: Array) -> None:
+def put_on(land: TiledRaster | None, out: TiledRaster, tile: Tile, values: Array) -> None:
     """Store a tile, blank wherever `land` has no class."""
     if land is not None:
         values = np.where(land.get(tile) == OUTSIDE, np.array(out.fill, out.dtype), values)

@@ -12,12 +12,12 @@ from rasterio.enums import Resampling
 from rasterio.windows import Window
 
 from landlang.layers.grid import Grid
-from landlang.layers.offline import GDAL_ERRORS, offline
-from landlang.store.plane import OUTSIDE, TILE, Array, Plane, Tile, tiles
+from landlang.layers.read.offline import GDAL_ERRORS, offline
+from landlang.raster.tiled import OUTSIDE, TILE, Array, Tile, TiledRaster, tiles
 from landlang.study.study import LandClass
 
 
-def write_classes(path: Path, plane: Plane, grid: Grid, classes: Sequence[LandClass]) -> None:
+def write_classes(path: Path, plane: TiledRaster, grid: Grid, classes: Sequence[LandClass]) -> None:
     """Each class as its first code, in the smallest type that also has room for nodata."""
     codes = [land_class.codes[0] for land_class in classes]
     declared = {code for land_class in classes for code in land_class.codes}
@@ -42,7 +42,7 @@ def write_classes(path: Path, plane: Plane, grid: Grid, classes: Sequence[LandCl
 
 def write_raster(
     path: Path,
-    plane: Plane,
+    plane: TiledRaster,
     grid: Grid,
     *,
     nodata: float,

@@ -8,10 +8,10 @@ import numpy as np
 
 from landlang.learn.inputs import Interval, Predictor, Scene, Training
 from landlang.learn.regions import folds, only
-from landlang.learn.samples import Sample, Spot, draw
-from landlang.store.chance import stream, uniforms
-from landlang.store.context import Context
-from landlang.store.plane import Array, Tile
+from landlang.learn.tabular.samples import Sample, Spot, draw
+from landlang.raster.rng import stream, uniforms
+from landlang.raster.tiled import Array, Tile
+from landlang.tasks.context import Context
 
 WEIGHTS = np.linspace(0, 1, 21)
 SAMPLES = 10_000

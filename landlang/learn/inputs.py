@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from landlang.store.plane import Array, Plane, Tile
+from landlang.raster.tiled import Array, Tile, TiledRaster
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class DriverLayer:
     """float32, NaN where unknown. A categorical one holds whole-number codes."""
 
     name: str
-    plane: Plane
+    plane: TiledRaster
     categorical: bool = False
 
 
@@ -26,7 +26,7 @@ class DriverLayer:
 class Scene:
     """The land as known in one year: every class map up to it, and the drivers as they stood."""
 
-    maps: Mapping[int, Plane]  # by rising year; uint8 class indices, or OUTSIDE
+    maps: Mapping[int, TiledRaster]  # by rising year; uint8 class indices, or OUTSIDE
     drivers: tuple[DriverLayer, ...]
     classes: int
     wanted: Array | None = None  # a predictor may skip the cells of its tile where this is false
@@ -37,14 +37,14 @@ class Scene:
         return max(self.maps)
 
     @property
-    def current(self) -> Plane:
+    def current(self) -> TiledRaster:
         return self.maps[self.year]
 
 
 @dataclass(frozen=True)
 class Interval:
     before: Scene
-    after: Plane  # OUTSIDE wherever the learner may not see the outcome
+    after: TiledRaster  # OUTSIDE wherever the learner may not see the outcome
     years: int
 
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any, get_args
 
 from landlang.learn.inputs import Fitted, Predictor, Scene, Training
-from landlang.store.context import Context
 from landlang.study.models import Driver, Learned, Learner, Model
 from landlang.study.options.base import LearnerOptions
 from landlang.study.options.deep import DeepOptions
 from landlang.study.options.learners import Unfitted
+from landlang.tasks.context import Context
 
 JOINT = "landlang.learn.deep.joint"
 

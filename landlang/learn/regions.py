@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from landlang.learn.inputs import Predictor, Scene, Training
-from landlang.store.plane import OUTSIDE, Array, Plane, Tile
+from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
 
 FOLDS = 4
 FEWEST_CHANGES = 100
@@ -15,10 +15,10 @@ FEWEST_CHANGES = 100
 Where = Callable[[Tile], Array]
 
 
-class Masked(Plane):
+class Masked(TiledRaster):
     """A class map that reads as OUTSIDE except where `where` is true."""
 
-    def __init__(self, plane: Plane, where: Where) -> None:
+    def __init__(self, plane: TiledRaster, where: Where) -> None:
         super().__init__(plane.shape, plane.dtype, OUTSIDE)
         self._plane, self._where = plane, where
         self._has: dict[Tile, bool] = {}
@@ -58,8 +58,8 @@ class Region(NamedTuple):
 class Regions:
     """How the land is shared among separate fits of one model."""
 
-    zone: Plane | None = None  # outcomes are seen only here
-    parts: Plane | None = None  # each label from 1 has a fit of its own
+    zone: TiledRaster | None = None  # outcomes are seen only here
+    parts: TiledRaster | None = None  # each label from 1 has a fit of its own
     block: tuple[int, int] | None = None  # rows and columns of a block
 
     def seen(self, region: Region, training: Training) -> Training:
@@ -114,7 +114,7 @@ class Regions:
         return regions
 
 
-def changed_cells(training: Training, parts: Plane | None = None) -> Array:
+def changed_cells(training: Training, parts: TiledRaster | None = None) -> Array:
     """How many cells are seen to change in each part; all are in part 0 if there are none."""
     counts = np.zeros(1 << 16, np.int64)
     for interval in training.intervals:

@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from landlang.learn.columns import ANY
 from landlang.learn.estimators import forest
 from landlang.learn.estimators.cases import Cases, numbers
 from landlang.learn.estimators.logistic import regress
-from landlang.learn.findings import roc_area, shuffled
+from landlang.learn.features.columns import ANY
 from landlang.learn.inputs import Training
-from landlang.learn.samples import in_blocks
-from landlang.learn.table import Question, Table, tabulate
-from landlang.store.chance import stream
-from landlang.store.context import Context
-from landlang.store.plane import Array
+from landlang.learn.tabular.findings import roc_area, shuffled
+from landlang.learn.tabular.sample_table import BinaryTarget, SampleTable, tabulate
+from landlang.learn.tabular.samples import in_blocks
+from landlang.raster.rng import stream
+from landlang.raster.tiled import Array
 from landlang.study.options.learners import Leas
+from landlang.tasks.context import Context
 
 SIGNIFICANCE = 0.05
 MOST_INFLATION = 5.0
@@ -91,8 +91,8 @@ def inflation_factors(values: Array, weight: Array) -> list[float]:
     return np.maximum(np.linalg.inv(correlation).diagonal(), 1).tolist()
 
 
-def _test(table: Table, target: int, seed: int) -> list[Row]:
-    features, question = table.features, Question(ANY, target)
+def _test(table: SampleTable, target: int, seed: int) -> list[Row]:
+    features, question = table.features, BinaryTarget(ANY, target)
     columns, key = np.arange(len(features.columns)), int(stream(seed, "screening", target))
     held = in_blocks(table.sample, 8, 0.3, stream(seed, "held out"))
     seen = table.cases(question, columns, ~held, FOREST.samples, key)

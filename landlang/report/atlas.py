@@ -6,10 +6,11 @@ from pathlib import Path
 
 from landlang.assess import wording
 from landlang.assess.summary import Summary
-from landlang.report import pictures, svg
+from landlang.report import pictures
 from landlang.report.blocks import Figure, Frame, Inset, Viewer
-from landlang.report.charts import Key, ticks
-from landlang.report.svg import INK, Panel
+from landlang.report.charts import svg
+from landlang.report.charts.plots import Key, ticks
+from landlang.report.charts.svg import INK, Panel
 from landlang.study.study import BASELINES
 
 STILL_SIDES = (400, 700)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from landlang.assess import wording
 from landlang.assess.summary import Summary
-from landlang.report.charts import Key
-from landlang.report.svg import Panel
+from landlang.report.charts.plots import Key
+from landlang.report.charts.svg import Panel
 
 # A table longer than this is cut short on the page; its CSV file is whole.
 MOST_CELLS = 2500

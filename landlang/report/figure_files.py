@@ -4,11 +4,12 @@ import shutil
 from functools import partial
 from pathlib import Path
 
-from landlang.report import pictures, svg
+from landlang.report import pictures
 from landlang.report.blocks import Figure
-from landlang.report.svg import INK
-from landlang.store.context import Context
-from landlang.store.step import Step
+from landlang.report.charts import svg
+from landlang.report.charts.svg import INK
+from landlang.tasks.context import Context
+from landlang.tasks.task import Task
 
 MARGIN, GUTTER, WIDEST, NARROWEST = 16, 18, 1100, 420
 # Encoding takes time for every pixel. This is about 250 dpi across a page.
@@ -29,7 +30,7 @@ def save(figure: Figure, note: str | None, folder: Path, context: Context) -> No
         png = resvg_py.svg_to_bytes(frame, zoom=ZOOM, font_files=fonts)
         (into / "figure.png").write_bytes(png)
 
-    step = Step("report", f"draw {figure.name}", ["figure", frame], [], rasterise)
+    step = Task("report", f"draw {figure.name}", ["figure", frame], [], rasterise)
     if inset:
         image = svg.element(
             "image",
@@ -45,12 +46,12 @@ def save(figure: Figure, note: str | None, folder: Path, context: Context) -> No
         drawing = f"{frame.removesuffix('</svg>')}{image}</svg>"
         box = [ZOOM * length for length in (MARGIN, top, inset.width, inset.height)]
         fill = partial(_fill, step, inset.png, box)
-        step = Step("report", f"fill {figure.name}", ["map", image], [step], fill)
+        step = Task("report", f"fill {figure.name}", ["map", image], [step], fill)
     (folder / f"{figure.name}.svg").write_text(drawing, "utf-8")
     shutil.copyfile(context.run(step) / "figure.png", folder / f"{figure.name}.png")
 
 
-def _fill(frame: Step, png: bytes, box: list[float], into: Path, context: Context) -> None:
+def _fill(frame: Task, png: bytes, box: list[float], into: Path, context: Context) -> None:
     pictures.paste(png, box, context.run(frame) / "figure.png", into / "figure.png")
 
 

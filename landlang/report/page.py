@@ -9,12 +9,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from landlang.assess.summary import Summary
-from landlang.report import answer, areas, figure_files, learning, methods, past, policy, skill
+from landlang.report import figure_files
 from landlang.report.atlas import Atlas, Pictures
 from landlang.report.blocks import Block, Figure, Section, Table
+from landlang.report.sections import areas, first_screen, learning, methods, past, policy, skill
 from landlang.report.spreadsheet import write_csv
-from landlang.store.context import Context
 from landlang.study.study import Study
+from landlang.tasks.context import Context
 
 LARGEST_PAGE = 14_000_000
 
@@ -27,8 +28,8 @@ def write_report(
     render = functools.partial(
         _templates().get_template("report.html").render,
         summary=summary,
-        findings=answer.findings(summary),
-        cards=answer.cards(summary),
+        findings=first_screen.findings(summary),
+        cards=first_screen.cards(summary),
         sections=sections,
         span=atlas.span,
         outlines=atlas.outlines,

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from landlang.assess.ensemble import NO_VOTES
-from landlang.report.charts import Key
-from landlang.report.svg import INK
-from landlang.store.context import Context
-from landlang.store.plane import OUTSIDE, Array, Plane, Tile
+from landlang.outcomes.ensemble import NO_VOTES
+from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
+from landlang.report.charts.plots import Key
+from landlang.report.charts.svg import INK
+from landlang.tasks.context import Context
 
 LONGEST_SIDE = 1600
 CLEAR = OUTSIDE
@@ -37,7 +37,7 @@ def stride(shape: tuple[int, int]) -> int:
     return -(-max(shape) // LONGEST_SIDE)
 
 
-def sample(plane: Plane, context: Context) -> Array:
+def sample(plane: TiledRaster, context: Context) -> Array:
     """Every `stride`th cell of every `stride`th row."""
     step = stride(plane.shape)
     out = np.full([-(-side // step) for side in plane.shape], plane.fill, plane.dtype)
@@ -59,7 +59,7 @@ def save(path: Path, indices: Array, colors: Sequence[str]) -> None:
 
 
 def save_changes(
-    folder: Path, maps: Mapping[int, Plane], colors: Sequence[str], context: Context
+    folder: Path, maps: Mapping[int, TiledRaster], colors: Sequence[str], context: Context
 ) -> None:
     """`YEAR.png` has only what changed in that step, which is little; `end.png` is whole."""
     first, *later = sorted(maps)
@@ -72,14 +72,14 @@ def save_changes(
 
 
 def save_difference(
-    path: Path, own: Plane, other: Plane, colors: Sequence[str], context: Context
+    path: Path, own: TiledRaster, other: TiledRaster, colors: Sequence[str], context: Context
 ) -> None:
     shown = sample(own, context)
     shown[(shown == sample(other, context)) & (shown != OUTSIDE)] = len(colors)
     save(path, shown, [*colors, SAME.color])
 
 
-def save_errors(path: Path, maps: Sequence[Plane], context: Context) -> None:
+def save_errors(path: Path, maps: Sequence[TiledRaster], context: Context) -> None:
     start, observed, simulated = (sample(plane, context) for plane in maps)
     changed, predicted = observed != start, simulated != start
     cases = [np.maximum(start, observed) == OUTSIDE, changed & (observed == simulated)]
@@ -88,13 +88,13 @@ def save_errors(path: Path, maps: Sequence[Plane], context: Context) -> None:
     save(path, kinds, [key.color for key in ERRORS])
 
 
-def save_agreement(path: Path, votes: Plane, runs: int, context: Context) -> None:
+def save_agreement(path: Path, votes: TiledRaster, runs: int, context: Context) -> None:
     most = sample(votes, context)
     cases = [most == NO_VOTES, most == runs, most / runs >= 0.9, most / runs >= 0.7]
     save(path, np.select(cases, [CLEAR, 0, 1, 2], 3), [key.color for key in AGREEMENT])
 
 
-def save_outline(path: Path, zone: Plane, context: Context) -> None:
+def save_outline(path: Path, zone: TiledRaster, context: Context) -> None:
     parts = sample(zone, context)
     # As thick on a large picture as on a small one, once both are fitted to the page.
     reach = -(-max(parts.shape) // 600)

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.diagnostic import Diagnostic, StudyError, raise_errors
+from landlang.diagnostics.span import Span
 from landlang.study.resolve.program import Program
 from landlang.study.resolve.resolver import Resolver
 from landlang.study.study import Study
 from landlang.syntax import limits
-from landlang.syntax.codes.language import Language
-from landlang.syntax.diagnostic import Diagnostic, StudyError, raise_errors
-from landlang.syntax.span import Span
 
 
 def load(path: Path, overrides: Mapping[str, str] = {}) -> tuple[Study, list[Diagnostic]]:

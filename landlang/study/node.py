@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, GetPydanticSchema
 
-from landlang.syntax.span import Span
+from landlang.diagnostics.span import Span
 
 NOWHERE = Span(Path("<python>"))
 

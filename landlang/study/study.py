@@ -43,7 +43,7 @@ class Download(Located):
     sha256: str
 
 
-class Course(Located):
+class SimulationSpec(Located):
     """What one simulation follows, be it a scenario or a hindcast."""
 
     name: str
@@ -58,14 +58,14 @@ class Course(Located):
     runs: int = 1
 
 
-class Scenario(Course):
+class Scenario(SimulationSpec):
     model: Model
     parent: str | None = None
     lifted: tuple[Rule, ...] = ()
     zones: tuple[Zone, ...] = ()  # every named zone, as this scenario defines it
 
 
-class Hindcast(Course):
+class Hindcast(SimulationSpec):
     """Ends on a mapped year. Its models hold no layer dated after its start."""
 
     models: tuple[Model, ...]  # the baselines come last

@@ -7,8 +7,8 @@ from typing import Any
 from lark import Token
 from lark.visitors import Transformer_NonRecursive
 
+from landlang.diagnostics.span import Span
 from landlang.syntax import tree
-from landlang.syntax.span import Span
 from landlang.syntax.tokens import span_of
 
 Parts = list[Any]

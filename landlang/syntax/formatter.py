@@ -4,11 +4,11 @@ from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
+from landlang.diagnostics.diagnostic import raise_errors
+from landlang.diagnostics.span import Span
 from landlang.syntax import tree
-from landlang.syntax.diagnostic import raise_errors
 from landlang.syntax.parser import parse
 from landlang.syntax.printer import Bracketed, Printable, brackets, flat, parts
-from landlang.syntax.span import Span
 
 WIDTH = 100
 INDENT = "  "

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from lark import Token
 
-from landlang.syntax.codes.language import Language
-from landlang.syntax.diagnostic import Diagnostic
+from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.diagnostic import Diagnostic
 from landlang.syntax.layout import PARTNERS, inside_number
 from landlang.syntax.tokens import BLOCKS, OPENERS, RESERVED, is_word, span_of
 

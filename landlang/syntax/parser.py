@@ -6,10 +6,10 @@ from pathlib import Path
 
 from lark import Token, Tree, UnexpectedToken
 
+from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.syntax import limits, mistakes, tree
 from landlang.syntax.builder import Builder
-from landlang.syntax.codes.language import Language
-from landlang.syntax.diagnostic import Diagnostic, StudyError
 from landlang.syntax.layout import Piece, cut
 from landlang.syntax.tokens import BLOCKS, OPENERS, RESERVED, grammar, is_word, span_of, tokenize
 from landlang.syntax.units import UNITS

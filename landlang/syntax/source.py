@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.diagnostic import Diagnostic, StudyError
+from landlang.diagnostics.span import Span
 from landlang.syntax import limits
-from landlang.syntax.codes.language import Language
-from landlang.syntax.diagnostic import Diagnostic, StudyError
-from landlang.syntax.span import Span
 
 
 def read_source(path: Path, asked_at: Span | None = None) -> str:

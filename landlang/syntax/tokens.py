@@ -8,7 +8,7 @@ from pathlib import Path
 from lark import Lark, Token
 from lark.lark import PostLex
 
-from landlang.syntax.span import Span
+from landlang.diagnostics.span import Span
 
 RESERVED = frozenset({"and", "or", "not", "in"})
 DECLARATIONS = ("param", "map", "driver", "layer", "zone", "learner", "demand", "sweep")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
-from landlang.syntax.span import Span
+from landlang.diagnostics.span import Span
 
 
 class Numeral(NamedTuple):

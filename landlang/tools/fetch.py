@@ -8,9 +8,9 @@ from pathlib import Path
 import pooch
 import requests
 
+from landlang.diagnostics.codes.tools import Tool
+from landlang.diagnostics.diagnostic import Diagnostic, StudyError, raise_errors
 from landlang.study.study import Download, Study
-from landlang.syntax.codes.tools import Tool
-from landlang.syntax.diagnostic import Diagnostic, StudyError, raise_errors
 from landlang.tools.unwritable import writing_in
 
 TIMEOUT = 30  # seconds of silence

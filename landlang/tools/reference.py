@@ -9,12 +9,12 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
+from landlang.diagnostics import codes
+from landlang.diagnostics.diagnostic import Code
 from landlang.study.options.base import AllocatorOptions, LearnerOptions, Options
 from landlang.study.resolve.arguments import BUILT_IN as OPTIONS
 from landlang.study.resolve.scope import BUILT_IN
 from landlang.study.resolve.vocabulary import FUNCTIONS, SETTINGS
-from landlang.syntax import codes
-from landlang.syntax.diagnostic import Code
 from landlang.syntax.tokens import CLAUSES, OPENERS
 from landlang.syntax.units import UNITS
 

@@ -4,9 +4,9 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from landlang.syntax.codes.run import Run
-from landlang.syntax.diagnostic import Diagnostic, StudyError
-from landlang.syntax.span import Span
+from landlang.diagnostics.codes.run import Run
+from landlang.diagnostics.diagnostic import Diagnostic, StudyError
+from landlang.diagnostics.span import Span
 
 
 @contextlib.contextmanager

@@ -85,12 +85,12 @@ def share(mask, window):
 def river(random, waypoints):
     along = np.linspace(0, 1, 400)
     stops = np.linspace(0, 1, len(waypoints))
-    course = interpolate.CubicSpline(stops, waypoints)
-    down, right = course(along, 1).T
+    spec = interpolate.CubicSpline(stops, waypoints)
+    down, right = spec(along, 1).T
     reach = np.hypot(down, right)
     bends = ndimage.gaussian_filter1d(random.standard_normal(along.size), 1500 / reach.mean())
     aside = 3.5 * bends / bends.std() * np.sqrt(np.sin(np.pi * along).clip(0)) / reach
-    rows, cols = course(along).T
+    rows, cols = spec(along).T
     return line(rows + aside * right, cols - aside * down)
 
 

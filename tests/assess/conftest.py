@@ -1,9 +1,9 @@
 import pytest
 
-from landlang.store import plane
+from landlang.raster import tiled
 
 
 @pytest.fixture
 def small_tiles(monkeypatch):
     """Tiles of 64 cells a side, so that a small map has many seams."""
-    monkeypatch.setattr(plane, "TILE", 64)
+    monkeypatch.setattr(tiled, "TILE", 64)

@@ -5,11 +5,11 @@ import pytest
 import rasterio
 
 from landlang import api
-from landlang.assess.audit import audit
-from landlang.assess.written import WrittenMap
+from landlang.assess.audit.rules import audit
+from landlang.assess.audit.written_map import WrittenMap
+from landlang.diagnostics.diagnostic import StudyError
 from landlang.layers.landscape import Landscape
-from landlang.store.plane import OUTSIDE, Plane
-from landlang.syntax.diagnostic import StudyError
+from landlang.raster.tiled import OUTSIDE, TiledRaster
 from tests.gis import write_raster
 from tests.studies import row_of, write_study
 
@@ -36,9 +36,11 @@ def prepared(folder, rule, years, **grid):
 
 def audited(folder, context, rule, series, step=1):
     series = series.split()
-    land, course = prepared(folder, f"step = {step} years\n{rule}", step * len(series))
-    maps = {year: Plane.of(cells(each)) for year, each in zip(course.years, series, strict=True)}
-    return audit(land, course, maps, context)[0]
+    land, spec = prepared(folder, f"step = {step} years\n{rule}", step * len(series))
+    maps = {
+        year: TiledRaster.of(cells(each)) for year, each in zip(spec.years, series, strict=True)
+    }
+    return audit(land, spec, maps, context)[0]
 
 
 @pytest.mark.parametrize(
@@ -93,12 +95,12 @@ def test_a_lost_cell_fails_with_no_rule_at_all(tmp_path, context):
 
 
 def test_a_written_map_is_read_by_its_codes(tmp_path, context):
-    land, course = prepared(tmp_path, "protect town", 1)
+    land, spec = prepared(tmp_path, "protect town", 1)
 
     def reread(codes):
         path = write_raster(tmp_path / "written.tif", np.array([codes]), nodata=255)
         with WrittenMap(path, land.study.classes) as written:
-            return audit(land, course, {2011: written}, context)[0]
+            return audit(land, spec, {2011: written}, context)[0]
 
     assert reread([1, 1, 1, 2, 2, 2, 3, 3]).reached == 0
     with pytest.raises(StudyError, match="breaks `protect town`"):
@@ -114,7 +116,7 @@ def test_areas_in_degrees_are_ground_areas(tmp_path, context):
     for north_is_forest in (True, False):
         start = column if north_is_forest else 1 - column
         study = api.load(write_study(tmp_path, {2000: start, 2010: start}, text, **grid))
-        swapped = {2011: Plane.of((1 - start).astype(np.uint8))}
+        swapped = {2011: TiledRaster.of((1 - start).astype(np.uint8))}
         arguments = Landscape(study), study.scenarios[0], swapped, context
         if north_is_forest:
             found = audit(*arguments)[0]
@@ -133,6 +135,6 @@ def test_the_limits_of_the_guangxi_article(tmp_path, context):
       cap town <= 1.3 * area(town, 2023)
     }"""
     study = api.load(write_study(tmp_path, {2020: start, 2023: start}, text))
-    unchanged = {2024: Plane.of(start.astype(np.uint8))}
+    unchanged = {2024: TiledRaster.of(start.astype(np.uint8))}
     found = audit(Landscape(study), study.scenarios[0], unchanged, context)
     assert sorted(round(each.limit, 1) for each in found) == [2076.1, 148510.4]

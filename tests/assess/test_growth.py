@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from landlang import api
-from landlang.assess.growth import Growth, warning_signs
 from landlang.layers.landscape import Landscape
-from landlang.plan.results_history import History
+from landlang.outcomes.growth import Growth, warning_signs
+from landlang.pipeline.outputs.history import History
 from tests.studies import FOREST, OUTSIDE, TOWN, write_study
 
 

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from landlang.assess.patches import patch_metrics
-from landlang.store.plane import OUTSIDE, Plane
+from landlang.outcomes.patches import patch_metrics
+from landlang.raster.tiled import OUTSIDE, TiledRaster
 from tests.gis import read_raster
 
 
 def measured(cells, classes, context, cell=(100, 100)):
-    plane = Plane.of(np.array(cells, np.uint8))
+    plane = TiledRaster.of(np.array(cells, np.uint8))
     return patch_metrics(plane, plane, classes, cell, context)
 
 

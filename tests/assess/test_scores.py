@@ -5,10 +5,10 @@ import pytest
 from scipy import ndimage
 from sklearn.metrics import cohen_kappa_score, roc_auc_score
 
-from landlang.assess import resolution, scores
-from landlang.assess.toc import tocs
-from landlang.store import potential
-from landlang.store.plane import OUTSIDE, Plane
+from landlang.assess.metrics import resolution, scores
+from landlang.assess.metrics.toc import tocs
+from landlang.raster import potential
+from landlang.raster.tiled import OUTSIDE, TiledRaster
 from tests.gis import read_raster
 
 # Tables 3 and 4 of "Modeling the Land Use Change in an Arid Oasis Constrained by Water Resources
@@ -34,7 +34,7 @@ MANNMCA = [
 
 
 def planes(*maps):
-    return [Plane.of(np.atleast_2d(each).astype(np.uint8)) for each in maps]
+    return [TiledRaster.of(np.atleast_2d(each).astype(np.uint8)) for each in maps]
 
 
 def table_of(matrix):
@@ -155,7 +155,7 @@ def test_auc_counts_eligible_cells_only(small_tiles, context):
     start, observed, _ = random_maps(4)
     rng, classes = np.random.default_rng(0), np.arange(4)[:, None, None]
     chances = rng.random((4, *start.shape)) * np.where(observed == classes, 1, 0.6)
-    found = tocs(*planes(start, observed), Plane.of(potential.encode(chances), 0), context)
+    found = tocs(*planes(start, observed), TiledRaster.of(potential.encode(chances), 0), context)
     scored = (start != OUTSIDE) & (observed != OUTSIDE)
     for c in range(4):
         eligible = scored & (start != c)

@@ -1,7 +1,7 @@
 import pytest
 from scipy import stats
 
-from landlang.assess.significance import Sample, estimate, holm, welch
+from landlang.assess.metrics.significance import RunSample, estimate, holm, welch
 
 
 # Means and SDs of ten runs from table 3 of the GT-LandSDS article, and p from its table A2.
@@ -18,11 +18,11 @@ from landlang.assess.significance import Sample, estimate, holm, welch
     ],
 )
 def test_published_p_values(ours, theirs, p):
-    assert welch(Sample(*ours, 10), Sample(*theirs, 10)) == pytest.approx(p, abs=5e-4)
+    assert welch(RunSample(*ours, 10), RunSample(*theirs, 10)) == pytest.approx(p, abs=5e-4)
 
 
 def test_samples_that_never_vary_are_not_tested():
-    assert welch(Sample.of([0.1] * 3), Sample.of([0.2] * 3)) is None
+    assert welch(RunSample.of([0.1] * 3), RunSample.of([0.2] * 3)) is None
 
 
 def test_holm_steps_down_and_keeps_the_order():

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from landlang.diagnostics.diagnostic import StudyError
 from landlang.layers.landscape import Landscape
 from landlang.study.load import load
-from landlang.syntax.diagnostic import StudyError
 from tests import gis
 
 CLASSES = "class forest { codes = [1] }\nclass built { codes = [2] }\n"
@@ -32,17 +32,17 @@ class Bench:
         return Landscape(load(self.folder / "study.lus")[0])
 
     def map(self, text="", year=2000):
-        return self.context.plane(self.land(text).map(year)).to_array()
+        return self.context.raster(self.land(text).map(year)).to_array()
 
     def driver(self, expression, text="", year=2000):
         land = self.land(f"driver x = {expression}\n{text}")
         step = land.layer(land.study.drivers[0].expr, year, land.map(land.study.maps[0].year))
-        return self.context.plane(step).to_array()
+        return self.context.raster(step).to_array()
 
     def zone(self, expression, text=""):
         land = self.land(f"zone x = {expression}\n{text}")
         [zone] = (zone for zone in land.study.zones if zone.name == "x")
-        return self.context.plane(land.zone(zone.expr, 2000)).to_array().astype(bool)
+        return self.context.raster(land.zone(zone.expr, 2000)).to_array().astype(bool)
 
     def faults(self, text=""):
         try:

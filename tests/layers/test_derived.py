@@ -7,17 +7,17 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage, signal
 
-from landlang.layers.distance import transform
+from landlang.layers.derive.distance import transform
 from landlang.layers.grid import Grid
-from landlang.store.context import Context
-from landlang.store.plane import Plane, tiles
+from landlang.raster.tiled import TiledRaster, tiles
+from landlang.tasks.context import Context
 from tests import gis
 
 
 def distances(marks, cell, context):
     grid = Grid(marks.shape, Affine(cell[0], 0, 0, 0, -cell[1], 0), unit=1)
-    out = Plane(marks.shape, np.float32, np.nan)
-    transform(Plane.of(marks.astype(np.uint8), 0), grid, tiles(grid.shape), out.put, context)
+    out = TiledRaster(marks.shape, np.float32, np.nan)
+    transform(TiledRaster.of(marks.astype(np.uint8), 0), grid, tiles(grid.shape), out.put, context)
     return out.to_array()
 
 
@@ -56,8 +56,8 @@ def test_distance_follows_the_map_in_hand(bench, context):
         driver still = distance(built at 2000)
     """)
     moving, still = (land.layer(driver.expr, 2010, land.map(2010)) for driver in land.study.drivers)
-    assert_array_equal(context.plane(moving).to_array(), [[200, 100, 0, np.nan]])
-    assert_array_equal(context.plane(still).to_array(), [[0, 100, 200, np.nan]])
+    assert_array_equal(context.raster(moving).to_array(), [[200, 100, 0, np.nan]])
+    assert_array_equal(context.raster(still).to_array(), [[0, 100, 200, np.nan]])
     assert still.key == land.layer(land.study.drivers[1].expr, 2000, land.map(2000)).key
 
 
@@ -145,9 +145,9 @@ def test_partitions_by_name_and_by_long_codes(bench, context):
     land = bench.land(text)
     coded, named = (land.partition(zone.expr, 2000) for zone in land.study.zones)
     assert context.result(named)["labels"] == ["Bathin", "Rantau"]
-    assert context.plane(named).to_array().tolist() == [[2, 1, 0, 0]]
+    assert context.raster(named).to_array().tolist() == [[2, 1, 0, 0]]
     assert context.result(coded)["labels"] == ["7", "420102001", "420102002"]
-    assert context.plane(coded).to_array().tolist() == [[3, 2, 1, 0]]
+    assert context.raster(coded).to_array().tolist() == [[3, 2, 1, 0]]
     assert bench.zone('named == "Rantau"', text).tolist() == [[1, 0, 0, 0]]
     assert bench.zone('named != "Rantau"', text).tolist()[0][:2] == [0, 1]
     assert bench.zone("coded == 420102001", text).tolist() == [[0, 1, 0, 0]]
@@ -167,7 +167,7 @@ def test_tiles_of_sea_are_not_stored(bench, context):
         land.map(2000),
         *(land.layer(d.expr, 2000, land.map(2000)) for d in land.study.drivers),
     ):
-        assert len(context.plane(step).tiles()) == 1
+        assert len(context.raster(step).tiles()) == 1
 
 
 def test_keys_follow_content_not_names(bench):

@@ -10,7 +10,7 @@ import shapely
 from numpy.testing import assert_allclose, assert_array_equal
 from rasterio.vrt import WarpedVRT
 
-from landlang.layers import vector_file
+from landlang.layers.read import vector_file
 from tests import gis
 
 RASTERS = {

@@ -6,7 +6,7 @@ import pytest
 from affine import Affine
 from numpy.testing import assert_allclose, assert_array_equal
 
-from landlang.store.plane import OUTSIDE
+from landlang.raster.tiled import OUTSIDE
 from tests import gis
 from tests.gis import NORTH, WEST
 

@@ -6,7 +6,7 @@ import pytest
 import shapely
 from numpy.testing import assert_allclose
 
-from landlang.store.plane import Tile
+from landlang.raster.tiled import Tile
 
 GEOD = pyproj.Geod(ellps="WGS84")
 SHAPE = 60, 80

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from landlang.layers.kmeans import cluster
-from landlang.store.plane import OUTSIDE, Plane
+from landlang.layers.derive.kmeans import cluster
+from landlang.raster.tiled import OUTSIDE, TiledRaster
 
 SHAPE = (40, 600)
 TRUTH = np.indices(SHAPE)[1] // 150
@@ -10,9 +10,9 @@ CENTRES = np.array([[0, 0], [1, 5], [4, 1], [5, 6]])
 
 
 def zones_of(layers, context, k=None, prior=None, land=0):
-    out = Plane(SHAPE, np.float32, np.nan)
-    planes = [Plane.of(layer.astype(np.float32), np.nan) for layer in layers]
-    mask = Plane.of(np.broadcast_to(land, SHAPE).astype(np.uint8))
+    out = TiledRaster(SHAPE, np.float32, np.nan)
+    planes = [TiledRaster.of(layer.astype(np.float32), np.nan) for layer in layers]
+    mask = TiledRaster.of(np.broadcast_to(land, SHAPE).astype(np.uint8))
     scores = cluster(planes, mask, k, prior, 0, out, context)
     return out.to_array(), scores
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from landlang.store.plane import OUTSIDE
+from landlang.raster.tiled import OUTSIDE
 from tests import gis
 
 
@@ -97,7 +97,7 @@ def test_a_map_may_be_polygons(bench, values):
 def test_standard_legends(bench, context, legend, expected):
     bench.raster("map.tif", [[*expected, 0]])
     land = bench.land(f'import "std/legends/{legend}.lus"  # class names come from there')
-    *found, last = context.plane(land.map(2000)).to_array()[0]
+    *found, last = context.raster(land.map(2000)).to_array()[0]
     assert [land.study.classes[index].name for index in found] == list(expected.values())
     assert last == OUTSIDE
 

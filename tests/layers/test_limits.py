@@ -8,8 +8,9 @@ import pytest
 import rasterio
 from affine import Affine
 
-from landlang.demand import sheet
-from landlang.layers import framing, parts, raster_file, spatial
+from landlang.layers.derive import partition, spatial_tasks
+from landlang.layers.read import grid_choice, raster_file
+from landlang.layers.tables import sheet
 from landlang.syntax import limits
 from tests import gis
 
@@ -44,7 +45,12 @@ def test_the_manual_states_every_limit():
     stated = {int(figure.replace(",", "")) for figure in re.findall(r"\d[\d,]*", page)}
     of_study = [value for name, value in vars(limits).items() if name.isupper()]
     of_data = [
-        *(framing.MAX_SIDE, framing.MAX_CELLS, parts.MAX_PARTS, spatial.MAX_RADIUS),
+        *(
+            grid_choice.MAX_SIDE,
+            grid_choice.MAX_CELLS,
+            partition.MAX_PARTS,
+            spatial_tasks.MAX_RADIUS,
+        ),
         *(raster_file.MAX_SOURCE_SIDE, raster_file.MAX_VRT_DEPTH, sheet.MAX_BYTES),
     ]
     assert {*of_study, *of_data} <= stated

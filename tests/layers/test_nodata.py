@@ -3,7 +3,7 @@ import pytest
 import rasterio
 from numpy.testing import assert_allclose, assert_array_equal
 
-from landlang.store.plane import OUTSIDE
+from landlang.raster.tiled import OUTSIDE
 from tests import gis
 
 LOWEST = float(np.finfo("float32").min)

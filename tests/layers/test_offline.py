@@ -8,7 +8,7 @@ import pytest
 import rasterio
 import shapely
 
-from landlang.layers import offline
+from landlang.layers.read import offline
 from tests import gis, loopback
 
 running_server, server = loopback.running_server, loopback.server

@@ -10,9 +10,9 @@ from sklearn.tree import DecisionTreeRegressor
 
 from landlang.learn.estimators import logistic, perceptron
 from landlang.learn.estimators.cases import numbers, sigmoid
-from landlang.learn.findings import roc_area
-from landlang.learn.growing import Grower
-from landlang.learn.trees import BLOCK, Tree, pack, total
+from landlang.learn.estimators.tree_builder import Grower
+from landlang.learn.estimators.trees import BLOCK, Tree, pack, total
+from landlang.learn.tabular.findings import roc_area
 
 
 @settings(max_examples=25)

@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from landlang.learn.around import DISTANCE_CODES, REACH
-from landlang.learn.codings import Coding
-from landlang.learn.columns import Column
-from landlang.learn.features import Features
-from landlang.learn.relief import SPAN
-from landlang.learn.surroundings import squared_distances
-from landlang.store.plane import OUTSIDE, tiles
+from landlang.learn.features.builder import Features
+from landlang.learn.features.columns import Column
+from landlang.learn.features.driver_coding import Coding
+from landlang.learn.features.neighbourhood import DISTANCE_CODES, REACH
+from landlang.learn.features.relief import SPAN
+from landlang.learn.features.windows import squared_distances
+from landlang.raster.tiled import OUTSIDE, tiles
 from tests.learn import worlds
 
 SHAPE = (560, 530)

@@ -8,10 +8,10 @@ from scipy import ndimage
 from scipy.stats import spearmanr
 
 from landlang.learn import stored
-from landlang.store.context import Context
-from landlang.store.plane import OUTSIDE
+from landlang.raster.tiled import OUTSIDE
 from landlang.study.options import learners
 from landlang.study.options.learners import BoostedTrees, Leas, Logistic, Mlp, RandomForest
+from landlang.tasks.context import Context
 from tests.learn import worlds
 
 PLAIN = {"windows": (), "distances": False, "history": False}

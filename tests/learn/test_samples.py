@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from landlang.learn import samples
-from landlang.learn.samples import draw, thin
-from landlang.store.chance import stream
-from landlang.store.plane import OUTSIDE
+from landlang.learn.tabular import samples
+from landlang.learn.tabular.samples import draw, thin
+from landlang.raster.rng import stream
+from landlang.raster.tiled import OUTSIDE
 from tests.learn import worlds
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from landlang.learn import tabular
 from landlang.learn.screening import inflation_factors, screen
+from landlang.learn.tabular import learner
 from landlang.study.options.learners import Logistic
 from tests.learn import worlds
 
@@ -54,7 +54,7 @@ def test_with_no_change_nothing_is_judged(context):
 def test_a_learner_can_adopt_the_decision(context):
     maps, drivers, _ = worlds.lawful(SHAPE)
     options = Logistic(screen=True, windows=(), distances=False)
-    fitted = tabular.fit(options, worlds.training(maps, **drivers), context)
+    fitted = learner.fit(options, worlds.training(maps, **drivers), context)
     assert [*fitted.findings["contributions"]] == ["strong", "weak"]
 
 

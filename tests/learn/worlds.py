@@ -5,7 +5,7 @@ from scipy import ndimage
 from scipy.special import expit
 
 from landlang.learn.inputs import DriverLayer, Interval, Scene, Training
-from landlang.store.plane import Plane, tiles
+from landlang.raster.tiled import TiledRaster, tiles
 
 SHAPE = (120, 130)
 
@@ -26,15 +26,15 @@ def converted(before, chance, source=0, target=1, seed=0):
 
 def scene(maps, classes=3, categorical=(), **drivers):
     layers = tuple(
-        DriverLayer(name, Plane.of(values.astype(np.float32), np.nan), name in categorical)
+        DriverLayer(name, TiledRaster.of(values.astype(np.float32), np.nan), name in categorical)
         for name, values in drivers.items()
     )
-    return Scene({year: Plane.of(cells) for year, cells in enumerate(maps)}, layers, classes)
+    return Scene({year: TiledRaster.of(cells) for year, cells in enumerate(maps)}, layers, classes)
 
 
 def training(maps, seed=0, **settings):
     intervals = (
-        Interval(scene(maps[:end], **settings), Plane.of(maps[end]), 1)
+        Interval(scene(maps[:end], **settings), TiledRaster.of(maps[end]), 1)
         for end in range(1, len(maps))
     )
     return Training(tuple(intervals), seed)

@@ -26,9 +26,9 @@ from pathlib import Path
 
 import pytest
 
+from landlang.diagnostics import codes
+from landlang.diagnostics.diagnostic import Code
 from landlang.study.load import load
-from landlang.syntax import codes
-from landlang.syntax.diagnostic import Code
 from landlang.syntax.formatter import format_text
 
 HERE = Path(__file__).parent

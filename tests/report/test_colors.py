@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from landlang.report.charts import SERIES
+from landlang.report.charts.plots import SERIES
 from landlang.report.pictures import AGREEMENT, ERRORS
 from landlang.study.resolve.colors import choose_color
 

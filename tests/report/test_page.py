@@ -9,9 +9,11 @@ import resvg_py
 from PIL import Image
 
 from landlang import api
-from landlang.report import answer, charts, page, pictures
+from landlang.raster.tiled import TiledRaster
+from landlang.report import page, pictures
+from landlang.report.charts import plots
 from landlang.report.figure_files import ZOOM
-from landlang.store.plane import Plane
+from landlang.report.sections import first_screen
 from tests.studies import evolving, write_study
 
 
@@ -69,12 +71,12 @@ def test_the_verdict_on_a_model(reported, protocol, fom, mood, headline):
     ours = summary.validation["past"]["ours"] = summary.validation["past"]["random"].model_copy()
     summary.validation["past"]["nearest_edge"].mean |= {"fom": 0.5, "hits": 100}
     ours.mean = {**ours.mean, "fom": fom, "hits": 200 * fom}
-    assert answer.findings(summary)[1][:2] == (mood, headline)
+    assert first_screen.findings(summary)[1][:2] == (mood, headline)
 
 
 def test_a_model_that_no_hindcast_tests_is_called_untested(reported):
     summary = reported.summary.model_copy(update={"validation": {}})
-    assert answer.findings(summary)[1].headline == "No hindcast tests `random`"
+    assert first_screen.findings(summary)[1].headline == "No hindcast tests `random`"
 
 
 def test_maps_are_thinned_until_the_page_fits(tmp_path, monkeypatch):
@@ -89,11 +91,11 @@ def test_maps_are_thinned_until_the_page_fits(tmp_path, monkeypatch):
 
 def test_a_large_map_is_sampled_evenly_across_tiles(context):
     cells = np.random.default_rng(0).integers(0, 9, (600, 3300), np.uint8)
-    assert np.array_equal(pictures.sample(Plane.of(cells), context), cells[::3, ::3])
+    assert np.array_equal(pictures.sample(TiledRaster.of(cells), context), cells[::3, ::3])
 
 
 @pytest.mark.parametrize("span", [(0, 0), (5, 5), (-3, 1e-3), (0.012, 0.0121), (1e9, 7e9)])
 def test_ticks_enclose_any_range(span):
-    ticks = charts.ticks(*span)
+    ticks = plots.ticks(*span)
     assert 2 <= len(ticks) <= 8
     assert ticks[0] <= span[0] + 1e-12 and ticks[-1] >= span[1] - 1e-12

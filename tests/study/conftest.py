@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from landlang.diagnostics.diagnostic import StudyError
 from landlang.study.load import load
-from landlang.syntax.diagnostic import StudyError
 
 BASE = Path(__file__).parents[1] / "programs/support/base.lus"
 

@@ -7,11 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from landlang.cli.diagnostics import render
+from landlang.diagnostics.diagnostic import StudyError
 from landlang.study.load import resolve
 from landlang.study.resolve.arguments import BUILT_IN as OPTIONS
 from landlang.study.resolve.program import Program
 from landlang.study.resolve.vocabulary import FUNCTIONS, SETTINGS
-from landlang.syntax.diagnostic import StudyError
 from landlang.syntax.formatter import format_text
 from landlang.syntax.source import read_source
 from landlang.syntax.tokens import tokenize

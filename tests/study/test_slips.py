@@ -2,8 +2,8 @@
 
 import pytest
 
+from landlang.diagnostics.diagnostic import StudyError
 from landlang.study.strictness import meaning
-from landlang.syntax.diagnostic import StudyError
 
 PARENT = """scenario parent extends trend {
   protect park

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from landlang.diagnostics.diagnostic import StudyError
 from landlang.study.load import load
-from landlang.syntax.diagnostic import StudyError
 from landlang.tools.fetch import fetch
 from tests import loopback
 

@@ -7,9 +7,9 @@ import shapely
 from scipy import ndimage
 
 from landlang.cli.init import init as init_command
+from landlang.diagnostics.diagnostic import StudyError
 from landlang.layers.landscape import Landscape
 from landlang.study.load import load
-from landlang.syntax.diagnostic import StudyError
 from landlang.syntax.formatter import format_text
 from landlang.tools.init.demo import copy_demo
 from landlang.tools.init.start import start_study

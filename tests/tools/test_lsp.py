@@ -10,7 +10,7 @@ from lsprotocol import types
 from pygls.lsp.client import LanguageClient
 
 from landlang.study.resolve.program import Program
-from landlang.tools.lsp_hints import Cursor
+from landlang.tools.lsp.hints import Cursor
 
 PROGRAMS = Path(__file__).parents[1] / "programs"
 TEXT = 'import "base.lus"\r\nscenario green extends trend {\r\nprotect  prak # 🌳\r\n}\r\n'

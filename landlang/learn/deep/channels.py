@@ -7,11 +7,11 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from landlang.learn.codings import Coding
-from landlang.learn.features import Features
+from landlang.learn.features.builder import Features
+from landlang.learn.features.driver_coding import Coding
 from landlang.learn.inputs import Scene
-from landlang.store.clustering import nearest_centroid
-from landlang.store.plane import OUTSIDE, Array, Plane, Tile
+from landlang.raster.clustering import nearest_centroid
+from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
 
 RADII = (1, 3, 10, 30)
 BYTES = np.arange(256)
@@ -85,7 +85,7 @@ class Alphabet:
             # exp(-z), times a constant that keeps it bounded.
             yield "nearness", _table(3 * np.exp(levels[0] - levels))
 
-    def read_date(self, classes: Plane, area: Tile) -> Array:
+    def read_date(self, classes: TiledRaster, area: Tile) -> Array:
         """uint8 [byte, row, column] for any rectangle: the class, then what lies around."""
         out = np.zeros((self.date_bytes, area.height * area.width), np.uint8)
         out[0] = classes.window(*area).ravel()

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import torch
 
-from landlang.syntax.codes.devices import Devices
-from landlang.syntax.diagnostic import Diagnostic, StudyError
-from landlang.syntax.span import Span
+from landlang.diagnostics.codes.devices import Devices
+from landlang.diagnostics.diagnostic import Diagnostic, StudyError
+from landlang.diagnostics.span import Span
 
 
 def choose_device(name: str) -> torch.device:

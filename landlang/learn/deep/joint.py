@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import torch
 
-from landlang.learn.codings import Coding
 from landlang.learn.deep.channels import Alphabet, Zoning, encode, is_continuous
 from landlang.learn.deep.device import choose_device, one_thread
 from landlang.learn.deep.network import Member, Network
@@ -15,13 +14,14 @@ from landlang.learn.deep.pool import Pool
 from landlang.learn.deep.prediction import Forecast
 from landlang.learn.deep.survey import survey
 from landlang.learn.deep.training import Course, train
+from landlang.learn.features.driver_coding import Coding
 from landlang.learn.inputs import Fitted, Predictor, Training
-from landlang.learn.samples import draw, driver_values, thin
-from landlang.store.chance import stream
-from landlang.store.clustering import SAMPLE, find_centroids
-from landlang.store.context import Context
+from landlang.learn.tabular.samples import draw, driver_values, thin
+from landlang.raster.clustering import SAMPLE, find_centroids
+from landlang.raster.rng import stream
 from landlang.study.models import Learner
 from landlang.study.options.deep import BALANCE, CnnTransformer, DeepOptions
+from landlang.tasks.context import Context
 
 # With one network, one fold of this many is held out.
 FOLDS = 5

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from landlang.store.kernel import kernel
-from landlang.store.plane import Array
+from landlang.raster.kernel import kernel
+from landlang.raster.tiled import Array
 
 
 def project(weight: Tensor, x: Tensor, bias: Tensor | None = None) -> Tensor:

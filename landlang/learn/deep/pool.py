@@ -13,8 +13,8 @@ from landlang.learn.deep.network import Network
 from landlang.learn.deep.survey import Blocks, emphasis, log_prior, priority_sample
 from landlang.learn.deep.view import CORE, View
 from landlang.learn.inputs import Interval, Scene
-from landlang.store.context import Context
-from landlang.store.plane import OUTSIDE, TILE, Array, Plane, Tile, tile_at
+from landlang.raster.tiled import OUTSIDE, TILE, Array, Tile, TiledRaster, tile_at
+from landlang.tasks.context import Context
 
 # Fixed, so that no result depends on the memory of the machine.
 BUDGET = 400_000_000
@@ -175,5 +175,5 @@ class Pool:
         return Batch(view.to(device), *(part.to(device) for part in rest))
 
 
-def _identity(plane: Plane) -> object:
+def _identity(plane: TiledRaster) -> object:
     return plane.folder or id(plane)

@@ -14,7 +14,7 @@ from landlang.learn.deep.pool import ages, history, look
 from landlang.learn.deep.survey import emphasis, log_prior
 from landlang.learn.deep.view import CORE, View
 from landlang.learn.inputs import Scene
-from landlang.store.plane import OUTSIDE, Array, Tile
+from landlang.raster.tiled import OUTSIDE, Array, Tile
 
 CPU_SQUARE = 64
 GPU_SQUARE = 256

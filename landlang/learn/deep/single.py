@@ -5,8 +5,8 @@ from dataclasses import replace
 from landlang.learn.deep.joint import fit_members, forecast
 from landlang.learn.deep.network import Member
 from landlang.learn.inputs import Fitted, Predictor, Training
-from landlang.store.context import Context
 from landlang.study.options.deep import DeepOptions
+from landlang.tasks.context import Context
 
 
 def fit(options: DeepOptions, training: Training, context: Context) -> Fitted:

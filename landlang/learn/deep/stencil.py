@@ -16,8 +16,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from landlang.store.kernel import kernel
-from landlang.store.plane import Array
+from landlang.raster.kernel import kernel
+from landlang.raster.tiled import Array
 
 SLOPE = 0.2
 # Scores are held within this, which keeps a sum of products of exponentials inside float32.

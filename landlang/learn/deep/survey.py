@@ -7,9 +7,9 @@ import numpy as np
 
 from landlang.learn.deep.view import CORE
 from landlang.learn.inputs import Interval
-from landlang.store.chance import uniforms
-from landlang.store.context import Context
-from landlang.store.plane import Array, Tile
+from landlang.raster.rng import uniforms
+from landlang.raster.tiled import Array, Tile
+from landlang.tasks.context import Context
 
 WIDEST_BLOCK = 64
 # Smaller maps get smaller blocks, so that there are about this many to deal into folds.

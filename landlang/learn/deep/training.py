@@ -11,9 +11,9 @@ from torch import Tensor
 from landlang.learn.deep.device import one_thread, training_precision
 from landlang.learn.deep.network import Network
 from landlang.learn.deep.pool import WINDOWS, Batch, Pool
-from landlang.store.chance import stream
-from landlang.store.context import Context
-from landlang.store.plane import Array
+from landlang.raster.rng import stream
+from landlang.raster.tiled import Array
+from landlang.tasks.context import Context
 
 # A step's gradient is the sum of this many batches', whatever the number of workers.
 SHARDS = 2
@@ -86,7 +86,7 @@ def train(
     trained, judged, best, gained = [], [], copy.deepcopy(mean.state_dict()), 0
     shares = np.ones(len(network.voters))
     checks = range(min(MOST_HELD_OUT, 4 + _batches(judging)))
-    with context.watcher.task("Training " + ", ".join(network.voters), epochs) as advance:
+    with context.listener.bar("Training " + ", ".join(network.voters), epochs) as advance:
         for epoch in range(epochs):
             trained.append(_mean([step(epoch * steps + number) for number in range(steps)]))
             judged.append(_mean(list(context.map(judge, checks))))

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from landlang.store.kernel import kernel
-from landlang.store.plane import Array
+from landlang.raster.kernel import kernel
+from landlang.raster.tiled import Array
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from landlang.learn.estimators.cases import Cases, sigmoid
-from landlang.learn.growing import Grower
-from landlang.learn.trees import Tree, pack, total
-from landlang.store.chance import stream, uniforms
-from landlang.store.plane import Array
+from landlang.learn.estimators.tree_builder import Grower
+from landlang.learn.estimators.trees import Tree, pack, total
+from landlang.raster.rng import stream, uniforms
+from landlang.raster.tiled import Array
 from landlang.study.options.learners import RandomForest
 
 LEAST_CELLS = 10

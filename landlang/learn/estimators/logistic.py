@@ -3,8 +3,8 @@
 import numpy as np
 
 from landlang.learn.estimators.cases import Cases, numbers, sigmoid
-from landlang.store.kernel import kernel
-from landlang.store.plane import Array
+from landlang.raster.kernel import kernel
+from landlang.raster.tiled import Array
 from landlang.study.options.learners import Logistic
 
 

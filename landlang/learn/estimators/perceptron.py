@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from landlang.learn.estimators.cases import Cases, numbers, sigmoid
-from landlang.store.chance import stream, uniforms
-from landlang.store.plane import Array
+from landlang.raster.rng import stream, uniforms
+from landlang.raster.tiled import Array
 from landlang.study.options.learners import Mlp
 
 BATCH = 512

@@ -44,7 +44,7 @@ class Ranked(Scored):
     """The best-scoring cell and class first, until every flow is placed."""
 
     name = "ranked"
-    implementation = "landlang.automaton.ranked"
+    implementation = "landlang.allocation.allocators.ranked"
 
     neighbourhood: Share = Field(0.0, description=Scored.model_fields["neighbourhood"].description)
 
@@ -53,7 +53,7 @@ class Threshold(Scored):
     """Logistic CA: each class takes the cells above the threshold that meets its demand."""
 
     name = "threshold"
-    implementation = "landlang.automaton.threshold"
+    implementation = "landlang.allocation.allocators.threshold"
 
     rounds: int = Field(
         4, ge=1, le=100, description="Neighbourhood updates in each step, each placing its share."
@@ -64,7 +64,7 @@ class Priority(Scored):
     """Classes take their best cells one after another, in a declared order."""
 
     name = "priority"
-    implementation = "landlang.automaton.priority"
+    implementation = "landlang.allocation.allocators.priority"
     positional = ("order",)
 
     order: tuple[ClassIndex, ...] = Field(
@@ -77,7 +77,7 @@ class Roulette(Scored):
     """FLUS: classes compete for each cell by roulette, with self-adaptive inertia."""
 
     name = "roulette"
-    implementation = "landlang.automaton.roulette"
+    implementation = "landlang.allocation.allocators.roulette"
 
     rounds: int = Field(8, ge=1, le=100, description="The most roulette rounds in each step.")
 
@@ -86,7 +86,7 @@ class Cars(Roulette):
     """PLUS: roulette with random patch seeds and a descending threshold."""
 
     name = "cars"
-    implementation = "landlang.automaton.cars"
+    implementation = "landlang.allocation.allocators.cars"
 
     seeds: Share = Field(0.0001, description="The share of cells that may seed a new patch.")
     expansion: Share = Field(0.1, description="mu: the strength of a seed.")
@@ -97,7 +97,7 @@ class Patches(Scored):
     """Grows compact patches from seeds, with sizes drawn from the mapped history."""
 
     name = "patches"
-    implementation = "landlang.automaton.patches"
+    implementation = "landlang.allocation.allocators.patches"
 
     neighbourhood: Share = Field(0.0, description=Scored.model_fields["neighbourhood"].description)
     size: SquareMetres | None = Field(
@@ -109,7 +109,7 @@ class Sampled(Scored):
     """Draws cells with chances in proportion to their scores, so that many runs recover them."""
 
     name = "sampled"
-    implementation = "landlang.automaton.sampled"
+    implementation = "landlang.allocation.allocators.sampled"
 
     neighbourhood: Share = Field(0.0, description=Scored.model_fields["neighbourhood"].description)
 

@@ -15,7 +15,7 @@ Share = Annotated[float, Field(gt=0, le=1)]
 class Tabular(LearnerOptions):
     """Settings of every learner that is fitted on a sample of cells."""
 
-    implementation = "landlang.learn.tabular"
+    implementation = "landlang.learn.tabular.learner"
 
     learn: Literal["change", "expansion", "presence"] = Field(
         "change",
@@ -135,7 +135,7 @@ class Potential(Unfitted):
     scaled into that one."""
 
     name = "potential"
-    implementation = "landlang.learn.given"
+    implementation = "landlang.learn.unfitted.given"
     positional = ("layer",)
 
     layer: DriverName | None = Field(None, description="The suitability for the classes in `to`.")
@@ -157,14 +157,14 @@ class Uniform(Unfitted):
     """No learning: every cell is as likely as any other."""
 
     name = "uniform"
-    implementation = "landlang.learn.uniform"
+    implementation = "landlang.learn.unfitted.uniform"
 
 
 class Nearness(Unfitted):
     """No learning: the nearer a cell is to a class, the likelier it is to join it."""
 
     name = "nearness"
-    implementation = "landlang.learn.nearness"
+    implementation = "landlang.learn.unfitted.nearness"
 
 
 ALL: tuple[type[Options], ...] = (

@@ -7,6 +7,8 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import ValidationError
 
+from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.diagnostic import StudyError
 from landlang.study.options import allocators, deep, learners
 from landlang.study.options.base import AllocatorOptions, LearnerOptions, Options
 from landlang.study.resolve import read
@@ -15,8 +17,6 @@ from landlang.study.resolve.scope import Scope
 from landlang.study.resolve.settings import Settings
 from landlang.study.resolve.values import wrong_kind
 from landlang.syntax import tree
-from landlang.syntax.codes.language import Language
-from landlang.syntax.diagnostic import StudyError
 from landlang.syntax.printer import flat
 from landlang.syntax.units import AREA, LENGTH
 

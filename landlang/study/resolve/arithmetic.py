@@ -5,6 +5,7 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from landlang.diagnostics.codes.language import Language
 from landlang.study import expressions as ex
 from landlang.study.resolve import read
 from landlang.study.resolve.faults import each, fault
@@ -16,7 +17,6 @@ from landlang.study.resolve.values import (
     wrong_kind,
 )
 from landlang.syntax import tree
-from landlang.syntax.codes.language import Language
 from landlang.syntax.printer import flat
 from landlang.syntax.units import PLAIN, Dimension
 

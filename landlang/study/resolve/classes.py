@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.span import Span
 from landlang.study.resolve import read
 from landlang.study.resolve.colors import choose_color
 from landlang.study.resolve.faults import Faults, already_reported, each, fault
@@ -12,8 +14,6 @@ from landlang.study.resolve.scope import Scope, cycle
 from landlang.study.resolve.settings import Settings
 from landlang.study.study import LandClass
 from landlang.syntax import limits, tree
-from landlang.syntax.codes.language import Language
-from landlang.syntax.span import Span
 
 Codes = tuple[tuple[int, Span], ...]
 

@@ -4,6 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.span import Span
 from landlang.study.demand import Markov, Observed
 from landlang.study.models import Driver, Model
 from landlang.study.resolve import dates, inputs, read
@@ -23,8 +25,6 @@ from landlang.study.resolve.values import as_codes
 from landlang.study.rules import Zone
 from landlang.study.study import Scenario
 from landlang.syntax import limits, tree
-from landlang.syntax.codes.language import Language
-from landlang.syntax.span import Span
 
 
 def contents(body: Body) -> tuple[Rulebook, dict[str, Any]]:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any, get_args
 
+from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.diagnostic import Diagnostic, StudyError
+from landlang.diagnostics.span import Span
 from landlang.study import expressions as ex
 from landlang.study.models import Learner, Model
 from landlang.study.node import Located, Node, rewrite, walk
 from landlang.study.resolve.faults import each, fault, warning
-from landlang.syntax.codes.language import Language
-from landlang.syntax.diagnostic import Diagnostic, StudyError
-from landlang.syntax.span import Span
 
 Need = tuple[Span, str]  # the place that needs something, and why
 _FOR_THE_FIT = "the fit for this reads it then"

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from landlang.diagnostics.codes.language import Language
 from landlang.study import demand as kinds
 from landlang.study import expressions as ex
 from landlang.study.demand import ClassDemand, Demand, Period, Stock
@@ -16,7 +17,6 @@ from landlang.study.resolve.scope import Scope
 from landlang.study.resolve.settings import Settings
 from landlang.study.resolve.values import in_unit
 from landlang.syntax import limits, tree
-from landlang.syntax.codes.language import Language
 from landlang.syntax.printer import flat
 from landlang.syntax.units import AREA, PLAIN, TIME
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from types import TracebackType
 from typing import TypeVar
 
-from landlang.syntax.codes.language import Language
-from landlang.syntax.diagnostic import Diagnostic, StudyError
+from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.diagnostic import Diagnostic, StudyError
+from landlang.diagnostics.span import Span
 from landlang.syntax.mistakes import closest
-from landlang.syntax.span import Span
 
 T = TypeVar("T")
 U = TypeVar("U")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from landlang.diagnostics.codes.language import Language
 from landlang.study import expressions as ex
 from landlang.study.resolve import arithmetic, read
 from landlang.study.resolve.faults import each, fault, suggest
@@ -12,7 +13,6 @@ from landlang.study.resolve.settings import Settings
 from landlang.study.resolve.values import Value, as_partition, as_zone, in_unit, wrong_kind
 from landlang.study.resolve.vocabulary import FUNCTIONS, SCORES
 from landlang.syntax import limits, tree
-from landlang.syntax.codes.language import Language
 from landlang.syntax.units import ANGLE, AREA, LENGTH, PLAIN
 
 if TYPE_CHECKING:

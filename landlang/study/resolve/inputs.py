@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.span import Span
 from landlang.study import expressions as ex
 from landlang.study.models import Driver
 from landlang.study.node import walk
@@ -15,8 +17,6 @@ from landlang.study.resolve.values import Value, as_codes, wrong_kind
 from landlang.study.rules import Zone
 from landlang.study.study import Download, GridSettings, Map, Measure
 from landlang.syntax import tree
-from landlang.syntax.codes.language import Language
-from landlang.syntax.span import Span
 from landlang.syntax.units import AREA, LENGTH
 
 

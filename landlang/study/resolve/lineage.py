@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from landlang.diagnostics.codes.language import Language
 from landlang.study.resolve import read
 from landlang.study.resolve.faults import Faults, already_reported, each, fault, suggest, twice
 from landlang.study.resolve.names import check_name
@@ -11,7 +12,6 @@ from landlang.study.resolve.scope import Scope, cycle
 from landlang.study.resolve.settings import Settings
 from landlang.study.resolve.vocabulary import HOMES, SETTINGS
 from landlang.syntax import limits, tree
-from landlang.syntax.codes.language import Language
 
 _ITEMS = ("driver", "layer", "zone", "stock", "learner")
 

@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 
+from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.diagnostic import StudyError
+from landlang.diagnostics.span import Span
 from landlang.study.models import Driver, Learned, Learner, Model, Weighted
 from landlang.study.options.allocators import Ranked
 from landlang.study.options.base import AllocatorOptions, LearnerOptions
@@ -19,10 +22,7 @@ from landlang.study.resolve.scope import Scope, cycle
 from landlang.study.resolve.settings import Settings
 from landlang.study.resolve.values import wrong_kind
 from landlang.syntax import limits, tree
-from landlang.syntax.codes.language import Language
-from landlang.syntax.diagnostic import StudyError
 from landlang.syntax.printer import flat
-from landlang.syntax.span import Span
 
 
 def resolve_model(scope: Scope, entry: Entry, drivers: Sequence[Entry]) -> Model:

@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.span import Span
 from landlang.study.resolve.faults import fault
 from landlang.syntax import tree
-from landlang.syntax.codes.language import Language
 from landlang.syntax.parser import parse
 from landlang.syntax.printer import flat
-from landlang.syntax.span import Span
 from landlang.syntax.units import PLAIN, UNITS, Dimension
 
 

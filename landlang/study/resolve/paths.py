@@ -4,9 +4,9 @@ import os
 import re
 from pathlib import Path
 
+from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.span import Span
 from landlang.study.resolve.faults import fault
-from landlang.syntax.codes.language import Language
-from landlang.syntax.span import Span
 
 _REMOTE = re.compile(r"[a-z][a-z0-9+.-]+://|//|/vsi", re.IGNORECASE)
 _LONGEST_NAME, _LONGEST_PATH = 255, 4000  # bytes

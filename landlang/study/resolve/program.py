@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
 
+from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.diagnostic import Diagnostic, StudyError
+from landlang.diagnostics.span import Span
 from landlang.study.resolve.faults import fault, suggest, twice
 from landlang.study.resolve.names import check_case, check_name
 from landlang.study.resolve.params import set_param
 from landlang.study.resolve.paths import local_path
 from landlang.syntax import limits, tree
-from landlang.syntax.codes.language import Language
-from landlang.syntax.diagnostic import Diagnostic, StudyError
 from landlang.syntax.parser import parse
 from landlang.syntax.source import read_source
-from landlang.syntax.span import Span
 
 Reader = Callable[[Path, Span | None], str]
 

@@ -7,14 +7,14 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.diagnostic import StudyError
 from landlang.study import expressions as ex
 from landlang.study.node import walk
 from landlang.study.resolve.faults import already_reported, each, fault, listing, suggest
 from landlang.study.resolve.paths import local_path
 from landlang.study.resolve.values import Value, Words, as_zone, in_unit, one, quoted, wrong_kind
 from landlang.syntax import limits, tree
-from landlang.syntax.codes.language import Language
-from landlang.syntax.diagnostic import StudyError
 from landlang.syntax.printer import flat
 from landlang.syntax.units import PLAIN, TIME, UNITS, Dimension
 

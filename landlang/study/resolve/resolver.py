@@ -4,6 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.span import Span
 from landlang.study.resolve import inputs, read
 from landlang.study.resolve.classes import resolve_classes
 from landlang.study.resolve.courses import contents, resolve_scenario
@@ -17,10 +19,8 @@ from landlang.study.resolve.validations import resolve_validation
 from landlang.study.resolve.vocabulary import SETTINGS
 from landlang.study.study import Download, GridSettings, Scenario, Study
 from landlang.syntax import tree
-from landlang.syntax.codes.language import Language
 from landlang.syntax.mistakes import EXAMPLES
 from landlang.syntax.printer import flat
-from landlang.syntax.span import Span
 
 T = TypeVar("T")
 

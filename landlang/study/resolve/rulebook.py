@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.diagnostic import StudyError
+from landlang.diagnostics.span import Span
 from landlang.study.demand import Demand, Linear, Observed, Table
 from landlang.study.resolve.faults import already_reported, fault, suggest, twice
 from landlang.study.resolve.lineage import Body, Layer, are_rivals
@@ -11,11 +14,8 @@ from landlang.study.resolve.rules import resolve_rule
 from landlang.study.rules import AreaBound, Rule, Scale, Target
 from landlang.study.strictness import binding_years, dated_areas, leeway, meaning, subject
 from landlang.syntax import limits, tree
-from landlang.syntax.codes.language import Language
-from landlang.syntax.diagnostic import StudyError
 from landlang.syntax.mistakes import closest
 from landlang.syntax.printer import rule_text
-from landlang.syntax.span import Span
 from landlang.syntax.tokens import RULES
 
 

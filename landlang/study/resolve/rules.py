@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.diagnostic import StudyError
 from landlang.study import expressions as ex
 from landlang.study import rules
 from landlang.study.node import Node, describe, rewrite
@@ -13,8 +15,6 @@ from landlang.study.resolve.settings import Settings
 from landlang.study.resolve.values import as_partition, has_labels, wrong_kind
 from landlang.study.rules import Rule, Zone
 from landlang.syntax import tree
-from landlang.syntax.codes.language import Language
-from landlang.syntax.diagnostic import StudyError
 from landlang.syntax.mistakes import EXAMPLES
 from landlang.syntax.printer import flat, rule_text
 from landlang.syntax.units import AREA, RATE, Dimension

@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.diagnostic import StudyError
+from landlang.diagnostics.span import Span
 from landlang.study import expressions as ex
 from landlang.study.node import Node, rewrite
 from landlang.study.resolve import terms
@@ -18,10 +21,7 @@ from landlang.study.resolve.values import (
     wrong_kind,
 )
 from landlang.syntax import limits, tree
-from landlang.syntax.codes.language import Language
-from landlang.syntax.diagnostic import StudyError
 from landlang.syntax.mistakes import EXAMPLES
-from landlang.syntax.span import Span
 
 BUILT_IN = ("true", "false", "any", "region", "zone", "year")
 _GUESSING_EFFORT = 200_000  # comparisons of two names

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.diagnostic import StudyError
+from landlang.diagnostics.span import Span
 from landlang.study.resolve.faults import (
     Faults,
     already_reported,
@@ -15,9 +18,6 @@ from landlang.study.resolve.faults import (
 )
 from landlang.study.resolve.vocabulary import FUNCTIONS, HOMES, SETTINGS
 from landlang.syntax import tree
-from landlang.syntax.codes.language import Language
-from landlang.syntax.diagnostic import StudyError
-from landlang.syntax.span import Span
 
 if TYPE_CHECKING:
     from landlang.study.resolve.scope import Scope

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from landlang.diagnostics.codes.language import Language
 from landlang.study import expressions as ex
 from landlang.study.resolve import functions, read
 from landlang.study.resolve.arithmetic import (
@@ -30,7 +31,6 @@ from landlang.study.resolve.values import (
     wrong_kind,
 )
 from landlang.syntax import limits, tree
-from landlang.syntax.codes.language import Language
 from landlang.syntax.mistakes import closest
 from landlang.syntax.printer import flat
 from landlang.syntax.units import AREA, PLAIN, UNITS

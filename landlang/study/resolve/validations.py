@@ -4,6 +4,8 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
+from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.diagnostic import StudyError
 from landlang.study import expressions as ex
 from landlang.study.demand import Period
 from landlang.study.models import Driver, Model
@@ -26,8 +28,6 @@ from landlang.study.resolve.settings import Settings
 from landlang.study.resolve.values import Words, wrong_kind
 from landlang.study.study import BASELINES, Expectation, Hindcast, Sweep, Validation
 from landlang.syntax import limits, tree
-from landlang.syntax.codes.language import Language
-from landlang.syntax.diagnostic import StudyError
 from landlang.syntax.printer import flat
 from landlang.syntax.units import LENGTH, PLAIN
 

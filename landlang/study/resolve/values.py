@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.diagnostic import StudyError
 from landlang.study import expressions as ex
 from landlang.study.node import Node, rewrite, walk
 from landlang.study.resolve.faults import fault
 from landlang.syntax import tree
-from landlang.syntax.codes.language import Language
-from landlang.syntax.diagnostic import StudyError
 from landlang.syntax.printer import flat
 from landlang.syntax.units import ANGLE, AREA, LENGTH, PLAIN, RATE, TIME, Dimension
 

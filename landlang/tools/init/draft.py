@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from landlang.layers import vector_file
-from landlang.layers.maps import is_code
-from landlang.layers.nodata import as_written
-from landlang.layers.series import LONG_SERIES, jumps
-from landlang.syntax.diagnostic import StudyError
+from landlang.diagnostics.diagnostic import StudyError
+from landlang.layers.checks.dates import LONG_SERIES, jumps
+from landlang.layers.read import vector_file
+from landlang.layers.read.class_maps import is_code
+from landlang.layers.read.nodata import as_written
 from landlang.tools.init import roles
 from landlang.tools.init.legend import find_legend, standard_legend
 from landlang.tools.init.names import Names, quoted

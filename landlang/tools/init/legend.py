@@ -11,10 +11,10 @@ from xml.etree import ElementTree
 import rasterio.shutil
 from rasterio.io import MemoryFile
 
-from landlang.demand.sheet import GARBLED, read_sheet
-from landlang.layers.vector_file import read_attributes
-from landlang.syntax.diagnostic import StudyError
-from landlang.syntax.span import Span
+from landlang.diagnostics.diagnostic import StudyError
+from landlang.diagnostics.span import Span
+from landlang.layers.read.vector_file import read_attributes
+from landlang.layers.tables.sheet import GARBLED, read_sheet
 from landlang.tools.init.roles import LAND_USE
 from landlang.tools.init.survey import Surveyed
 

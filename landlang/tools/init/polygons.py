@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from affine import Affine
 
-from landlang.layers.features import as_text
-from landlang.layers.framing import covering
+from landlang.diagnostics.diagnostic import StudyError
 from landlang.layers.grid import Grid
-from landlang.layers.vector_file import SUFFIXES, VectorFile, list_layers, read_header
+from landlang.layers.read.grid_choice import covering
+from landlang.layers.read.vector_file import SUFFIXES, VectorFile, list_layers, read_header
+from landlang.layers.read.vector_shapes import as_text
 from landlang.study.expressions import Vector
-from landlang.syntax.diagnostic import StudyError
 from landlang.syntax.limits import CLASSES
 from landlang.tools.init.names import quoted
 from landlang.tools.init.roles import LAND_USE

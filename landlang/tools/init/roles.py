@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from landlang.layers.nodata import is_usual
+from landlang.layers.read.nodata import is_usual
 from landlang.tools.init.survey import Surveyed
 
 LAND_USE = re.compile(

@@ -4,19 +4,19 @@ import contextlib
 import tempfile
 from pathlib import Path
 
+from landlang.diagnostics.codes.tools import Tool
+from landlang.diagnostics.diagnostic import Diagnostic, StudyError, raise_errors
+from landlang.diagnostics.span import Span
 from landlang.layers.extent import overlap
-from landlang.layers.framing import place_of
 from landlang.layers.landscape import Landscape
-from landlang.layers.vector_file import list_layers, read_header
-from landlang.plan.validation_leaks import leaks
-from landlang.store.context import Context
+from landlang.layers.read.grid_choice import place_of
+from landlang.layers.read.vector_file import list_layers, read_header
+from landlang.pipeline.validation.leaks import leaks
 from landlang.study.expressions import Vector
 from landlang.study.load import load
 from landlang.study.study import Study
-from landlang.syntax.codes.tools import Tool
-from landlang.syntax.diagnostic import Diagnostic, StudyError, raise_errors
 from landlang.syntax.formatter import format_text
-from landlang.syntax.span import Span
+from landlang.tasks.context import Context
 from landlang.tools.init.draft import Draft, left_out
 from landlang.tools.init.polygons import polygon_maps
 from landlang.tools.init.roles import choose_maps

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from landlang.layers.align import read_run, runs
 from landlang.layers.grid import Grid
-from landlang.layers.nodata import USUAL, Extremes, voids
-from landlang.layers.raster_file import RasterFile, read_header
-from landlang.store.plane import Array, tiles
+from landlang.layers.read.align import read_run, runs
+from landlang.layers.read.nodata import USUAL, Extremes, voids
+from landlang.layers.read.raster_file import RasterFile, read_header
+from landlang.raster.tiled import Array, tiles
 from landlang.study.expressions import Raster
 from landlang.syntax.limits import CLASSES
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from landlang.layers.features import as_text, shapes
 from landlang.layers.grid import Grid
-from landlang.layers.vector_file import VectorFile, list_layers, read_header
-from landlang.store.plane import Array
+from landlang.layers.read.vector_file import VectorFile, list_layers, read_header
+from landlang.layers.read.vector_shapes import as_text, shapes
+from landlang.raster.tiled import Array
 from landlang.study.expressions import Vector
 from landlang.tools.init.names import Names, quoted
 

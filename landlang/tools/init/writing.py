@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from landlang.syntax.codes.tools import Tool
-from landlang.syntax.diagnostic import Diagnostic, StudyError
-from landlang.syntax.span import Span
+from landlang.diagnostics.codes.tools import Tool
+from landlang.diagnostics.diagnostic import Diagnostic, StudyError
+from landlang.diagnostics.span import Span
 
 
 def refuse_existing(paths: Iterable[Path]) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from landlang.learn.deep.network import Member
 from landlang.learn.inputs import DriverLayer, Interval, Scene, Training
-from landlang.store.plane import OUTSIDE, Plane, Tile
+from landlang.raster.tiled import OUTSIDE, Tile, TiledRaster
 from landlang.study.options.deep import Agents, CnnTransformer, Gat, Lstm, Transformer
 
 BRIEF = {"epochs": 1, "batches": 4, "learning_rate": 0.02}
@@ -23,13 +23,15 @@ SMALL = {
 
 
 def scene_of(maps, classes, drivers=(), until=None):
-    planes = {y: Plane.of(m.astype(np.uint8)) for y, m in maps.items() if y <= (until or y)}
+    planes = {y: TiledRaster.of(m.astype(np.uint8)) for y, m in maps.items() if y <= (until or y)}
     return Scene(planes, drivers, classes)
 
 
 def training_of(maps, classes, drivers=()):
     intervals = (
-        Interval(scene_of(maps, classes, drivers, a), Plane.of(maps[b].astype(np.uint8)), b - a)
+        Interval(
+            scene_of(maps, classes, drivers, a), TiledRaster.of(maps[b].astype(np.uint8)), b - a
+        )
         for a, b in itertools.pairwise(maps)
     )
     return Training(tuple(intervals), seed=0)
@@ -45,7 +47,7 @@ def ragged(shape=(45, 83)):
     height = np.where(random.random(shape) < 0.05, np.nan, random.lognormal(size=shape))
     soil = random.choice([3, 40, 700], shape)
     layers = (
-        DriverLayer(name, Plane.of(values.astype(np.float32), np.nan), name == "soil")
+        DriverLayer(name, TiledRaster.of(values.astype(np.float32), np.nan), name == "soil")
         for name, values in zip(DRIVERS, (height, soil), strict=True)
     )
     return maps, 3, tuple(layers)

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from landlang.learn import tabular
 from landlang.learn.deep import joint, pool, single
 from landlang.learn.deep.network import Member
 from landlang.learn.deep.survey import Blocks, priority_sample
 from landlang.learn.inputs import DriverLayer
 from landlang.learn.regions import only
-from landlang.store.chance import stream
-from landlang.store.plane import Plane
+from landlang.learn.tabular import learner
+from landlang.raster.rng import stream
+from landlang.raster.tiled import TiledRaster
 from landlang.study.options.deep import Agents, CnnTransformer, Gat, Lstm, Transformer
 from landlang.study.options.learners import Mlp
 from tests.learn.deep.lands import scene_of, training_of, whole
@@ -78,7 +78,7 @@ def test_a_faint_pattern_three_dates_long_is_found_before_training_stops(context
 
 def test_second_order_neighbours_are_seen_better_by_the_gat_than_the_perceptron(context):
     training, merits = training_of(ringed(0), 3), []
-    for module, options in ((single, Gat(width=16, **QUICK)), (tabular, Mlp())):
+    for module, options in ((single, Gat(width=16, **QUICK)), (learner, Mlp())):
         fitted = module.fit(options, training, context)
         merits.append(merit(module.predictor(options, fitted, context), ringed(1), 3))
     assert merits[0] > merits[1] + 0.1
@@ -100,7 +100,9 @@ def test_chances_are_honest_although_change_is_oversampled(budget, context, monk
     random, shape = np.random.default_rng(0), (300, 300)
     near = np.kron(random.random((10, 10)) < 0.3, np.ones((30, 30), bool))
     maps = {2000: np.zeros(shape), 2010: random.random(shape) < np.where(near, 0.1, 0.01)}
-    drivers = (DriverLayer("to_road", Plane.of(np.where(near, 0, 900).astype(np.float32), np.nan)),)
+    drivers = (
+        DriverLayer("to_road", TiledRaster.of(np.where(near, 0, 900).astype(np.float32), np.nan)),
+    )
     options = Agents(traffic=("to_road",), context=False, epochs=8, learning_rate=0.05)
     fitted = single.fit(options, training_of(maps, 2, drivers), context)
     scene = scene_of(maps, 2, drivers, 2000)

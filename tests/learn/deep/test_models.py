@@ -47,7 +47,7 @@ def test_a_study_with_no_deep_learner_never_imports_torch(tmp_path):
     script = "import sys; from landlang import api; api.run(sys.argv[1]); print(*sys.modules)"
     command = [sys.executable, "-c", script, write_study(tmp_path, sprawling(), text)]
     modules = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
-    assert "landlang.learn.tabular" in modules
+    assert "landlang.learn.tabular.learner" in modules
     assert "torch" not in modules
 
 

@@ -7,8 +7,8 @@ import pytest
 import torch
 
 from landlang.learn.deep import joint, prediction
-from landlang.store.context import Context
-from landlang.store.plane import OUTSIDE, Tile
+from landlang.raster.tiled import OUTSIDE, Tile
+from landlang.tasks.context import Context
 from tests.learn.deep.lands import SMALL, ragged, scene_of, training_of, whole
 
 SCENE = scene_of(*ragged())

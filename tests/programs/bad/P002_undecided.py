@@ -1,5 +1,6 @@
-from landlang.demand import exhaustive, feasibility
-from landlang.demand.programme import Programme
+from landlang.planner import feasibility
+from landlang.planner.solver import exhaustive
+from landlang.planner.solver.programme import Programme
 from tests.studies import prepare_sprawl as prepare  # noqa: F401
 
 

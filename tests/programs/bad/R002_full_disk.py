@@ -1,6 +1,6 @@
 import errno
 
-from landlang.store.plane import Plane
+from landlang.raster.tiled import TiledRaster
 from tests.studies import prepare_sprawl as prepare  # noqa: F401
 
 
@@ -8,4 +8,4 @@ def patch(monkeypatch):
     def put(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(Plane, "put", put)
+    monkeypatch.setattr(TiledRaster, "put", put)

@@ -1,7 +1,7 @@
 import numpy as np
 
 from landlang.cli.progress import Lines
-from landlang.store.context import Watcher
+from landlang.tasks.context import ProgressListener
 from tests.gis import write_raster
 
 
@@ -11,4 +11,6 @@ def prepare(folder):
 
 
 def patch(monkeypatch):
-    monkeypatch.setattr(Lines, "step", Watcher.step)  # The list of steps is beside the point.
+    monkeypatch.setattr(
+        Lines, "task", ProgressListener.task
+    )  # The list of steps is beside the point.

@@ -1,8 +1,8 @@
 import numpy as np
 
 from landlang.cli.progress import Lines
-from landlang.plan import outputs_rasters
-from landlang.store.context import Watcher
+from landlang.pipeline.outputs import geotiffs
+from landlang.tasks.context import ProgressListener
 from tests.gis import write_raster
 
 
@@ -19,5 +19,7 @@ def patch(monkeypatch):
         codes[-1, -1] = 2
         write_raster(path, codes, nodata=255)
 
-    monkeypatch.setattr(outputs_rasters, "write_classes", write_wrongly)
-    monkeypatch.setattr(Lines, "step", Watcher.step)  # The list of steps is beside the point.
+    monkeypatch.setattr(geotiffs, "write_classes", write_wrongly)
+    monkeypatch.setattr(
+        Lines, "task", ProgressListener.task
+    )  # The list of steps is beside the point.

@@ -1,0 +1,1 @@
+"""The allocators, one module for each."""

@@ -1,0 +1,1 @@
+"""Scoring cells and picking the best ones. Every allocator is built on this."""

@@ -1,0 +1,1 @@
+"""Checking every rule against the finished maps."""

@@ -1,0 +1,1 @@
+"""Scores that compare a simulated map with the mapped one."""

@@ -1,0 +1,61 @@
+"""Whether a difference between repeated runs is more than chance."""
+
+import math
+import statistics
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+
+class RunSample(NamedTuple):
+    mean: float
+    sd: float
+    n: int
+
+    @classmethod
+    def of(cls, values: Sequence[float]) -> "RunSample":
+        return cls(statistics.fmean(values), statistics.stdev(values), len(values))
+
+
+class Estimate(BaseModel):
+    """A mean over runs, with its 95 % confidence interval if there were several."""
+
+    mean: float
+    low: float | None = None
+    high: float | None = None
+    beyond_noise: bool | None = None  # whether the interval excludes 0
+
+
+def welch(a: RunSample, b: RunSample) -> float | None:
+    """The two-sided p-value of Welch's t-test; None if neither sample varies."""
+    from scipy.special import stdtr
+
+    va, vb = a.sd**2 / a.n, b.sd**2 / b.n
+    if va + vb == 0:
+        return None
+    freedom = (va + vb) ** 2 / (va**2 / (a.n - 1) + vb**2 / (b.n - 1))
+    return float(2 * stdtr(freedom, -abs(a.mean - b.mean) / math.sqrt(va + vb)))
+
+
+def holm(p_values: Sequence[float | None]) -> list[float | None]:
+    """p-values corrected for the number of tests, by Holm's step-down method."""
+    ranked = sorted((p, i) for i, p in enumerate(p_values) if p is not None)
+    corrected: list[float | None] = [None] * len(p_values)
+    floor = 0.0
+    for rank, (p, i) in enumerate(ranked):
+        floor = max(floor, min(1.0, p * (len(ranked) - rank)))
+        corrected[i] = floor
+    return corrected
+
+
+def estimate(values: Sequence[float]) -> Estimate:
+    values = [round(value, 9) + 0.0 for value in values]
+    if len(values) == 1:
+        return Estimate(mean=values[0])
+    from scipy.special import stdtrit
+
+    mean, sd, n = RunSample.of(values)
+    margin = float(stdtrit(n - 1, 0.975)) * sd / math.sqrt(n)
+    low, high = mean - margin, mean + margin
+    return Estimate(mean=mean, low=low, high=high, beyond_noise=low > 0 or high < 0)

@@ -1,0 +1,1 @@
+"""Errors and warnings: their codes, their messages and their places in a study."""

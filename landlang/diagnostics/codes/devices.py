@@ -1,0 +1,7 @@
+"""Faults of the device that deep models run on."""
+
+from landlang.diagnostics.diagnostic import Code
+
+
+class Devices(Code):
+    NO_SUCH_DEVICE = ("M050", "--device names a device that torch cannot use on this machine.")

@@ -1,0 +1,14 @@
+"""Faults in where a run reads and writes."""
+
+from landlang.diagnostics.diagnostic import Code
+
+
+class Run(Code):
+    FOREIGN_FILE = ("R001", "The output folder holds a file that landlang did not write.")
+    CANNOT_WRITE = ("R002", "The output folder or the cache cannot be written.")
+    NO_SUCH_PART = ("R003", "--only names no scenario or validation of the study.")
+    NO_CLUSTER = ("R004", "The cluster cannot be used.")
+    EDITED = (
+        "R005",
+        "A result was edited after its run, so the new run kept it under another name.",
+    )

@@ -1,0 +1,1 @@
+"""Checks of a study's data, made before any model is fitted."""

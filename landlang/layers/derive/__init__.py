@@ -1,0 +1,1 @@
+"""Layers that are computed from other layers: distances, slopes, shares and zones."""

@@ -1,0 +1,47 @@
+"""Slope and aspect from a 3 x 3 window with Horn's weights, as GDAL and ArcGIS compute them."""
+
+import numpy as np
+
+from landlang.layers.grid import Grid
+from landlang.raster.tiled import Array, Tile, TiledRaster
+
+
+def slope(heights: TiledRaster, grid: Grid, tile: Tile) -> Array:
+    """Degrees from level, for heights in metres."""
+    east, north = _gradient(heights, grid, tile)
+    return np.degrees(np.arctan(np.sqrt(east * east + north * north)))
+
+
+def aspect(heights: TiledRaster, grid: Grid, tile: Tile) -> Array:
+    """The way downhill in degrees clockwise from north; unknown on level ground."""
+    east, north = _gradient(heights, grid, tile)
+    bearing = np.degrees(np.arctan2(east, north)) + 180
+    return np.where((east == 0) & (north == 0), np.nan, np.where(bearing >= 360, 0, bearing))
+
+
+def _gradient(heights: TiledRaster, grid: Grid, tile: Tile) -> tuple[Array, Array]:
+    window = heights.around(tile, 1).astype(np.float32, copy=False)
+    across, down = _rise(window), _rise(window.T).T
+    col_east, col_north, row_east, row_north = (
+        step.astype(np.float32, copy=False) for step in grid.steps(tile)
+    )
+    scale = 1 / (col_east * row_north - col_north * row_east)
+    return (
+        across * (row_north * scale) - down * (col_north * scale),
+        down * (col_east * scale) - across * (row_east * scale),
+    )
+
+
+def _rise(window: Array) -> Array:
+    """From one column to the next. Beside a hole or an edge the difference is one-sided."""
+    rises = (window[:, 2:] - window[:, :-2]) / 2
+    if not np.isnan(rises).any() and not np.isnan(window).any():
+        return (rises[:-2] + 2 * rises[1:-1] + rises[2:]) / 4
+    middle = window[:, 1:-1]
+    np.copyto(
+        rises, np.fmax(window[:, 2:] - middle, middle - window[:, :-2]), where=np.isnan(rises)
+    )
+    weights = (~np.isnan(rises)).astype(np.float32)
+    np.copyto(rises, 0, where=weights == 0)
+    total = np.maximum(weights[:-2] + 2 * weights[1:-1] + weights[2:], 1)
+    return (rises[:-2] + 2 * rises[1:-1] + rises[2:]) / total + middle[1:-1] * 0

@@ -1,0 +1,160 @@
+"""Choosing a study's grid, and making sure that each layer can be placed on it."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from affine import Affine
+from pyproj.exceptions import ProjError
+from rasterio.crs import CRS
+
+from landlang.diagnostics.codes.data import Data
+from landlang.diagnostics.diagnostic import StudyError
+from landlang.diagnostics.span import Span
+from landlang.layers.extent import bounds_in, extent_text, reproject, window_on
+from landlang.layers.faults import fault
+from landlang.layers.grid import Bounds, Grid
+from landlang.layers.read.offline import parse_crs
+from landlang.layers.read.raster_file import RasterFile
+from landlang.layers.read.sources import File, Sources
+from landlang.layers.read.vector_file import VectorFile
+from landlang.study.study import GridSettings, Map
+
+MAX_SIDE = 200_000
+MAX_CELLS = 10_000_000_000
+# Features this many of the grid's sides away, and this many metres, are in the wrong place.
+FAR_SIDES, FAR_METRES = 10, 300_000
+
+
+def place_of(file: File) -> tuple[Bounds, CRS | None]:
+    if isinstance(file, RasterFile):
+        return file.grid.bounds, file.grid.crs
+    return file.bounds, file.crs
+
+
+def choose_grid(maps: Sequence[Map], settings: GridSettings | None, sources: Sources) -> Grid:
+    """That of the latest raster map, north up, unless the `grid` block says otherwise."""
+    settings = settings or GridSettings()
+    files = [sources.file(entry.source) for entry in reversed(maps)]
+    base = next((file for file in files if isinstance(file, RasterFile)), files[0])
+    span = settings.span if settings.cell or settings.crs else base.node.span
+    bounds, source_crs = place_of(base)
+    crs = parse_crs(settings.crs, settings.span) if settings.crs else source_crs
+    if source_crs is None:
+        others = (place_of(sources.file(node))[1] for node in sources.nodes)
+        if likely := crs or next(filter(None, others), None):
+            raise _no_crs(base, likely)
+    unit = None if crs else settings.unit
+    if isinstance(base, RasterFile):
+        grid = Grid(base.grid.shape, _north_up(base.grid), source_crs, unit)
+        if not grid.on_earth:
+            raise _misplaced(base)
+        cell = settings.cell or (math.sqrt(grid.cell_area) if crs != source_crs else None)
+    elif not (cell := settings.cell):
+        message = f"{base.node.path.name} is a vector map, so the study needs a cell size"
+        raise fault(Data.NO_GRID, span, message, "add grid { cell = 100 m }")
+    if cell:
+        bounds = bounds_in(bounds, source_crs, crs)
+        if not all(map(math.isfinite, bounds)):
+            raise _misplaced(base)
+        keep_corner = isinstance(base, RasterFile) and crs == source_crs
+        grid = covering(bounds, crs, unit, cell, keep_corner)
+    _check_size(grid, span)
+    if not grid.on_earth:
+        raise _misplaced(base)
+    return grid
+
+
+def _north_up(grid: Grid) -> Affine:
+    a, b, _, d, e, _ = grid.transform[:6]
+    if b or d or (a > 0 and e < 0):
+        return grid.transform
+    return Affine(abs(a), 0, grid.bounds[0], 0, -abs(e), grid.bounds[3])
+
+
+def covering(
+    bounds: Bounds, crs: CRS | None, unit: float | None, cell: float, keep_corner: bool
+) -> Grid:
+    west, south, east, north = bounds
+    if crs and crs.is_geographic:
+        middle = Affine(1e-4, 0, (west + east) / 2, 0, -1e-4, (south + north) / 2)
+        width, height = (1e-4 * cell / side for side in Grid((1, 1), middle, crs).cell)
+    else:
+        width = height = cell / (crs.units_factor[1] if crs else unit or 1)
+    if not keep_corner and width > 0:
+        west = math.floor(west / width + 1e-6) * width
+        north = math.ceil(north / height - 1e-6) * height
+    counts = (north - south) / height, (east - west) / width
+    rows, cols = (max(1, math.ceil(min(count, 1e18) - 1e-6)) for count in counts)
+    return Grid((rows, cols), Affine(width, 0, west, 0, -height, north), crs, unit)
+
+
+def _check_size(grid: Grid, span: Span) -> None:
+    rows, cols = grid.shape
+    if max(rows, cols) > MAX_SIDE or rows * cols > MAX_CELLS:
+        raise fault(
+            Data.TOO_LARGE,
+            span,
+            f"the grid would have {rows:,} x {cols:,} cells, and the limit is {MAX_SIDE:,} a side "
+            f"and {MAX_CELLS:,} in all",
+            "use larger cells, as in grid { cell = 1 km }",
+        )
+
+
+def check_placement(file: File, grid: Grid) -> None:
+    """Refuse a raster that lies off the grid. A vector layer may, as the nearest city can."""
+    if place_of(file)[1] is None and grid.crs is not None:
+        raise _no_crs(file, grid.crs)
+    try:
+        reproject(np.zeros(1), np.zeros(1), grid.crs, place_of(file)[1])
+    except ProjError:
+        message = f"the coordinate system of {file.node.path.name} cannot be converted to the map's"
+        fix = 'name a standard one in its place, as in crs = "EPSG:32648"'
+        raise fault(Data.BAD_CRS, file.node.span, message, fix) from None
+    if isinstance(file, RasterFile):
+        if window_on(file.grid, grid) is None:
+            raise little_overlap(file, grid, "none")
+    elif file.crs and file.crs.is_geographic and max(map(abs, file.bounds)) > 400:
+        raise _misplaced(file)
+    elif grid.crs and _far_away(file, grid):
+        raise little_overlap(file, grid, "none")
+
+
+def _far_away(file: VectorFile, grid: Grid) -> bool:
+    """Measured in the file's own system, which has a place for all of a layer of the world."""
+    west, south, east, north = bounds_in(grid.bounds, grid.crs, file.crs)
+    if east > 180 and file.crs and file.crs.is_geographic:  # It straddles the 180th meridian.
+        return False
+    left, bottom, right, top = file.bounds
+    gap = max(left - east, west - right, bottom - north, south - top)
+    sides = gap / max(east - west, north - south)
+    return sides > FAR_SIDES and sides * max(grid.cell) * max(grid.shape) > FAR_METRES
+
+
+def little_overlap(file: File, grid: Grid, amount: str) -> StudyError:
+    return fault(
+        Data.OVERLAP,
+        file.node.span,
+        f"{file.node.path.name} covers {amount} of the study area: it spans "
+        f"{extent_text(*place_of(file))}, and the study spans {extent_text(grid.bounds, grid.crs)}",
+        'use a file that covers the area, or add crs = "..." if the file\'s own is wrong',
+    )
+
+
+def _no_crs(file: File, likely: CRS) -> StudyError:
+    code = ":".join(likely.to_authority() or ("EPSG", "..."))
+    return fault(
+        Data.NO_CRS,
+        file.node.span,
+        f"{file.node.path.name} has no coordinate system, and no layer on the same grid has one",
+        f'add crs = "{code}" to {type(file.node).__name__.lower()}(...), if that is its system',
+    )
+
+
+def _misplaced(file: File) -> StudyError:
+    return fault(
+        Data.BAD_CRS,
+        file.node.span,
+        f"{file.node.path.name} spans {extent_text(*place_of(file))}, which is not on the map",
+        f'add its real system to {type(file.node).__name__.lower()}(...), as crs = "..."',
+    )

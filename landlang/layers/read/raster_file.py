@@ -1,0 +1,152 @@
+"""Opening a raster safely, and what its header says."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.io import DatasetReader
+
+from landlang.diagnostics.codes.data import Data
+from landlang.diagnostics.span import Span
+from landlang.layers.faults import damaged, fault, not_local
+from landlang.layers.grid import Grid
+from landlang.layers.read.offline import GDAL_ERRORS, offline, on_earth, parse_crs
+from landlang.layers.read.vrt import localise, parse_vrt
+from landlang.study.expressions import Raster
+
+# Formats that hold their own cells, and so cannot point GDAL at anything else.
+DRIVERS = [
+    "GTiff", "HFA", "RST", "AAIGrid", "GRASSASCIIGrid", "AIG", "EHdr", "ENVI", "SAGA", "GPKG",
+    "PNG", "JP2OpenJPEG",
+]  # fmt: skip
+# Of those, the ones where a short file may read as zeros.
+BARE_CELLS = {"RST", "EHdr", "ENVI", "SAGA"}
+MAX_VRT_DEPTH = 4
+MAX_SOURCE_SIDE = 5_000_000
+MAX_BLOCK_BYTES = 1 << 30
+
+
+@dataclass(frozen=True)
+class RasterFile:
+    node: Raster
+    address: str  # what GDAL opens: the path, or the vetted text of a VRT
+    driver: str
+    files: tuple[Path, ...]  # sidecars included
+    grid: Grid
+    band: int
+    dtype: str
+    tag: float | None  # the file's own nodata value
+    masked: bool  # by a mask band, a mask sidecar or an alpha band
+    scale: float
+    offset: float
+
+    @contextlib.contextmanager
+    def open(self) -> Iterator[DatasetReader]:
+        try:
+            with offline(), DatasetReader(self.address, driver=[self.driver]) as dataset:
+                yield dataset
+        except GDAL_ERRORS:
+            raise damaged(self.node.path, self.node.span) from None
+
+
+def read_header(node: Raster) -> RasterFile:
+    with offline():
+        address, driver, files = _vet(node.path, node.span, 0)
+        try:
+            with DatasetReader(address, driver=[driver]) as dataset:
+                band = _band(node, dataset)
+                _check_size(node, dataset, band)
+                crs = parse_crs(node.crs, node.span) if node.crs else on_earth(dataset.crs)
+                return RasterFile(
+                    node,
+                    address,
+                    driver,
+                    tuple(dict.fromkeys(files)),
+                    Grid(dataset.shape, dataset.transform, crs),
+                    band,
+                    dataset.dtypes[band - 1],
+                    dataset.nodatavals[band - 1],
+                    MaskFlags.per_dataset in dataset.mask_flag_enums[band - 1],
+                    dataset.scales[band - 1],
+                    dataset.offsets[band - 1],
+                )
+        except GDAL_ERRORS:
+            raise damaged(node.path, node.span) from None
+
+
+def _vet(path: Path, span: Span, depth: int) -> tuple[str, str, list[Path]]:
+    """What to open, with which driver, and every file that this will read."""
+    try:
+        with DatasetReader(str(path), driver=DRIVERS) as dataset:
+            _vet_sidecars(path, dataset, span)
+            files = [path, *map(Path, dataset.files)]
+            return str(path), dataset.driver, [file for file in files if _matters(file)]
+    except GDAL_ERRORS:
+        tree = parse_vrt(path)
+    if tree is None:
+        message = f"{path.name} is damaged, or is not a raster in a format that landlang reads"
+        fix = "copy the file again with its sidecars, or save it as a GeoTIFF"
+        raise fault(Data.UNREADABLE, span, message, fix)
+    if depth == MAX_VRT_DEPTH:
+        raise not_local(path, span, f"nests virtual rasters more than {MAX_VRT_DEPTH} deep")
+    files = [path]
+
+    def source(inner: Path) -> str:
+        address, driver, used = _vet(inner, span, depth + 1)
+        files.extend(used)
+        return address if driver == "VRT" else f"vrt://{address}?if={driver}"
+
+    return localise(tree, path, span, source), "VRT", files
+
+
+def _vet_sidecars(path: Path, dataset: DatasetReader, span: Span) -> None:
+    """GDAL opens overviews and masks with any driver, even when only asked about nodata."""
+    if dataset.tags(ns="OVERVIEWS"):
+        raise not_local(path, span, "takes its overviews from another address")
+    for home in {path, *path.glob("*.adf"), *([path.parent] if path.suffix == ".adf" else [])}:
+        for sidecar in home.parent.glob("*.[oOmM][vVsS][rRkK]"):
+            if sidecar.name.lower() not in (f"{home.name}.ovr".lower(), f"{home.name}.msk".lower()):
+                continue
+            try:
+                with DatasetReader(str(sidecar), driver=["GTiff"]) as inner:
+                    _vet_sidecars(sidecar, inner, span)
+            except GDAL_ERRORS:
+                message = f"{sidecar.name} is not a TIFF, so it could point anywhere"
+                raise fault(Data.NOT_LOCAL, span, message, f"delete {sidecar.name}") from None
+
+
+def _matters(file: Path) -> bool:
+    return file.is_file() and file.suffix.lower() not in (".ovr", ".rrd")
+
+
+def _band(node: Raster, dataset: DatasetReader) -> int:
+    name, count = node.path.name, dataset.count
+    bands = [i + 1 for i, use in enumerate(dataset.colorinterp) if use != ColorInterp.alpha]
+    if not count:
+        message = f"{name} holds several rasters"
+        raise fault(Data.BAND, node.span, message, "save the one that you need as a GeoTIFF")
+    if node.band is None and len(bands) != 1:
+        picture = ColorInterp.green in dataset.colorinterp
+        message = f"{name} has {count} bands" + (", and looks like a picture" if picture else "")
+        raise fault(Data.BAND, node.span, message, "choose one, as in raster(..., band = 1)")
+    if node.band is not None and not 1 <= node.band <= count:
+        fix = f"choose a band from 1 to {count}"
+        raise fault(Data.BAND, node.span, f"{name} has no band {node.band}", fix)
+    return node.band or bands[0]
+
+
+def _check_size(node: Raster, dataset: DatasetReader, band: int) -> None:
+    kind, (rows, cols) = dataset.dtypes[band - 1], dataset.shape
+    if "complex" in kind or dataset.transform.is_degenerate:
+        raise damaged(node.path, node.span)
+    size = np.dtype(kind).itemsize * dataset.count
+    if dataset.driver in BARE_CELLS and node.path.stat().st_size < rows * cols * size:
+        raise damaged(node.path, node.span)
+    high, wide = dataset.block_shapes[band - 1]
+    if max(rows, cols) > MAX_SOURCE_SIDE or high * wide * size > MAX_BLOCK_BYTES:
+        message = f"{node.path.name} has {rows:,} x {cols:,} cells in blocks of {high:,} x {wide:,}"
+        fix = "cut out the study area and save it as a tiled GeoTIFF"
+        raise fault(Data.TOO_LARGE, node.span, f"{message}, which is past the limit", fix)

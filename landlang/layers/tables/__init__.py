@@ -1,0 +1,1 @@
+"""Reading demand tables and `allow` tables from CSV files."""

@@ -1,0 +1,199 @@
+"""Demand tables and conversion matrices, from CSV."""
+
+import dataclasses
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from landlang.diagnostics.codes.data import Data
+from landlang.layers.tables.headings import MULTIPLE, TOTAL, UNIT, UNITS, ClassFinder
+from landlang.layers.tables.sheet import (
+    GARBLED,
+    Rows,
+    Sheet,
+    SheetCell,
+    filled,
+    has_numbers,
+    read_sheet,
+)
+from landlang.study.demand import Table
+from landlang.study.study import LandClass
+
+YEAR = re.compile(r"(?:year ?|y)?([12]\d{3})(?:[.,]0+|年)?", re.IGNORECASE)
+WITH_UNIT = re.compile(rf"([\d.,'’ ]*\d) ?({'|'.join(UNITS)})", re.IGNORECASE)
+
+Entry = tuple[
+    int, int, SheetCell, SheetCell
+]  # a year, a class, the heading that may hold a unit, an area
+
+
+def read_demand(
+    table: Table, classes: Sequence[LandClass], unit_area: float | None, cell_area: float
+) -> dict[int, dict[int, float]]:
+    """Square metres by rising year and class index. An empty cell asks for nothing."""
+    names = ClassFinder(classes)
+    sheet = read_sheet(
+        table.path,
+        table.span,
+        lambda text: bool(_year(text)) or names.find(text, False) is not None,
+    )
+    sheet = dataclasses.replace(sheet, rows=_with_units_apart(sheet.rows))
+    entries, above = _entries(sheet, names)
+    entries = [
+        (year, land_class, cell if cell.unit else heading, cell)
+        for year, land_class, heading, cell in entries
+        if not cell.blank
+    ]
+    if not entries:
+        fix = "give a column of years and a column for each class, under a row of their names"
+        raise sheet.fault(Data.TABLE_LAYOUT, "has no areas by year and class", fix)
+    demand: dict[int, dict[int, float]] = {}
+    headings = list(dict.fromkeys(entry[2] for entry in entries))
+    units = _units(sheet, headings, above, unit_area, cell_area)
+    amounts = sheet.numbers(entry[3] for entry in entries)
+    for (year, land_class, heading, cell), amount in zip(entries, amounts, strict=True):
+        area = amount * units[heading]
+        if amount < 0:
+            fix = "give the class's whole area in that year, not its change"
+            raise sheet.fault(Data.TABLE_VALUE, f"{cell.text} is a negative area", fix, cell)
+        if demand.setdefault(year, {}).setdefault(land_class, area) != area:
+            message = f"{classes[land_class].name} has a second area for {year}"
+            raise sheet.fault(Data.TABLE_LAYOUT, message, "keep one of them", cell)
+    return {year: dict(sorted(demand[year].items())) for year in sorted(demand)}
+
+
+def _with_units_apart(rows: Rows) -> Rows:
+    """Only in line with a year: elsewhere, "1000 ha" is a heading."""
+    dated = np.array([[bool(_year(cell.text)) for cell in row] for row in rows], bool, ndmin=2)
+    in_line = np.asarray(dated.any(axis=0) | dated.any(axis=1, keepdims=True))
+
+    def apart(cell: SheetCell, is_area: bool) -> SheetCell:
+        match = WITH_UNIT.fullmatch(cell.text)
+        return cell._replace(text=match[1], unit=match[2]) if match and is_area else cell
+
+    return [list(map(apart, row, areas)) for row, areas in zip(rows, in_line, strict=False)]
+
+
+def _year(text: str) -> int | None:
+    match = YEAR.fullmatch(re.sub(r"[(\[].*[)\]]$", "", text).strip())
+    return int(match[1]) if match else None
+
+
+def _entries(sheet: Sheet, names: ClassFinder) -> tuple[list[Entry], list[SheetCell]]:
+    """With the cells that may state a unit for the whole table."""
+    rows = [row for row in sheet.rows if filled(row) > 1 or any(_year(c.text) for c in row)]
+    turned = [list(column) for column in zip(*rows, strict=True)]
+    notes = [cell for row in sheet.rows if row not in rows for cell in row]
+    for lines in (rows, turned):
+        for at, header in enumerate(lines[:-1]):
+            body = [line for line in lines[at + 1 :] if _texts(line) != _texts(header)]
+            first = next((line for line in body[:2] if any(_year(c.text) for c in line)), None)
+            if first is None or any(_year(cell.text) for cell in header):
+                continue
+            when = _year_column(header, first, names)
+            if has_numbers([header[when]]):  # Then what looked like a year is an area.
+                continue
+            if entries := _wide(sheet, names, header, body, when) or _long(
+                sheet, names, header, body, when
+            ):
+                around = [cell for line in lines[:at] for cell in line]
+                around += [c for line in body if not has_numbers(line) for c in line]
+                return entries, [*notes, *around, header[when], *(line[when] for line in body)]
+    return [], []
+
+
+def _year_column(header: list[SheetCell], line: list[SheetCell], names: ClassFinder) -> int:
+    """An area can look like a year, so a column that is named for no class comes first."""
+    dated = [at for at, cell in enumerate(line) if _year(cell.text)]
+    return next((at for at in dated if names.find(header[at].text) is None), dated[0])
+
+
+def _wide(
+    sheet: Sheet, names: ClassFinder, header: list[SheetCell], body: Rows, when: int
+) -> list[Entry]:
+    """A column for each class."""
+    others = [at for at in range(len(header)) if at != when]
+    if all(names.find(header[at].text) is None for at in others):
+        return []
+    dated = _dated(sheet, body, when)
+    entries = []
+    for at in others:
+        column = [line[at] for _, line in dated]
+        if names.find(header[at].text) is None:
+            numbering = at < when and all(cell.text.isdigit() for cell in column)
+            numbering &= GARBLED not in header[at].text
+            if TOTAL.match(header[at].text) or numbering or not has_numbers(column):
+                continue
+        if not header[at].text:
+            cell = next(cell for cell in column if cell.text)
+            fix = "name its column; a number with a comma in it needs quotes"
+            raise sheet.fault(Data.TABLE_LAYOUT, f'"{cell.text}" has no heading', fix, cell)
+        land_class = names.require(header[at], sheet)
+        entries += [(year, land_class, header[at], line[at]) for year, line in dated]
+    return entries
+
+
+def _long(
+    sheet: Sheet, names: ClassFinder, header: list[SheetCell], body: Rows, when: int
+) -> list[Entry]:
+    """A row for each year and class."""
+    first = next(line for line in body if _year(line[when].text))
+    others = [at for at in range(len(header)) if at != when and header[at].text]
+    named = [at for at in others if names.find(first[at].text, codes=False) is not None]
+    named = named or [at for at in others[:-1] if names.find(first[at].text) is not None]
+    amounts = [at for at in others if at not in named[:1] and has_numbers([first[at]])]
+    if not named or len(amounts) != 1:
+        return []
+    return [
+        (year, names.require(line[named[0]], sheet), header[amounts[0]], line[amounts[0]])
+        for year, line in _dated(sheet, body, when)
+        if not TOTAL.match(line[named[0]].text)
+    ]
+
+
+def _dated(sheet: Sheet, body: Rows, when: int) -> list[tuple[int, list[SheetCell]]]:
+    dated = []
+    for line in body:
+        if year := _year(line[when].text):
+            dated.append((year, line))
+        elif has_numbers(line) and not any(TOTAL.match(cell.text) for cell in line[: when + 1]):
+            message = f'"{line[when].text}" is not a year'
+            fix = "write the year in four digits, or remove the row"
+            raise sheet.fault(Data.TABLE_VALUE, message, fix, line[when])
+    return dated
+
+
+def _texts(cells: list[SheetCell]) -> list[str]:
+    return [cell.text for cell in cells]
+
+
+def _units(
+    sheet: Sheet,
+    headings: list[SheetCell],
+    around: list[SheetCell],
+    stated: float | None,
+    cell_area: float,
+) -> dict[SheetCell, float]:
+    """From `unit =`, a column's own heading, or the one unit that the rest of the sheet names."""
+
+    def unit_in(cell: SheetCell) -> float | None:
+        text = cell.unit or cell.text
+        if not (found := UNIT.findall(text)) or MULTIPLE.search(text):
+            return None
+        [size] = (v for name, v in UNITS.items() if re.fullmatch(name, found[-1], re.IGNORECASE))
+        return size or cell_area
+
+    shared = {unit for cell in (*around, *headings) if (unit := unit_in(cell))}
+    units = {}
+    for heading in headings:
+        own = unit_in(heading)
+        if own and stated and not np.isclose(own, stated):
+            written = f"{heading.text} {heading.unit}".strip()
+            message = f'"{written}" has another unit than the study gives the table'
+            raise sheet.fault(Data.TABLE_UNIT, message, "remove unit = from table(...)", heading)
+        if not (own or stated or (len(shared) == 1 and GARBLED not in heading.text)):
+            fix = f'add it, as in table("{sheet.path.name}", unit = 1 ha)'
+            raise sheet.fault(Data.TABLE_UNIT, "does not say what unit its areas are in", fix)
+        units[heading] = own or stated or min(shared)
+    return units

@@ -1,0 +1,155 @@
+"""Growing one tree from histograms of gradients, the most useful split first."""
+
+from typing import Any
+
+import numpy as np
+
+from landlang.learn.estimators.trees import Tree
+from landlang.raster.kernel import kernel
+from landlang.raster.rng import uniform
+from landlang.raster.tiled import Array
+
+# Thresholds tried in each column. Few enough that a leaf's histograms fit the nearest cache.
+BINS = 32
+
+
+class Grower:
+    """Grows trees on the cells of `x`, which is uint8 [column, cell]."""
+
+    def __init__(self, x: Array) -> None:
+        self.thresholds = np.full((len(x), BINS), 255, np.uint8)
+        bins = np.empty_like(x)
+        for index, column in enumerate(x):
+            cuts = _cuts(np.bincount(column, minlength=256))
+            self.thresholds[index, : cuts.size] = cuts
+            bins[index] = np.searchsorted(cuts, np.arange(256)).astype(np.uint8).take(column)
+        self.bins = np.ascontiguousarray(bins.T)
+        self.useful = np.flatnonzero(self.thresholds[:, 0] < 255)
+
+    def grow(
+        self,
+        rows: Array,
+        columns: Array,
+        pull: Array,
+        mass: Array,
+        *,
+        leaves: int,
+        least_mass: float,
+        ridge: float,
+        tried: float = 1.0,
+        key: int = 0,
+    ) -> Tree:
+        """A leaf's value is its rows' `pull` over their `mass` plus `ridge`.
+
+        Each leaf tries a random share, `tried`, of the columns.
+        """
+        moments = np.empty(pull.size, np.complex64)
+        moments.real, moments.imag = pull, mass
+        splits, values = _grow(
+            self.bins, rows.astype(np.uint32), columns.astype(np.uint32), moments,
+            leaves, float(least_mass), float(ridge), float(tried), np.uint64(key),
+        )  # fmt: skip
+        splits[:, 2] = self.thresholds[splits[:, 1], splits[:, 2]]
+        return Tree(splits, values)
+
+
+def _cuts(counts: Array) -> Array:
+    """Bytes that part a column into bins of like size, however common its commonest byte is."""
+    present = np.flatnonzero(counts)
+    if present.size <= BINS:
+        return present[:-1]
+    running = np.cumsum(np.minimum(counts, counts.sum() / BINS))
+    cuts = np.unique(np.searchsorted(running, running[-1] * np.arange(1, BINS) / BINS))
+    return cuts[cuts < present[-1]]
+
+
+@kernel
+def _best_split(
+    histogram: Array, least_mass: float, ridge: float, tried: float, key: np.uint64, leaf: int
+) -> tuple[float, int, int]:
+    whole = 0j
+    for b in range(BINS):
+        whole += histogram[0, b]
+    unsplit = whole.real**2 / (whole.imag + ridge)
+    best, column, cut = 1e-6 * unsplit + 1e-9, -1, 0
+    count = len(histogram)
+    wanted = max(1, round(tried * count))
+    for c in range(count):
+        if uniform(key, leaf * count + c) * (count - c) >= wanted:
+            continue
+        wanted -= 1
+        left = 0j
+        for b in range(BINS - 1):
+            left += histogram[c, b]
+            right = whole - left
+            if right.imag < least_mass:
+                break
+            if left.imag >= least_mass:
+                gain = left.real**2 / (left.imag + ridge) + right.real**2 / (right.imag + ridge)
+                if gain - unsplit > best:
+                    best, column, cut = gain - unsplit, c, b
+    return (best if column >= 0 else 0.0), column, cut
+
+
+@kernel
+def _grow(
+    bins: Array,
+    rows: Array,
+    columns: Array,
+    moments: Array,
+    leaves: int,
+    least_mass: float,
+    ridge: float,
+    tried: float,
+    key: np.uint64,
+) -> tuple[Array, Array]:
+    """`moments` holds pull and mass as one complex number, so that one addition sums both."""
+    histograms = np.zeros((leaves, columns.size, BINS), np.complex64)
+    spans, best = np.zeros((leaves, 2), np.int64), np.zeros((leaves, 2), np.int64)
+    gains, splits = np.zeros(leaves), np.zeros((leaves, 3), np.int32)
+    spare = np.empty(rows.size, np.uint32)
+    spans[0, 1] = rows.size
+    # Typed zeros, because numba compiles a callee once more for each literal.
+    old: Any = np.int64(0)
+    new: Any = np.int64(0)
+    while True:
+        # Only the smaller side of a split is summed; the other is what remains of the parent.
+        small = new if spans[new, 1] - spans[new, 0] <= spans[old, 1] - spans[old, 0] else old
+        summed = histograms[new]
+        for row in rows[spans[small, 0] : spans[small, 1]]:
+            cell, moment = bins[row], moments[row]
+            for c in range(columns.size):
+                summed[c, cell[columns[c]]] += moment
+        for c in range(columns.size if new else 0):
+            for b in range(BINS):
+                part, rest = summed[c, b], histograms[old, c, b] - summed[c, b]
+                histograms[old, c, b] = part if small == old else rest
+                summed[c, b] = rest if small == old else part
+        if new == leaves - 1:
+            break
+        for leaf in (old, new):
+            gains[leaf], best[leaf, 0], best[leaf, 1] = _best_split(
+                histograms[leaf], least_mass, ridge, tried, key, 2 * new + (leaf == new)
+            )
+        for leaf in range(new + 1):
+            old = leaf if gains[leaf] > gains[old] else old
+        if gains[old] <= 0:
+            break
+        column, cut = columns[best[old, 0]], best[old, 1]
+        splits[new, 0], splits[new, 1], splits[new, 2] = old, column, cut
+        new += 1
+        stay, moved = spans[old, 0], 0
+        for row in rows[spans[old, 0] : spans[old, 1]]:
+            moves = bins[row, column] > cut
+            rows[stay], spare[moved] = row, row
+            stay, moved = stay + 1 - moves, moved + moves
+        for i in range(moved):
+            rows[stay + i] = spare[i]
+        spans[new, 0], spans[new, 1], spans[old, 1] = stay, spans[old, 1], stay
+    values = np.empty(new + 1, np.float32)
+    for leaf in range(new + 1):
+        whole = 0j
+        for b in range(BINS):
+            whole += histograms[leaf, 0, b]
+        values[leaf] = whole.real / (whole.imag + ridge)
+    return splits[:new].copy(), values

@@ -1,0 +1,80 @@
+"""Decision trees on bytes, in a form that is applied to thousands of cells at a time.
+
+A tree is a list of splits. Every cell starts in leaf 0, and split number s, which is
+(leaf, column, threshold), moves the cells of that leaf whose byte exceeds the threshold to a new
+leaf s + 1. A split is then a pass along one column with no branch, which vectorises.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from landlang.raster.kernel import kernel
+from landlang.raster.tiled import Array
+
+# The leaves, sums and columns of this many cells stay in the processor's nearest caches.
+BLOCK = 4096
+
+
+class Tree(NamedTuple):
+    splits: Array  # int32 [split, (leaf, column, threshold)]
+    values: Array  # float32 [leaf]
+
+
+def pack(trees: Sequence[Tree]) -> dict[str, Array]:
+    return {
+        "sizes": np.array([len(tree.splits) for tree in trees], np.int32),
+        "splits": np.concatenate([tree.splits for tree in trees], dtype=np.int32),
+        "values": np.concatenate([tree.values for tree in trees], dtype=np.float32),
+    }
+
+
+def total(packed: dict[str, Array], x: Array, columns: Array | None = None) -> Array:
+    """The sum of the trees' values for each cell of `x`, which is uint8 [column, cell].
+
+    `columns` says which of x's are the trees' own, if not all are.
+    """
+    out = np.zeros(x.shape[1], np.float32)
+    columns = np.arange(len(x)) if columns is None else columns
+    x = np.ascontiguousarray(x)
+    _add(packed["sizes"], packed["splits"], packed["values"], columns, x, out)
+    return out
+
+
+@kernel
+def _split(splits: Array, first: np.int64, s: int, size: int) -> tuple[Any, Any, Any, Any]:
+    """Column, leaf, threshold and what a move adds to the leaf. Past the last split, nothing."""
+    at = first + min(s, size - 1)
+    move = s + 1 - splits[at, 0] if s < size else 0
+    return splits[at, 1], np.uint8(splits[at, 0]), np.uint8(splits[at, 2]), np.uint8(move)
+
+
+@kernel
+def _moved(leaf: np.uint8, byte: np.uint8, split: tuple[Any, Any, Any, Any]) -> np.uint8:
+    return np.uint8(leaf + split[3] * np.uint8((leaf == split[1]) & (byte > split[2])))
+
+
+@kernel
+def _add(sizes: Array, splits: Array, values: Array, columns: Array, x: Array, out: Array) -> None:
+    leaves = np.zeros(BLOCK, np.uint8)
+    for start in range(0, out.size, BLOCK):
+        sums = out[start : start + BLOCK]
+        first = np.int64(0)
+        for tree in range(sizes.size):
+            size = sizes[tree]
+            # Four splits in a pass, so that a leaf is loaded and stored once for all of them.
+            for s in range(0, size, 4):
+                a, b = _split(splits, first, s, size), _split(splits, first, s + 1, size)
+                c, d = _split(splits, first, s + 2, size), _split(splits, first, s + 3, size)
+                xa, xb = x[columns[a[0]], start:], x[columns[b[0]], start:]
+                xc, xd = x[columns[c[0]], start:], x[columns[d[0]], start:]
+                for i in range(sums.size):
+                    leaf = _moved(_moved(leaves[i], xa[i], a), xb[i], b)
+                    leaves[i] = _moved(_moved(leaf, xc[i], c), xd[i], d)
+            own = values[first + tree :]
+            for i in range(sums.size):
+                sums[i] += own[leaves[i]]
+            for i in range(sums.size):
+                leaves[i] = 0
+            first += size

@@ -1,0 +1,1 @@
+"""The predictors of a cell, computed from the maps and the drivers around it."""

@@ -1,0 +1,133 @@
+"""The predictors of a cell, one byte each, computed from its tile and a halo."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from landlang.learn.features.columns import ANY, Column, Mask
+from landlang.learn.features.driver_coding import Coding
+from landlang.learn.features.neighbourhood import Around
+from landlang.learn.features.relief import relief
+from landlang.learn.inputs import Scene
+from landlang.raster.tiled import Array, Tile, TiledRaster
+
+
+@dataclass(frozen=True)
+class Features:
+    classes: int
+    radii: tuple[int, ...]
+    distances: bool
+    history: bool
+    drivers: tuple[Coding, ...]
+    texture: bool = False
+    pace: bool = False
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Features":
+        drivers = tuple(
+            Coding(d["name"], tuple(d["edges"]), tuple(d["levels"]), tuple(d["categories"]))
+            for d in data["drivers"]
+        )
+        return cls(**{**data, "radii": tuple(data["radii"]), "drivers": drivers})
+
+    @cached_property
+    def columns(self) -> tuple[Column, ...]:
+        """Those of one driver or class are together, because they share work."""
+        drivers = (c for index in range(len(self.drivers)) for c in self._of_driver(index))
+        classes = (column for k in range(self.classes) for column in self._of_class(k))
+        return (*drivers, *classes, *self._of_any_class())
+
+    def _of_driver(self, index: int) -> Iterator[Column]:
+        coding = self.drivers[index]
+        if coding.edges:
+            yield Column("driver", subject=index)
+        for place in range(len(coding.categories)):
+            yield Column("category", subject=index, size=place)
+        if self.texture and len(coding.edges) > 1 and not coding.categories:
+            yield from (Column("relief", subject=index), Column("roughness", subject=index))
+
+    def _of_class(self, k: int) -> Iterator[Column]:
+        yield from (Column("share", "now", k, radius) for radius in self.radii)
+        if self.distances:
+            yield Column("distance", "now", k)
+        if self.pace or self.history:
+            yield Column("pace", subject=k)
+        if self.history:
+            yield Column("was", subject=k)
+            yield from (Column("share", "gained", k, radius) for radius in self.radii[1::2])
+
+    def _of_any_class(self) -> Iterator[Column]:
+        masks: list[Mask] = ["edge"] if self.texture else []
+        for mask in [*masks, "changed", "ever_changed"] if self.history else masks:
+            yield from (Column("share", mask, ANY, radius) for radius in self.radii)
+            if self.distances:
+                yield Column("distance", mask)
+        if self.history:
+            yield Column("dated")
+
+    def group(self, column: Column) -> str:
+        """What the report credits a column's contribution to."""
+        if column.kind in ("relief", "roughness"):
+            return "relief of drivers"
+        if column.of_driver:
+            return self.drivers[column.subject].name
+        if column.of_history:
+            return "earlier change"
+        return "classes nearby" if column.kind == "share" else "distance to classes"
+
+    @cached_property
+    def levels(self) -> Array:
+        """float32 [column, byte]: the number that each byte stands for, roughly from -2 to 2."""
+        levels = np.tile(np.linspace(-2, 2, 256, dtype=np.float32), (len(self.columns), 1))
+        for row, column in zip(levels, self.columns, strict=True):
+            if column.kind == "driver":
+                known = self.drivers[column.subject].levels
+                row[:] = 0
+                row[1 : len(known) + 1] = known
+        return levels
+
+    def compute(self, scene: Scene, tile: Tile, cells: Array) -> Array:
+        """uint8 [column, cell] for some land cells, numbered row by row within the tile.
+
+        Columns that another learner left in `scene.shared`, for the same cells, are copied.
+        """
+        out = np.empty((len(self.columns), cells.size), np.uint8)
+        shared = {} if scene.shared is None else scene.shared
+        missing: dict[Coding | None, dict[Column, Array]] = defaultdict(dict)
+        for column, row in zip(self.columns, out, strict=True):
+            coding = self.drivers[column.subject] if column.of_driver else None
+            if (column, coding) in shared:
+                row[:] = shared[column, coding]
+            else:
+                missing[coding][column] = shared[column, coding] = row
+        planes = {driver.name: driver.plane for driver in scene.drivers}
+        for coding, rows in missing.items():
+            if coding is not None:
+                _fill_driver(coding, planes[coding.name], tile, cells, rows)
+            else:
+                around = Around(scene, tile, cells, self.radii)
+                for column, row in rows.items():
+                    around.fill(column, row)
+        return out
+
+
+def _fill_driver(
+    coding: Coding, plane: TiledRaster, tile: Tile, cells: Array, rows: dict[Column, Array]
+) -> None:
+    values = plane.get(tile).take(cells)
+    for column, row in rows.items():
+        if column.kind == "driver":
+            coding.encode(values, row)
+        elif column.kind == "category":
+            row[:] = (values == coding.categories[column.size]) * np.uint8(255)
+        elif column.kind == "relief":
+            row[:], rows[column._replace(kind="roughness")][:] = relief(
+                plane, tile, cells, coding.spread
+            )

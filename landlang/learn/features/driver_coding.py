@@ -1,0 +1,67 @@
+"""Drivers as bytes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from landlang.raster.kernel import kernel
+from landlang.raster.tiled import Array
+
+# Categories beyond the commonest are told apart only by the order of their codes.
+MOST_CATEGORIES = 32
+
+
+@dataclass(frozen=True)
+class Coding:
+    """Byte 0 is an unknown value; bytes from 1 are the quantiles of the sampled values."""
+
+    name: str
+    edges: tuple[float, ...]  # where bytes 2, 3... begin; none if the order means nothing
+    levels: tuple[float, ...]  # the standardised mean of the values in bytes 1, 2...
+    categories: tuple[float, ...] = ()
+
+    @classmethod
+    def of(cls, name: str, values: Array, categorical: bool) -> "Coding":
+        values = np.sort(values[np.isfinite(values)])
+        codes, counts = np.unique(values, return_counts=True)
+        if codes.size < 2:
+            return cls(name, (), ())
+        commonest = np.sort(codes[np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]])
+        categories = tuple(commonest.tolist()) if categorical else ()
+        if len(categories) == codes.size:
+            return cls(name, (), (), categories)
+        if codes.size > 255:
+            codes = np.unique(values[np.arange(255) * values.size // 255])
+        starts = np.searchsorted(values, codes)
+        # A stray value, such as an untagged -9999, must not flatten all the others.
+        low, high = np.quantile(values.astype(float), [0.005, 0.995])
+        usual = np.clip(values.astype(float), low, high) if low < high else values.astype(float)
+        means = np.add.reduceat(usual, starts) / np.diff(starts, append=values.size)
+        levels = (means - usual.mean()) / usual.std() * (not categorical)
+        return cls(name, tuple(codes[1:].tolist()), tuple(levels.tolist()), categories)
+
+    @property
+    def spread(self) -> float:
+        """The width of the middle of the values."""
+        tail = len(self.edges) // 10
+        return self.edges[-1 - tail] - self.edges[tail]
+
+    @cached_property
+    def _padded(self) -> Array:
+        edges = np.full(256, np.nan, np.float32)
+        edges[1 : len(self.edges) + 2] = (-np.inf, *self.edges)
+        return edges
+
+    def encode(self, values: Array, out: Array) -> None:
+        _search(self._padded, values, out)
+
+
+@kernel
+def _search(edges: Array, values: Array, out: Array) -> None:
+    """A binary search, a step at a time for all values so that no step waits on another."""
+    out[:] = 0
+    for level in range(8):
+        step = np.uint8(128 >> level)
+        for i in range(values.size):
+            out[i] += step * np.uint8(values[i] >= edges[out[i] | step])

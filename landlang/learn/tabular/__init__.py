@@ -1,0 +1,1 @@
+"""Learners that are fitted on a table of sampled cells."""

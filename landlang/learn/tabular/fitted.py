@@ -1,0 +1,108 @@
+"""A fitted learner's answers to its questions, put together as the chance of each class."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from types import ModuleType
+
+import numpy as np
+
+from landlang.learn.estimators.cases import sigmoid
+from landlang.learn.features.builder import Features
+from landlang.learn.features.columns import ANY, Column
+from landlang.learn.features.neighbourhood import REACH
+from landlang.learn.inputs import Fitted, Scene
+from landlang.learn.tabular.sample_table import BinaryTarget
+from landlang.raster.tiled import OUTSIDE, Array, Tile
+
+# Cells whose predictors are read together stay in the processor's cache.
+BATCH = 16_000
+# A conversion with fewer cases than this is taken to follow its new class's gains as a whole. If
+# those are as few, its odds are also taken to fall in proportion to the distance from that class.
+FEWEST_CASES = 30
+FALLING = np.log(2 / (1 + REACH) ** np.linspace(0, 1, 256), dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class FittedLearner:
+    """Each answer's arrays hold its estimator's, its `columns`, `cases` and their `log_odds`."""
+
+    estimator: ModuleType
+    features: Features
+    answers: dict[BinaryTarget, dict[str, Array]]
+    priors: Array  # [source, target]: the log odds on the whole map
+    momentum: Array  # [class, pace byte]: added to the log odds
+    presence: bool
+
+    def as_fitted(self, findings: dict[str, object]) -> Fitted:
+        arrays = {
+            f"{source} {target} {name}": array
+            for (source, target), answer in self.answers.items()
+            for name, array in answer.items()
+        }
+        settings = {"features": self.features.as_json(), "presence": self.presence}
+        return Fitted(
+            {**arrays, "priors": self.priors, "momentum": self.momentum}, settings, findings
+        )
+
+    @classmethod
+    def from_fitted(cls, estimator: ModuleType, fitted: Fitted) -> "FittedLearner":
+        answers: dict[BinaryTarget, dict[str, Array]] = {}
+        for label, array in fitted.arrays.items():
+            if " " in label:
+                source, target, name = label.split()
+                answers.setdefault(BinaryTarget(int(source), int(target)), {})[name] = array
+        features = Features.from_json(fitted.settings["features"])
+        return cls(
+            estimator,
+            features,
+            answers,
+            fitted.arrays["priors"],
+            fitted.arrays["momentum"],
+            fitted.settings["presence"],
+        )
+
+    @cached_property
+    def _places(self) -> dict[Column, int]:
+        return {column: index for index, column in enumerate(self.features.columns)}
+
+    def chances(self, x: Array, source: int) -> Array:
+        """float32 [class, cell] for cells of one class."""
+        x = np.ascontiguousarray(x)
+        log_odds = np.repeat(self.priors[source, :, None], x.shape[1], axis=1)
+        for target in range(self.features.classes):
+            if self.presence or target != source:
+                self._add_evidence(x, BinaryTarget(source, target), log_odds[target])
+        chances = sigmoid(log_odds)
+        if not self.presence:
+            chances[source] = 0
+            chances[source] = np.maximum(1 - chances.sum(axis=0), 1e-6)
+        return chances / chances.sum(axis=0)
+
+    def _add_evidence(self, x: Array, question: BinaryTarget, log_odds: Array) -> None:
+        target = question.target
+        answer = self.answers.get(question, self.answers.get(BinaryTarget(ANY, target), {}))
+        if "columns" in answer:
+            log_odds += self.estimator.log_odds(answer, x, answer["columns"], self.features.levels)
+            log_odds -= answer["log_odds"]
+        distance = self._places.get(Column("distance", "now", target))
+        if distance is not None and (not answer or answer["cases"] < FEWEST_CASES):
+            log_odds += FALLING.take(x[distance])
+        if self.features.pace:
+            log_odds += self.momentum[target].take(x[self._places[Column("pace", subject=target)]])
+
+    def predict(self, scene: Scene, tile: Tile) -> Array:
+        classes = scene.current.get(tile).ravel()
+        if scene.wanted is not None:
+            classes = np.where(scene.wanted.ravel(), classes, OUTSIDE)
+        by_class = [np.flatnonzero(classes == k) for k in range(scene.classes)]
+        x = self.features.compute(scene, tile, np.concatenate(by_class))
+        out = np.zeros((scene.classes, classes.size), np.float32)
+        done = 0
+        for source, cells in enumerate(by_class):
+            for start in range(0, cells.size, BATCH):
+                batch = cells[start : start + BATCH]
+                chances = self.chances(x[:, done : done + batch.size], source)
+                for band, values in zip(out, chances, strict=True):
+                    band[batch] = values
+                done += batch.size
+        return out.reshape(scene.classes, tile.height, tile.width)

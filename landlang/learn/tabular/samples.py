@@ -1,0 +1,163 @@
+"""A stratified sample of the cells whose outcome is known, bounded at any size of map."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from landlang.learn.inputs import Interval
+from landlang.raster.kernel import kernel
+from landlang.raster.rng import stream, uniform, uniforms
+from landlang.raster.tiled import Array, Tile
+from landlang.tasks.context import Context
+
+# Larger maps are sampled from this many tiles, shared among the intervals.
+MOST_TILES = 400
+# Cells that kept their class, for each cell that left it, up to a multiple of the limit.
+STAYERS = 12
+MOST_STAYERS = 3
+# All strata together hold at most this many times the limit of one.
+STRATA = 30
+
+
+class Spot(NamedTuple):
+    """The sampled cells of one tile in one interval."""
+
+    interval: int
+    tile: Tile
+    cells: Array
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The arrays have a row for each cell of `spots`, in order."""
+
+    spots: list[Spot]
+    interval: Array
+    source: Array
+    outcome: Array
+    weight: Array  # how many cells of the map each one stands for
+    row: Array
+    col: Array
+
+
+def draw(
+    intervals: Sequence[Interval], limit: int, seed: int, context: Context, tiles: int = MOST_TILES
+) -> Sample:
+    """At most about `limit` cells of each conversion, and more of those that stayed."""
+    classes = intervals[0].before.classes
+    work = [
+        (index, tile)
+        for index, interval in enumerate(intervals)
+        for tile in _some(interval.after.tiles(), max(tiles // len(intervals), 16), seed)
+    ]
+
+    def maps(index: int, tile: Tile) -> tuple[Array, Array]:
+        interval = intervals[index]
+        return interval.before.current.get(tile).ravel(), interval.after.get(tile).ravel()
+
+    counts = np.zeros((len(intervals), classes, classes))
+    tallies = context.map(lambda item: _tally(*maps(*item), classes), work)
+    for (index, _), tally in zip(work, tallies, strict=True):
+        counts[index] += tally
+    rates = _rates(counts, limit)
+
+    def choose(item: tuple[int, Tile]) -> tuple[Spot, Array, Array]:
+        index, tile = item
+        before, after = maps(index, tile)
+        key = stream(seed, "sample", intervals[index].before.year, tile.row, tile.col)
+        cells = _choose(before, after, rates[index], key)
+        return Spot(index, tile, cells), before[cells], after[cells]
+
+    chosen = [found for found in context.map(choose, work) if found[0].cells.size]
+    spots = [spot for spot, _, _ in chosen]
+    interval = _joined([np.full(spot.cells.size, spot.interval) for spot in spots])
+    source = _joined([before for _, before, _ in chosen])
+    outcome = _joined([after for _, _, after in chosen])
+    return Sample(
+        spots,
+        interval,
+        source,
+        outcome,
+        1 / rates[interval, source, outcome],
+        _joined([spot.tile.row + spot.cells // spot.tile.width for spot in spots]),
+        _joined([spot.tile.col + spot.cells % spot.tile.width for spot in spots]),
+    )
+
+
+def driver_values(intervals: Sequence[Interval], sample: Sample, context: Context) -> Array:
+    """float32 [driver, cell]."""
+    count = len(intervals[0].before.drivers)
+
+    def read(spot: Spot) -> Array:
+        drivers = intervals[spot.interval].before.drivers
+        values = [driver.plane.get(spot.tile).take(spot.cells) for driver in drivers]
+        return np.array(values, np.float32).reshape(count, spot.cells.size)
+
+    return np.hstack([np.empty((count, 0), np.float32), *context.map(read, sample.spots)])
+
+
+def recency(age: Array) -> Array:
+    """How much an interval counts, by how many came after it."""
+    return 1 / (1 + age)
+
+
+def thin(weights: Array, count: float, key: np.uint64) -> tuple[Array, Array]:
+    """At most about `count` rows, the heavy ones likelier, and weights that undo the thinning."""
+    if weights.size <= count:
+        return np.arange(weights.size), weights
+    chance = np.minimum(weights * (count / weights.sum()), 1)
+    kept = np.flatnonzero(uniforms(key, np.arange(weights.size)) < chance)
+    return kept, weights[kept] / chance[kept]
+
+
+def in_blocks(sample: Sample, side: int, share: float, key: np.uint64) -> Array:
+    """Which rows lie in a random `share` of the squares of `side` cells."""
+    return uniforms(key, ((sample.row // side) << 32) + sample.col // side) < share
+
+
+def _joined(parts: list[Array]) -> Array:
+    return np.concatenate([np.empty(0, np.int64), *parts])
+
+
+def _some(tiles: list[Tile], most: int, seed: int) -> list[Tile]:
+    """Evenly spaced tiles from a random start."""
+    if len(tiles) <= most:
+        return tiles
+    start = uniforms(stream(seed, "tiles"), np.arange(1))[0]
+    return [tiles[int((start + i) * len(tiles) / most)] for i in range(most)]
+
+
+def _rates(counts: Array, limit: float) -> Array:
+    """The share of each [interval, source, outcome] to draw."""
+    diagonal = np.arange(counts.shape[1])
+    shares = recency(np.arange(len(counts))[::-1])
+    each = limit * shares[:, None] / shares.sum()
+    while True:
+        wanted = np.minimum(counts, each[:, None])
+        wanted[:, diagonal, diagonal] = 0
+        stayers = np.clip(STAYERS * wanted.sum(axis=2), each / 4, MOST_STAYERS * each)
+        wanted[:, diagonal, diagonal] = np.minimum(counts[:, diagonal, diagonal], stayers)
+        if wanted.sum() <= STRATA * limit:
+            return wanted / np.maximum(counts, 1)
+        each *= 0.9
+
+
+@kernel
+def _tally(before: Array, after: Array, classes: int) -> Array:
+    counts = np.zeros((classes, classes), np.int64)
+    for i in range(before.size):
+        if before[i] < classes and after[i] < classes:
+            counts[before[i], after[i]] += 1
+    return counts
+
+
+@kernel
+def _choose(before: Array, after: Array, rates: Array, key: np.uint64) -> Array:
+    cells, found, classes = np.empty(before.size, np.int64), 0, len(rates)
+    for i in range(before.size):
+        if before[i] < classes and after[i] < classes:
+            cells[found] = i
+            found += uniform(key, i) < rates[before[i], after[i]]
+    return cells[:found].copy()

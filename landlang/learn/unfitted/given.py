@@ -1,0 +1,43 @@
+"""Suitability made elsewhere, taken as it is."""
+
+import numpy as np
+
+from landlang.learn.inputs import Fitted, Predictor, Scene, Training
+from landlang.raster.tiled import Array, Tile, TiledRaster
+from landlang.study.options.learners import Potential
+from landlang.tasks.context import Context
+
+
+def fit(options: Potential, training: Training, context: Context) -> Fitted:
+    """Notes one range for all the layers, so that they stay comparable."""
+    scene = training.intervals[-1].before
+    names = set(_layers(options, scene.classes).values())
+    work = [(d.plane, tile) for d in scene.drivers if d.name in names for tile in d.plane.tiles()]
+
+    def extremes(item: tuple[TiledRaster, Tile]) -> tuple[float, float]:
+        values = item[0].get(item[1])
+        known = np.isfinite(values)
+        return float(values.min(initial=0, where=known)), float(values.max(initial=1, where=known))
+
+    lows, highs = zip((0.0, 1.0), *context.map(extremes, work), strict=True)
+    return Fitted(settings={"range": [min(lows), max(highs)]})
+
+
+def predictor(options: Potential, fitted: Fitted, context: Context) -> Predictor:
+    low, high = fitted.settings["range"]
+
+    def predict(scene: Scene, tile: Tile) -> Array:
+        """A class with no layer is as likely everywhere; a hole in a layer comes last."""
+        planes = {driver.name: driver.plane for driver in scene.drivers}
+        out = np.full((scene.classes, tile.height, tile.width), 1 / scene.classes, np.float32)
+        for target, name in _layers(options, scene.classes).items():
+            out[target] = np.nan_to_num((planes[name].get(tile) - low) / (high - low)).clip(0, 1)
+        return out
+
+    return predict
+
+
+def _layers(options: Potential, classes: int) -> dict[int, str]:
+    if options.layer is None:
+        return dict(options.layers)
+    return dict.fromkeys(options.to or range(classes), options.layer) | dict(options.layers)

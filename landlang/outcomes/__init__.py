@@ -1,0 +1,1 @@
+"""Measures of a map, or of the change between maps."""

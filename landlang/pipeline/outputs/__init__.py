@@ -1,0 +1,1 @@
+"""Writing a run folder, and opening it again."""

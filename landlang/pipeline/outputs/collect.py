@@ -1,0 +1,177 @@
+"""Everything that a run writes, as steps and then as files."""
+
+import shutil
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import get_args
+
+from landlang.assess import wording
+from landlang.assess.remarks import remarks
+from landlang.assess.summary import ClassKey, Extent, FitSummary, Summary
+from landlang.diagnostics.codes.validation import Assessment
+from landlang.diagnostics.diagnostic import Diagnostic
+from landlang.layers.landscape import Landscape
+from landlang.outcomes.areas import AreaCounter
+from landlang.pipeline.outputs.geotiffs import copy_maps, potential_maps
+from landlang.pipeline.outputs.history import History, clusterings, outlines
+from landlang.pipeline.scenarios.comparison import ComparisonResults, pairs, reference
+from landlang.pipeline.scenarios.runs import Runs
+from landlang.pipeline.scenarios.scenario import ScenarioResults
+from landlang.pipeline.training.model_tasks import screening_step
+from landlang.pipeline.validation.leaks import leaks
+from landlang.pipeline.validation.validation import ValidationResults
+from landlang.report.atlas import Pictures
+from landlang.report.page import write_report
+from landlang.study.study import BASELINES
+from landlang.tasks.context import Context
+from landlang.tasks.task import Phase, Task
+
+
+class Outputs:
+    """`only` names scenarios and validations; a scenario brings its ancestors, for comparison."""
+
+    def __init__(self, land: Landscape, only: Collection[str] = ()) -> None:
+        self.land, study = land, land.study
+        chosen = study.chosen(only)
+        compared = [(each, other) for each in chosen if (other := reference(each, chosen))]
+        self._scenarios = {
+            each.name: ScenarioResults(
+                land, each, max([each.runs, *(pairs(a, b) for a, b in compared if b is each)])
+            )
+            for each in chosen
+        }
+        self._comparisons = {
+            a.name: ComparisonResults(self._scenarios[a.name], self._scenarios[b.name])
+            for a, b in compared
+        }
+        self._validations = {
+            each.name: ValidationResults(land, each)
+            for each in study.validations
+            if not only or each.name in only
+        }
+        self._history = History(land)
+        self._outlines = outlines(land, chosen)
+        self._clusterings = clusterings(land)
+        self._screening = screening_step(land, study.maps[-1].year)
+        self._potentials = {
+            name: potential_maps(land, runs.first.potentials, runs.spec.start, name)
+            for name, (runs, _) in self._models().items()
+        }
+        parts = (self._validations, self._scenarios, self._comparisons)
+        self.steps: list[Task] = [
+            *(step for part in parts for each in part.values() for step in each.steps),
+            *self._potentials.values(),
+            *self._history.steps,
+            *self._outlines.values(),
+            *self._clusterings.values(),
+            *([self._screening] if self._screening else []),
+        ]
+
+    def check(self, context: Context) -> list[Diagnostic]:
+        """Drivers that give away a hindcast's answer."""
+        validations = [each.validation for each in self._validations.values()]
+        return [found for each in validations for found in leaks(self.land, each, context)]
+
+    def write(self, folder: Path, context: Context, warnings: Sequence[Diagnostic] = ()) -> Summary:
+        with context.timed("report"):
+            summary = self._summary(context, warnings)
+            for name, scenario in self._scenarios.items():
+                scenario.write(folder / "scenarios" / name, summary.scenarios[name], context)
+            for name, compared in self._comparisons.items():
+                (folder / "differences").mkdir(exist_ok=True)
+                written = context.run(compared.difference) / "difference.tif"
+                shutil.copyfile(written, folder / "differences" / f"{name}.tif")
+            for name, validation in self._validations.items():
+                validation.write(folder / "validation" / name, context)
+            for name, step in self._potentials.items():
+                copy_maps(context.run(step), folder / "potentials" / name)
+            write_report(folder, self.land.study, summary, self._pictures(context), context)
+        summary.timings = {p: round(context.seconds.get(p, 0.0), 3) for p in get_args(Phase)}
+        (folder / "summary.json").write_text(summary.model_dump_json(indent=1), "utf-8")
+        return summary
+
+    def unmet(self, summary: Summary) -> list[Diagnostic]:
+        return [
+            Diagnostic(
+                Assessment.UNMET_EXPECTATION,
+                f"this expectation of {name} is not met: "
+                + wording.listed(
+                    f"{score} is {value:.4g}" for score, value in tried.scores.items()
+                ),
+                written.span,
+                "see where the model errs in report.html, then improve it or expect less",
+            )
+            for name, results in self._validations.items()
+            for written, tried in zip(
+                results.validation.expectations, summary.hindcasts[name].expectations, strict=True
+            )
+            if not tried.met
+        ]
+
+    def _models(self) -> dict[str, tuple[Runs, int]]:
+        """Each model's latest use, by a scenario if any, and the latest map that its fit saw."""
+        uses = [(each.runs, each.scenario.start) for each in self._scenarios.values()]
+        uses.sort(key=lambda use: -use[1])
+        for each in self._validations.values():
+            models = each.main.models
+            uses += [(models[name], each.main.known) for name in models if name not in BASELINES]
+        found: dict[str, tuple[Runs, int]] = {}
+        for runs, known in uses:
+            found.setdefault(runs.model.name, (runs, known))
+        return found
+
+    def _summary(self, context: Context, warnings: Sequence[Diagnostic]) -> Summary:
+        study, grid, unit = self.land.study, self.land.grid, AreaCounter(self.land.grid).unit
+        scores = {name: each.scores(context) for name, each in self._validations.items()}
+        outcomes = {name: each.outcome(context) for name, each in self._scenarios.items()}
+        comparisons = {name: each.comparison(context) for name, each in self._comparisons.items()}
+        return Summary(
+            title=study.title,
+            note=study.note,
+            area_unit=unit,
+            grid=Extent(
+                rows=grid.shape[0],
+                columns=grid.shape[1],
+                cell=grid.cell if grid.units_known else None,
+            ),
+            classes={
+                each.name: ClassKey(label=each.label, color=each.color, code=each.codes[0])
+                for each in study.classes
+            },
+            measure_units={each.name: each.unit for each in study.measures},
+            history=self._history.areas(context),
+            scenarios=outcomes,
+            comparisons=comparisons,
+            validation=scores,
+            hindcasts={n: each.trial(scores[n], context) for n, each in self._validations.items()},
+            fits=[
+                FitSummary(model=name, known=known, findings=context.result(runs.fit))
+                for name, (runs, known) in self._models().items()
+            ],
+            screening=context.result(self._screening)["screening"] if self._screening else [],
+            clusters={n: context.result(s)["kmeans"] for n, s in self._clusterings.items()},
+            growth=self._history.growth(context),
+            remarks=remarks(study, outcomes, comparisons, wording.UNITS[unit]),
+            warnings=[f"{each.code.id}: {each.message}" for each in warnings],
+        )
+
+    def _pictures(self, context: Context) -> Pictures:
+        run = context.run
+        return Pictures(
+            history=run(self._history.frames),
+            outlines={name: run(step) / "outline.png" for name, step in self._outlines.items()},
+            scenarios={name: run(each.frames) for name, each in self._scenarios.items()},
+            differences={
+                name: run(each.difference) / "difference.png"
+                for name, each in self._comparisons.items()
+            },
+            agreements={
+                name: run(each.ensemble) / "agreement.png"
+                for name, each in self._scenarios.items()
+                if each.ensemble
+            },
+            errors={
+                name: {model: run(step) / "errors.png" for model, step in each.details.items()}
+                for name, each in self._validations.items()
+            },
+        )

@@ -1,0 +1,152 @@
+"""Putting a run's files in the output folder: all of them or none, and harming nobody else's."""
+
+import contextlib
+import hashlib
+import itertools
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from landlang.diagnostics.codes.run import Run
+from landlang.diagnostics.diagnostic import Diagnostic, StudyError
+from landlang.diagnostics.span import Span
+
+RECORD = "run.json"
+FORMAT = 1
+# Listed without a hash: one holds the list, and the other holds timings.
+UNHASHED = (RECORD, "summary.json")
+# GIS programs rewrite these to note a raster's statistics.
+SIDECAR = ".aux.xml"
+
+
+class Destination:
+    """`run.json` lists the files that a run wrote, and only those are ever replaced or removed.
+
+    Files are gathered beside the folder. If it holds nothing but landlang's, the two are swapped.
+    Otherwise they move in one by one, and a run that is killed in that instant is completed by the
+    next.
+    """
+
+    def __init__(self, folder: Path, span: Span) -> None:
+        self.folder, self._span = folder.resolve(), span
+        parent = self.folder.parent
+        beside = not self.folder.is_mount() and (not parent.exists() or os.access(parent, os.W_OK))
+        self._work = (parent if beside else self.folder) / f".{self.folder.name}.landlang-work"
+        self._ready, self._old = self._work / "ready", self._work / "old"
+        name = hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:32]
+        self._lock = FileLock(Path(tempfile.gettempdir()) / f"landlang-{name}.lock")
+        self.set_aside: list[Path] = []
+
+    def check(self) -> None:
+        """Refuse now, not after the work, a folder that plainly cannot take the results."""
+        with self._lock:
+            self._finish()
+            self._refuse_clashes(["report.html", *UNHASHED])
+
+    @contextlib.contextmanager
+    def writing(self, record: dict[str, Any]) -> Iterator[Path]:
+        with self._lock:
+            self._finish()
+            draft = self._work / "draft"
+            try:
+                draft.mkdir(parents=True)
+                yield draft
+                files = dict.fromkeys(UNHASHED) | {
+                    name: _digest(draft / name) for name in _files(draft) if name not in UNHASHED
+                }
+                record = {"format": FORMAT, **record, "files": dict(sorted(files.items()))}
+                (draft / RECORD).write_text(
+                    json.dumps(record, indent=1, ensure_ascii=False), "utf-8"
+                )
+                self._refuse_clashes(list(files))
+                draft.rename(self._ready)
+            finally:
+                self._finish()
+
+    def _finish(self) -> None:
+        if (self._ready / RECORD).exists():
+            self._set_edits_aside()
+            ours = _listed(self.folder)
+            if not self.folder.exists():
+                self._ready.rename(self.folder)
+            elif self._swappable(ours):
+                shutil.copymode(self.folder, self._ready)
+                self.folder.rename(self._old)
+                self._ready.rename(self.folder)
+            else:
+                self._move_in(ours)
+        shutil.rmtree(self._work, ignore_errors=True)
+
+    def _swappable(self, ours: dict[str, str | None]) -> bool:
+        in_use = Path.cwd().is_relative_to(self.folder) or self._work.parent == self.folder
+        folders = {parent.as_posix() for name in ours for parent in Path(name).parents}
+        entries = (path.relative_to(self.folder).as_posix() for path in self.folder.rglob("*"))
+        return not in_use and all(name in ours or name in folders for name in entries)
+
+    def _move_in(self, ours: dict[str, str | None]) -> None:
+        new = json.loads((self._ready / RECORD).read_bytes())["files"]
+        for name in ours.keys() - new.keys():
+            (self.folder / name).unlink()
+            with contextlib.suppress(OSError):  # Stops at the first folder that is not empty.
+                for parent in Path(name).parents[:-1]:
+                    (self.folder / parent).rmdir()
+        for name in sorted(_files(self._ready), key=lambda name: name == RECORD):
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self._ready / name).replace(self.folder / name)
+
+    def _set_edits_aside(self) -> None:
+        new = json.loads((self._ready / RECORD).read_bytes())["files"]
+        for name, digest in _listed(self.folder).items():
+            path = self.folder / name
+            if (
+                digest
+                and not name.endswith(SIDECAR)
+                and _digest(path) not in (digest, new.get(name))
+            ):
+                names = (path.with_stem(f"{path.stem}.edited-{n}") for n in itertools.count(1))
+                self.set_aside.append(path.rename(next(n for n in names if not n.exists())))
+
+    def _refuse_clashes(self, names: list[str]) -> None:
+        ours = _listed(self.folder)
+        for name in names:
+            path = self.folder / name
+            above = [self.folder / parent for parent in Path(name).parents]
+            above += self.folder.parents
+            in_the_way = [p for p in above if p.is_symlink() or (p.exists() and not p.is_dir())]
+            in_the_way += [path] if name not in ours and os.path.lexists(path) else []
+            if in_the_way:
+                message = f"{in_the_way[0]} is in the way, and landlang did not write it"
+                fix = "move it, or choose another folder with --out"
+                raise StudyError(Diagnostic(Run.FOREIGN_FILE, message, self._span, fix))
+
+
+def _listed(folder: Path) -> dict[str, str | None]:
+    """The last run's files that are still there. Its record is trusted no further than that."""
+    try:
+        record = json.loads((folder / RECORD).read_bytes())
+        files = dict(record["files"]) if "landlang" in record["versions"] else {}
+    except (OSError, ValueError, KeyError, TypeError):
+        return {}
+    return {
+        name: digest
+        for name, digest in files.items()
+        if (digest or name in UNHASHED)
+        and (path := folder / name).is_file()
+        and path.resolve() == path
+        and path.is_relative_to(folder)
+    }
+
+
+def _files(folder: Path) -> list[str]:
+    return [path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()]
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,1 @@
+"""The tasks that simulate, audit and compare scenarios."""

@@ -1,0 +1,1 @@
+"""The tasks that fit models and predict potentials."""

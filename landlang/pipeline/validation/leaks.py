@@ -1,0 +1,79 @@
+"""Checking that no driver or zone of a hindcast was made from the map that it is scored on."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from landlang.assess.metrics.leaks import Leak, find_leak
+from landlang.diagnostics.codes.validation import Assessment
+from landlang.diagnostics.diagnostic import Diagnostic
+from landlang.layers.faults import listing
+from landlang.layers.landscape import Landscape
+from landlang.study.expressions import Raster, Vector
+from landlang.study.models import Driver
+from landlang.study.node import walk
+from landlang.study.rules import Zone
+from landlang.study.study import Hindcast, Validation
+from landlang.tasks.context import Context
+from landlang.tasks.document import document
+from landlang.tasks.task import Task
+
+
+def leaks(land: Landscape, validation: Validation, context: Context) -> Iterator[Diagnostic]:
+    for hindcast in (validation.hindcast, *validation.earlier):
+        start, end = land.map(hindcast.start), land.map(hindcast.years[-1])
+        for source in _from_files(hindcast):
+            if isinstance(source, Driver):
+                layer = land.layer(source.expr, hindcast.start, start)
+            else:
+                divide = land.partition if source.partition else land.zone
+                layer = divide(source.expr, hindcast.start)
+            ordered = isinstance(source, Driver) and not source.categorical
+            needs = [start, end, layer]
+            search = partial(_search, needs, len(land.study.classes), ordered)
+            step = document(f"test {source.name} for a leak", ["leak", ordered], needs, search)
+            if found := context.result(step):
+                yield _diagnostic(land, validation, hindcast, source, Leak(**found))
+
+
+def _from_files(hindcast: Hindcast) -> list[Driver | Zone]:
+    """The drivers of its learners, and the zones of its rules, demand and fits."""
+    return [
+        source
+        for source in dict.fromkeys(n for n in walk(hindcast) if isinstance(n, Driver | Zone))
+        if any(isinstance(node, Raster | Vector) for node in walk(source.expr))
+    ]
+
+
+def _search(needs: list[Task], classes: int, ordered: bool, context: Context) -> Leak | None:
+    start, end, layer = map(context.raster, needs)
+    return find_leak(start, end, layer, classes, ordered, context)
+
+
+def _diagnostic(
+    land: Landscape, validation: Validation, hindcast: Hindcast, source: Driver | Zone, leak: Leak
+) -> Diagnostic:
+    name, start, end = land.study.classes[leak.land_class].name, hindcast.start, hindcast.years[-1]
+    scored = ((validation.span, f"{validation.name} is scored on the {end} map"),)
+    if isinstance(source, Driver):
+        subject, marks = f"the driver {source.name}", f"is {listing(leak.values, 4)} on"
+        date = f"if it was made after {start}, date it: `driver {source.name} = {{ {end}: ... }}`"
+        derive = f"derive it from the map in hand, as in `driver {source.name} = distance({name})`"
+    else:
+        subject, marks = f"the zone {source.name}", "has its own value on"
+        date = derive = f"if it was drawn after {start}, keep it out of the hindcast"
+    if leak.auc:
+        message = (
+            f"{subject} alone foretells where {name} appears between {start} and {end} "
+            f"(AUC {leak.auc:.3f}), as a leak from the {end} map would"
+        )
+        return Diagnostic(Assessment.SUSPECT_DRIVER, message, source.span, date, scored, "warning")
+    return Diagnostic(
+        Assessment.LEAKED_ANSWER,
+        f"{subject} leaks the {end} map: it {marks} the cells that are {name} in {end}, "
+        f"and almost nowhere else, even where land has changed since {start}",
+        source.span,
+        derive,
+        scored,
+        # Fitting on the answer is what this protocol is for.
+        "warning" if validation.protocol == "in_sample" else "error",
+    )

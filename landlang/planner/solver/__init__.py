@@ -1,0 +1,1 @@
+"""The linear and integer programmes that find a plan."""

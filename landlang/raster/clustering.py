@@ -1,0 +1,86 @@
+"""k-means on a sample of cells, started from a prior or with k chosen from the data."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from landlang.raster.rng import stream
+from landlang.raster.tiled import Array
+
+# The most cells worth clustering; the silhouette, which compares every pair, takes fewer.
+SAMPLE = 20_000
+PAIRED = 1500
+CANDIDATES = range(2, 11)
+
+
+def find_centroids(
+    points: Array, k: int | None, prior: Array | None, seed: int
+) -> tuple[Array, dict[str, Any]]:
+    """The centroids of standardised `points` [cell, layer], and the scores of each k tried.
+
+    With a prior, centroids keep the order of its rows; otherwise they rise along the first layer.
+    There are never more of them than distinct points.
+    """
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+    from threadpoolctl import threadpool_limits
+
+    distinct = len(np.unique(points, axis=0))
+    wanted = [len(prior)] if prior is not None else [k] if k else CANDIDATES
+    tried = sorted({min(count, distinct) for count in wanted})
+    if tried[-1] < 2:
+        return points.sum(axis=0, keepdims=True) / max(len(points), 1), _scores([], points, 1)
+    state = int(stream(seed, "kmeans") >> np.uint64(32))
+    if prior is None:
+        models = [KMeans(count, n_init=3, random_state=state) for count in tried]
+    else:
+        models = [KMeans(tried[0], init=prior[: tried[0]], n_init=1)]
+    # Sums split among threads would differ with their number.
+    with threadpool_limits(1), warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        scores = _scores([model.fit(points) for model in models], points, tried[0])
+    if len(tried) > 1:
+        scores["chosen"] = _choose(scores, float(points.var(axis=0).sum() * len(points)))
+    centroids = models[tried.index(scores["chosen"])].cluster_centers_
+    return centroids if prior is not None else centroids[np.lexsort(centroids.T[::-1])], scores
+
+
+def nearest_centroid(layers: Array, centroids: Array) -> Array:
+    """The index of the centroid nearest each cell of `layers` [layer, ...]."""
+    best = np.full(layers.shape[1:], np.inf, np.float32)
+    nearest = np.zeros(best.shape, np.uint16)
+    for index, centroid in enumerate(centroids.astype(np.float32)):
+        distance = sum((layer - at) ** 2 for layer, at in zip(layers, centroid, strict=True))
+        nearest[distance < best] = index
+        np.minimum(best, distance, out=best)
+    return nearest
+
+
+def _scores(models: list[Any], points: Array, chosen: int) -> dict[str, Any]:
+    from sklearn.metrics import calinski_harabasz_score, silhouette_score
+
+    def score(measure: Any, labels: Array, every: int) -> float:
+        labels = labels[::every]
+        defined = 1 < len(np.unique(labels)) < len(labels)
+        return float(measure(points[::every], labels)) if defined else 0.0
+
+    every = len(points) // PAIRED + 1
+    return {
+        "k": [model.n_clusters for model in models],
+        "inertia": [float(model.inertia_) for model in models],
+        "silhouette": [score(silhouette_score, model.labels_, every) for model in models],
+        "calinski_harabasz": [score(calinski_harabasz_score, m.labels_, 1) for m in models],
+        "chosen": chosen,
+    }
+
+
+def _choose(scores: dict[str, Any], undivided: float) -> int:
+    """The median of three votes: the elbow of the inertia, and the peak of each other score."""
+    inertia = np.array(scores["inertia"])
+    if inertia[-1] <= 1e-9 * inertia[0]:  # Each distinct point has a centroid of its own.
+        return int(scores["k"][-1])
+    # The chord starts at the inertia of a single zone, so that the elbow can fall on two.
+    below_chord = np.linspace(undivided, inertia[-1], len(inertia) + 1)[1:] - inertia
+    curves = below_chord, scores["silhouette"], scores["calinski_harabasz"]
+    return int(scores["k"][sorted(np.argmax(curve) for curve in curves)[1]])

@@ -1,0 +1,162 @@
+"""Line and bar charts."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from landlang.report.charts import svg
+from landlang.report.charts.svg import INK, RULE, Panel
+
+WIDTH, HEIGHT = 350, 225
+# Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
+SERIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+DASHES = (None, "7 3", "2 2")
+LIMIT_DASH = "4 3"
+
+
+class Key(NamedTuple):
+    """An entry of a legend: a box, or with `stroke` a line."""
+
+    label: str
+    color: str
+    stroke: bool = False
+    dash: str | None = None
+
+
+class Line(NamedTuple):
+    key: Key
+    xs: Sequence[float]
+    ys: Sequence[float]
+    dots: bool = False
+    band: tuple[Sequence[float], Sequence[float]] | None = None
+    note: str = ""  # written at the line's end
+    width: float = 2
+
+
+def keys(labels: Sequence[str]) -> dict[str, Key]:
+    """A colour for each, and a dash pattern once the colours run out."""
+    return {
+        label: Key(label, SERIES[i % len(SERIES)], True, DASHES[i // len(SERIES) % len(DASHES)])
+        for i, label in enumerate(labels)
+    }
+
+
+def ticks(low: float, high: float, whole: bool = False, count: int = 5) -> list[float]:
+    """Round values that enclose a range."""
+    if high - low <= 1e-9 * abs(high):
+        low, high = (low - abs(low) / 10, high + abs(high) / 10) if high else (0, 1)
+    power = 10.0 ** math.floor(math.log10((high - low) / count))
+    step = next(n * power for n in (1, 2, 5, 10, 20) if n * power * count >= high - low)
+    step = max(step, 1) if whole else step
+    first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
+    return [n * step for n in range(first, last + 1)]
+
+
+def lines(
+    title: str,
+    series: Sequence[Line],
+    y_label: str,
+    x_label: str = "",
+    *,
+    from_zero: bool = False,
+    x_names: Sequence[str] = (),
+) -> Panel:
+    """With no `x_label`, x is the year. `x_names` label x = 0, 1, 2..."""
+    series = [each for each in map(_finite, series) if each.xs]
+    xs = [x for each in series for x in each.xs] or [0]
+    ys = [y for each in series for values in (each.ys, *(each.band or ())) for y in values] or [0]
+    y_ticks = ticks(min([*ys, 0] if from_zero else ys), max(ys))
+    y_texts = _tick_texts(y_ticks)
+    x_low, x_high = (min(xs), max(xs)) if min(xs) < max(xs) else (xs[0] - 1, xs[0] + 1)
+    x_ticks = ticks(x_low, x_high, all(x == int(x) for x in xs), 6)
+    x_texts = _tick_texts(x_ticks) if x_label else [f"{year:.0f}" for year in x_ticks]
+    marks: list[tuple[float, str]] = [*enumerate(x_names)] or list(
+        zip(x_ticks, x_texts, strict=True)
+    )
+    left, right, top = max(map(svg.width_of, y_texts)) + 9, WIDTH - 18, 42
+    bottom = HEIGHT - (38 if x_label else 24)
+
+    def at(x: float, y: float) -> tuple[float, float]:
+        across = (x - x_low) / (x_high - x_low)
+        up = (y - y_ticks[0]) / (y_ticks[-1] - y_ticks[0])
+        return left + 5 + across * (right - left - 5), bottom - up * (bottom - top)
+
+    parts = [*_heading(title, y_label), svg.text((left + right) / 2, HEIGHT - 6, x_label, "middle")]
+    for value, words in zip(y_ticks, y_texts, strict=True):
+        y = at(x_low, value)[1]
+        parts += [svg.line([(left, y), (right, y)], RULE), svg.text(left - 5, y + 4, words, "end")]
+    for value, words in marks:
+        if x_low <= value <= x_high:
+            x, room = at(value, 0)[0], (right - left) / len(marks) + 12
+            parts.append(svg.line([(x, bottom), (x, bottom + 4)], svg.MUTED))
+            parts.append(svg.text(x, bottom + 16, words, "middle", room=room if x_names else None))
+    for each in series:
+        if each.band:
+            lows, highs = (list(map(at, each.xs, values)) for values in each.band)
+            outline = svg.coordinates([*lows, *reversed(highs)])
+            parts.append(svg.element("polygon", points=outline, fill=each.key.color, opacity=0.18))
+    noted = set()
+    for each in series:
+        points, color = list(map(at, each.xs, each.ys)), each.key.color
+        parts.append(svg.line(points, color, 1.3 if each.note else each.width, each.key.dash))
+        for x, y in points if each.dots or len(points) == 1 else ():
+            parts.append(svg.element("circle", cx=x, cy=y, r=2.6, fill=color))
+        x, y = points[-1]
+        if each.note and (each.note, round(y / 12)) not in noted:
+            noted.add((each.note, round(y / 12)))
+            # On the side where the curve may not go.
+            beyond = y + 13 if each.note == "redline" and y < bottom - 14 else y - 5
+            parts.append(svg.text(x, beyond, each.note, "end", color=INK))
+    return Panel(title, WIDTH, HEIGHT, svg.joined(parts))
+
+
+def bars(
+    title: str,
+    unit: str,
+    rows: Sequence[tuple[str, Sequence[float], str]],
+    stack: Sequence[Key],
+    width: int = WIDTH,
+) -> Panel:
+    """A bar for each (label, lengths of its stacked parts, words at its end)."""
+    left = min(width * 0.4, max(svg.width_of(label) for label, _, _ in rows) + 4) + 6
+    room = width - left - max(svg.width_of(words) for _, _, words in rows) - 12
+    longest = max(sum(values) for _, values, _ in rows) or 1
+    parts = _heading(title, unit, width)
+    for row, (label, values, words) in enumerate(rows):
+        x, y = left, 40 + 21 * row
+        parts.append(svg.text(left - 6, y + 11.5, label, "end", color=INK, room=left - 6))
+        for key, value in zip(stack, values, strict=True):
+            length = max(value, 0) / longest * room
+            parts.append(svg.rect(x, y, length, 15, key.color, key.label))
+            x += length
+        parts.append(svg.text(x + 5, y + 11.5, words))
+    return Panel(title, width, 46 + 21 * len(rows), svg.joined(parts))
+
+
+def _finite(line: Line) -> Line:
+    """A loss that diverged, say, is drawn as far as it is a number."""
+    kept = [(x, y) for x, y in zip(line.xs, line.ys, strict=True) if math.isfinite(y)]
+    return line._replace(xs=[x for x, _ in kept], ys=[y for _, y in kept])
+
+
+def _heading(title: str, unit: str, width: int = WIDTH) -> list[str]:
+    return [
+        svg.text(0, 14, title, size=13, color=INK, room=width - 24, bold=True),
+        svg.text(0, 30, unit, room=width),
+    ]
+
+
+def _tick_texts(values: Sequence[float]) -> list[str]:
+    step = values[1] - values[0]
+    scale, suffix = (
+        (1e6, "M")
+        if step >= 1e4 and max(map(abs, values)) >= 1e6
+        else (1e3, "k")
+        if step >= 1e4
+        else (1, "")
+    )
+    decimals = max(0, -math.floor(math.log10(step / scale) + 1e-6))
+    return [
+        f"{value / scale:,.{decimals}f}{suffix}".replace("-", "−") if value else "0"
+        for value in values
+    ]

@@ -1,0 +1,125 @@
+"""The section on what the models learned, and on which drivers are worth having."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from landlang.assess import wording
+from landlang.assess.summary import FitSummary, Summary
+from landlang.report.blocks import (
+    Block,
+    Figure,
+    Table,
+    Value,
+    amount,
+    code,
+    land_class,
+    p_value,
+    score,
+    share,
+)
+from landlang.report.charts import plots
+from landlang.report.charts.plots import SERIES, Key, Line
+from landlang.report.charts.svg import Panel
+
+MOST_BARS = 12
+BAR = [Key("share", SERIES[0])]
+LOSSES = {"train": Key("training", SERIES[0], True), "held_out": Key("held out", SERIES[1], True)}
+CHOICES_OF_K = {
+    "inertia": "inertia",
+    "silhouette": "silhouette",
+    "calinski_harabasz": "Calinski-Harabasz index",
+}
+
+
+def blocks(summary: Summary) -> Iterator[Block]:
+    for fit in summary.fits:
+        learners = fit.findings.get("learners", {})
+        parts = {**learners, "the fusion": fit.findings.get("fusion") or {}}
+        if panels := [panel for name, found in parts.items() for panel in _panels(name, found)]:
+            legend = list(LOSSES.values()) if any(f.get("loss") for f in parts.values()) else []
+            title = f"What {fit.model} learned from the maps up to {fit.known}"
+            caption = "A contribution shows what the model relies on, not what causes change."
+            yield Figure(f"learned-{fit.model}", title, panels, legend, caption)
+        for name, found in learners.items():
+            yield from _by_class(summary, fit, name, found)
+            if found.get("screening"):
+                title = f"Driver screening of {name} in {fit.model}"
+                slug = f"screening-{fit.model}-{name}"
+                yield _screening(summary, slug, title, found["screening"], folded=True)
+    if panels := [panel for name, k in summary.clusters.items() for panel in _choice_of_k(name, k)]:
+        yield Figure("clusters", "How many zones k-means finds", panels)
+    if summary.screening:
+        yield _screening(summary, "screening", "Driver screening", summary.screening, folded=False)
+
+
+def _panels(name: str, found: Mapping[str, Any]) -> Iterator[Panel]:
+    for key, words in (("contributions", "contribution"), ("weights", "weight of each learner")):
+        shares = sorted((found.get(key) or {}).items(), key=lambda pair: -pair[1])[:MOST_BARS]
+        if len(shares) > 1:
+            rows = [(label, [value], wording.percent(value)) for label, value in shares]
+            yield plots.bars(name, words, rows, BAR)
+    losses = found.get("loss") or {}
+    series = [
+        Line(key, range(1, len(losses[part]) + 1), losses[part])
+        for part, key in LOSSES.items()
+        if losses.get(part)
+    ]
+    if series:
+        yield plots.lines(name, series, "loss", "epoch")
+    for learner, points in (found.get("curves") or {}).items():
+        curve = Line(BAR[0], [weight for weight, _ in points], [fom for _, fom in points])
+        score_of = "Figure of Merit on held-out calibration data"
+        yield plots.lines(f"Weight of {learner}", [curve], score_of, "weight")
+    yield from _choice_of_k(name, found.get("kmeans") or {})
+
+
+def _choice_of_k(name: str, zones: Mapping[str, Any]) -> Iterator[Panel]:
+    for key, words in CHOICES_OF_K.items():
+        if len(zones.get(key) or ()) > 1:
+            curve = Line(BAR[0], zones["k"], zones[key], dots=True)
+            yield plots.lines(f"{name}: {zones['chosen']} zones chosen", [curve], words, "zones")
+
+
+def _by_class(
+    summary: Summary, fit: FitSummary, name: str, found: Mapping[str, Any]
+) -> Iterator[Table]:
+    shares, roc = found.get("by_class") or {}, found.get("roc") or {}
+    drivers = list(dict.fromkeys(driver for each in shares.values() for driver in each))
+    rows = [
+        [
+            land_class(summary, c),
+            score(roc.get(str(index))),
+            *(share(shares.get(str(index), {}).get(driver)) for driver in drivers),
+        ]
+        for index, c in enumerate(summary.classes)
+        if str(index) in shares or str(index) in roc
+    ]
+    if rows:
+        title = f"Each class as learned by {name} in {fit.model}"
+        caption = "The area under the ROC curve in calibration, and each driver's contribution."
+        header = ["class", "ROC", *drivers]
+        yield Table(f"learned-{fit.model}-{name}", title, header, rows, caption, folded=True)
+
+
+def _screening(
+    summary: Summary, slug: str, title: str, found: list[dict[str, Any]], folded: bool
+) -> Table:
+    names = list(summary.classes)
+    rows: list[list[Value | str]] = [
+        [
+            code(row["driver"]),
+            land_class(summary, names[row["class"]]),
+            amount(row["odds_ratio"]),
+            p_value(row["p_value"]),
+            amount(row["vif"]),
+            score(row["importance"]),
+            "keep" if row["keep"] else "drop",
+        ]
+        for row in found
+    ]
+    header = ["driver", "for gains of", "odds ratio", "p", "VIF", "importance", "advice"]
+    caption = (
+        "The odds ratio is for a rise of one standard deviation. A high VIF means that other "
+        "drivers say the same. Importance is what is lost when the driver is shuffled."
+    )
+    return Table(slug, title, header, rows, caption, folded)

@@ -1,0 +1,1 @@
+"""The yearly loop of the cellular automaton."""

@@ -1,7 +1,0 @@
-"""Faults of the device that deep models run on."""
-
-from landlang.syntax.diagnostic import Code
-
-
-class Devices(Code):
-    NO_SUCH_DEVICE = ("M050", "--device names a device that torch cannot use on this machine.")

@@ -1,0 +1,99 @@
+"""Running steps on Dask, over storage that every worker shares."""
+
+import contextlib
+import logging
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from landlang.diagnostics.codes.run import Run
+from landlang.diagnostics.diagnostic import Diagnostic, StudyError
+from landlang.diagnostics.span import Span
+from landlang.tasks.context import Context
+from landlang.tasks.task import Task, code_version, in_order
+
+LOOPBACK = "127.0.0.1"
+SECONDS_TO_CONNECT, SECONDS_FOR_A_WORKER = 10, 600
+
+
+def run_on_cluster(steps: Sequence[Task], context: Context, address: str, span: Span) -> None:
+    """Fill the cache with `steps`. Each goes whole to a worker once what it needs is there, except
+    that a tiled step stays here and sends out its tiles. Dask reruns what a lost worker held."""
+    with _connected(address, context, span) as client:
+        from distributed import wait
+
+        waiting = in_order(steps, lambda step: context.cache.find(step.key) is not None)
+        waiting = [step for step in waiting if not context.cache.holds(step.key)]
+        running: dict[Any, Task] = {}
+        with context.listener.bar("On the cluster", len(waiting)) as advance:
+            while waiting or running:
+                unfinished = {step.key for step in (*waiting, *running.values())}
+                ready = [s for s in waiting if not any(n.key in unfinished for n in s.needs)]
+                waiting = [step for step in waiting if step not in ready]
+                settings = (context.cache.root, context.memory // context.workers, context.device)
+                for step in (step for step in ready if not step.tiled):
+                    running[client.submit(_compute, step, *settings, pure=False)] = step
+                for step in (step for step in ready if step.tiled):
+                    threads = sum(client.nthreads().values())
+                    context.spread_over(client.get_executor(pure=False), threads).run(step)
+                    advance()
+                if running and not any(step.tiled for step in ready):
+                    for future in wait(list(running), return_when="FIRST_COMPLETED").done:
+                        seconds, computed = future.result()
+                        context.seconds.update(Counter(context.seconds) + Counter(seconds))
+                        context.computed.update(computed)
+                        del running[future]
+                        advance()
+
+
+def _compute(
+    step: Task, cache: Path, memory: int, device: str
+) -> tuple[dict[str, float], Counter[str]]:
+    with Context(cache, 1, memory, device) as context:
+        context.run(step)
+        return context.seconds, context.computed
+
+
+def _is_ready(folder: Path, version: str) -> bool:
+    return folder.exists() and version == code_version()
+
+
+@contextlib.contextmanager
+def _connected(address: str, context: Context, span: Span) -> Iterator[Any]:
+    def fault(message: str, fix: str) -> StudyError:
+        return StudyError(Diagnostic(Run.NO_CLUSTER, message, span, fix))
+
+    try:
+        from distributed import Client, LocalCluster
+    except ImportError:
+        raise fault("--cluster needs Dask", "install landlang with its `cluster` extra") from None
+    with contextlib.ExitStack() as opened:
+        scratch = opened.enter_context(context.cache.scratch())
+        target: Any = address
+        if address == "local":
+            target = opened.enter_context(
+                LocalCluster(
+                    n_workers=context.workers,
+                    threads_per_worker=1,
+                    host=LOOPBACK,
+                    dashboard_address=None,
+                    scheduler_kwargs={"dashboard_address": f"{LOOPBACK}:0"},
+                    worker_dashboard_address=None,
+                    memory_limit=0,
+                    local_directory=str(scratch),
+                    silence_logs=logging.CRITICAL,
+                )
+            )
+        try:
+            client = opened.enter_context(Client(target, timeout=SECONDS_TO_CONNECT))
+            client.wait_for_workers(1, SECONDS_FOR_A_WORKER)
+        except (OSError, ValueError):
+            fix = "start a Dask scheduler and its workers there, or use --cluster local"
+            raise fault(f"no cluster with a worker answers at {address}", fix) from None
+        answers = client.run(_is_ready, scratch, code_version(), on_error="return")
+        if unfit := sorted(name for name, answer in answers.items() if answer is not True):
+            message = f"the worker {unfit[0]} cannot see the cache, or has other software"
+            fix = "give workers this environment, and put the study and --cache on shared storage"
+            raise fault(message, fix)
+        yield client

@@ -1,0 +1,1 @@
+"""`landlang diff`: what differs between two studies, scenarios or runs."""

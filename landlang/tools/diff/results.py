@@ -1,0 +1,111 @@
+"""What differs between the output folders of two runs."""
+
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import rasterio
+from rasterio.io import DatasetReader
+from rasterio.windows import Window
+
+from landlang.assess.summary import Summary
+from landlang.layers.grid import Grid
+from landlang.layers.read.offline import offline
+from landlang.layers.write import write_raster
+from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
+from landlang.tools.diff.studies import Sections
+
+
+def read_summary(folder: Path) -> Summary:
+    return Summary.model_validate_json((folder / "summary.json").read_bytes())
+
+
+def compare_results(old: Path, new: Path, out: Path | None) -> Sections:
+    """Writes a difference map for each scenario that differs, and overwrites no file."""
+    before, after = read_summary(old), read_summary(new)
+    out = out or new.absolute().parent / "differences"
+    pairs = [(name, name) for name in before.scenarios if name in after.scenarios]
+    only_old = [name for name in before.scenarios if name not in after.scenarios]
+    only_new = [name for name in after.scenarios if name not in before.scenarios]
+    if len(only_old) == len(only_new) == 1:
+        pairs.append((only_old.pop(), only_new.pop()))
+    sections = {f"scenario {name}": [f"only in {old}"] for name in only_old}
+    sections |= {f"scenario {name}": [f"only in {new}"] for name in only_new}
+    for first, second in pairs:
+        heading = f"scenario {first}" if first == second else f"from {first} to {second}"
+        maps = old / "scenarios" / Path(first).name, new / "scenarios" / Path(second).name
+        years = set(before.scenarios[first].areas) & set(after.scenarios[second].areas)
+        years = {year for year in years if all((side / f"{year}.tif").exists() for side in maps)}
+        if not years:
+            sections[heading] = ["no simulated year in common"]
+            continue
+        year = max(years)
+        sections[f"{heading}, {year}"] = [
+            *_areas(before, first, after, second, year),
+            _difference(maps[0] / f"{year}.tif", before, maps[1] / f"{year}.tif", after, out),
+        ]
+    for name in before.validation.keys() & after.validation.keys():
+        was, now = before.validation[name], after.validation[name]
+        sections[f"validate {name}"] = [
+            f"Figure of Merit of {model}: {was[model].fom:.4f} -> {now[model].fom:.4f}"
+            for model in was
+            if model in now and was[model].fom != now[model].fom
+        ]
+    return {heading: lines for heading, lines in sections.items() if lines}
+
+
+def _areas(before: Summary, first: str, after: Summary, second: str, year: int) -> Iterator[str]:
+    was, now = before.scenarios[first].areas[year], after.scenarios[second].areas[year]
+    for name in was | now:
+        old, new = was.get(name, 0.0), now.get(name, 0.0)
+        change = f" ({new - old:+,.2f})" if before.area_unit == after.area_unit else ""
+        yield f"{name}: {old:,.2f} {before.area_unit} -> {new:,.2f} {after.area_unit}{change}"
+
+
+class _Difference(TiledRaster):
+    """0 where two maps agree; elsewhere the second one's class, counted from 1."""
+
+    def __init__(self, sides: list[tuple[DatasetReader, Summary]]) -> None:
+        super().__init__(sides[0][0].shape, np.uint8, OUTSIDE)
+        self.sides = sides
+        self.names = list(sides[1][1].classes)
+
+    def has(self, tile: Tile) -> bool:
+        return True
+
+    def get(self, tile: Tile) -> Array:
+        old, new = (self._classes(*side, tile) for side in self.sides)
+        return np.where((old == OUTSIDE) | (new == OUTSIDE), OUTSIDE, new * (old != new))
+
+    def _classes(self, file: DatasetReader, summary: Summary, tile: Tile) -> Array:
+        codes = file.read(1, window=Window(tile.col, tile.row, tile.width, tile.height))
+        numbers = np.full(codes.shape, OUTSIDE, np.uint8)
+        for name, key in summary.classes.items():
+            numbers[codes == key.code] = self.names.index(name) + 1 if name in self.names else 0
+        return numbers
+
+
+def _difference(old: Path, before: Summary, new: Path, after: Summary, out: Path) -> str:
+    with (
+        offline(),
+        rasterio.open(old, driver="GTiff") as first,
+        rasterio.open(new, driver="GTiff") as second,
+    ):
+        grids = [Grid(file.shape, file.transform, file.crs) for file in (first, second)]
+        if grids[0] != grids[1]:
+            return "no difference map, since the two runs are on different grids"
+        plane = _Difference([(first, before), (second, after)])
+        cells = sum(int((plane.get(tile) % OUTSIDE > 0).sum()) for tile in plane.tiles())
+        if not cells:
+            return "no cell differs"
+        stems = (f"{new.parent.name}_{new.stem}" + f"_{n}" * (n > 1) for n in count(1))
+        path = next(p for stem in stems if not (p := out / f"{stem}.tif").exists())
+        out.mkdir(parents=True, exist_ok=True)
+        keys = dict(enumerate(after.classes.values(), 1))
+        colors = {0: "#eeeeee"} | {number: key.color for number, key in keys.items()}
+        names = {0: "the same"} | {number: f"now {key.label}" for number, key in keys.items()}
+        write_raster(
+            path, plane, grids[1], nodata=OUTSIDE, dtype="uint8", colors=colors, names=names
+        )
+    return f"{cells:,} cells differ; the difference map is {path}"

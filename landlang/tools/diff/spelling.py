@@ -1,0 +1,157 @@
+"""Parts of a resolved study, written out again for a person to compare."""
+
+import os
+from pathlib import Path
+from typing import Any, get_args
+
+from landlang.study import expressions as ex
+from landlang.study import rules
+from landlang.study.node import Node
+from landlang.study.resolve.values import as_codes
+from landlang.study.strictness import multiple
+from landlang.study.study import SimulationSpec, Study
+
+_FUNCTIONS = ("min", "max", "abs", "sqrt", "log", "exp")
+_CLAUSES = {"first_year": "from", "last_year": "until", "by": "by"}
+
+
+class Speller:
+    """Classes go by name, since their indices differ between studies. Paths start at `folder`."""
+
+    def __init__(self, study: Study, folder: Path, spec: SimulationSpec | None = None) -> None:
+        self.study = study
+        self.folder = folder
+        own = (*getattr(spec, "zones", ()), *getattr(spec, "overrides", ()))
+        named: tuple[Any, ...] = (*own, *study.drivers, *study.zones)
+        self.names = {
+            expr: item.name for item in named for expr in (item.expr, as_codes(item.expr))
+        }
+
+    def classes(self, indices: ex.Classes) -> str:
+        names = sorted(self.study.classes[index].name for index in indices)
+        return names[0] if len(names) == 1 else f"[{', '.join(names)}]"
+
+    def value(self, value: Any) -> str:
+        if isinstance(value, ex.Expr):
+            return self.names.get(value) or self.definition(value)
+        if isinstance(value, rules.Zone):
+            return self.value(value.expr)
+        if isinstance(value, Node):
+            return self._call(getattr(type(value), "name", type(value).__name__.lower()), value)
+        if isinstance(value, tuple):
+            return f"[{', '.join(map(self.value, value))}]"
+        if isinstance(value, Path):
+            return f'"{Path(os.path.relpath(value, self.folder)).as_posix()}"'
+        if isinstance(value, bool) or value is None:
+            return str(value).lower()
+        return f'"{value}"' if isinstance(value, str) else f"{value:.12g}"
+
+    def definition(self, expr: ex.Expr) -> str:
+        """Numbers are in metres, degrees and years."""
+        match expr:
+            case ex.Number():
+                return self.value(expr.value)
+            case ex.CellSize():
+                return "cells"
+            case ex.Unary() if expr.op not in _FUNCTIONS:
+                return f"{expr.op} {self._operand(expr.operand)}"
+            case ex.Unary():
+                return f"{expr.op}({self.value(expr.operand)})"
+            case ex.Binary() if expr.op not in _FUNCTIONS:
+                return f"{self._operand(expr.left)} {expr.op} {self._operand(expr.right)}"
+            case ex.Binary():
+                return f"{expr.op}({self.value(expr.left)}, {self.value(expr.right)})"
+            case ex.ClassMask():
+                return self.classes(expr.classes) + (f" at {expr.year}" if expr.year else "")
+            case ex.Dated(layers=dated) | ex.Schedule(values=dated):
+                return f"{{ {', '.join(f'{y}: {self.value(e)}' for y, e in dated)} }}"
+            case ex.Part():
+                return f'{self.value(expr.partition)} == "{expr.label}"'
+            case ex.Area():
+                where = expr.where if isinstance(expr.where, str) else self.value(expr.where)
+                parts = (expr.classes and self.classes(expr.classes), expr.year, where)
+                return f"area({', '.join(str(p) for p in parts if p and p != 'scope') or 'zone'})"
+            case ex.StockValue():
+                return expr.name
+            case ex.Year():
+                return "year"
+        return self._call(type(expr).__name__.lower(), expr)
+
+    def amount(self, expr: ex.Expr) -> tuple[float, str, str]:
+        """An area as a number, its unit, and what it multiplies: 1.3, "x", "area(built)"."""
+        factor, base = multiple(expr)
+        if base is None:
+            return factor / 1e6, "km2", ""
+        if isinstance(base, ex.CellSize):
+            return factor, "cells", ""
+        if isinstance(base, ex.Area) and base.classes is None:
+            return factor * 100, "%", f" of {self.value(base)[5:-1]}"
+        return factor, "x", f" {self._operand(base)}"
+
+    def topic(self, rule: rules.Rule) -> str:
+        """What a rule is about and where, as in "cap on built in park"."""
+        kind = getattr(rule, "kind", type(rule).__name__.lower().replace("flow", ""))
+        place = f" in {'each ' * rule.zone.partition}{self.value(rule.zone)}" if rule.zone else ""
+        if isinstance(rule, rules.Allow):
+            return f"table of allowed conversions{place}"
+        if isinstance(rule, rules.Protect):
+            return self.classes(rule.classes) + place if rule.classes else place[4:]
+        if isinstance(rule, rules.Forbid | rules.FlowCap | rules.Scale):
+            about = self._conversion(rule.sources, rule.targets) + place
+        else:
+            about = self.classes(getattr(rule, "classes", ())) + place
+        if isinstance(rule, rules.Forbid):
+            return about
+        return f"{'preference' if kind == 'prefer' else kind} on {about}"
+
+    def strength(self, rule: rules.Rule) -> tuple[float | None, str, str]:
+        match rule:
+            case rules.AreaBound():
+                return self.amount(rule.limit)
+            case rules.FlowCap():
+                number, unit, base = self.amount(rule.limit)
+                return number, unit, f"{base} per year"
+            case rules.Target():
+                return self.amount(rule.area)
+            case rules.Hold():
+                return rule.years, "years", ""
+            case rules.Scale() | rules.Prefer():
+                return rule.factor, "x", ""
+        return None, "", self.value(rule.table) if isinstance(rule, rules.Allow) else ""
+
+    def years(self, rule: rules.Rule) -> str:
+        given = ((word, getattr(rule, field, None)) for field, word in _CLAUSES.items())
+        return " ".join(f"{word} {year}" for word, year in given if year is not None)
+
+    def option(self, value: Any, hint: Any) -> str:
+        """A learner's or an allocator's setting, with classes by name."""
+        parts = get_args(hint)
+        if "class" in parts and isinstance(value, int):
+            return self.classes((value,))
+        if not isinstance(value, tuple) or not parts:
+            return self.value(value)
+        hints = parts[:1] * len(value) if ... in parts else parts
+        return f"[{', '.join(map(self.option, value, hints))}]"
+
+    def _conversion(self, sources: ex.Classes, targets: ex.Classes) -> str:
+        if len({*sources, *targets}) < len(self.study.classes) or len(sources + targets) == 2:
+            return f"{self.classes(sources)} -> {self.classes(targets)}"
+        count = len(self.study.classes)
+        if len(targets) >= count - (len(sources) == 1):
+            return f"{self.classes(sources)} -> any"
+        first = "any" if len(sources) >= count - (len(targets) == 1) else self.classes(sources)
+        return f"{first} -> {self.classes(targets)}"
+
+    def _operand(self, expr: ex.Expr) -> str:
+        text = self.value(expr)
+        loose = isinstance(expr, ex.Part) or getattr(expr, "op", "min") not in _FUNCTIONS
+        return f"({text})" if loose and " " in text else text
+
+    def _call(self, name: str, node: Node) -> str:
+        arguments: list[str] = []
+        for key, field in type(node).model_fields.items():
+            held = getattr(node, key)
+            if key != "span" and held != field.default:
+                label = "" if field.is_required() and not arguments else f"{key} = "
+                arguments.append(label + self.option(held, field.rebuild_annotation()))
+        return f"{name}({', '.join(arguments)})"

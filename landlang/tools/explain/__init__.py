@@ -1,0 +1,1 @@
+"""`landlang explain`: where a value comes from, and what happened to one cell."""

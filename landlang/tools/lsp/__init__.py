@@ -1,0 +1,1 @@
+"""The language server, which gives editors their messages and hints."""

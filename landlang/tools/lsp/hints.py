@@ -1,0 +1,163 @@
+"""What an editor can be told about one place in a file."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from landlang.diagnostics.span import Span
+from landlang.study.resolve.arguments import BUILT_IN as OPTIONS
+from landlang.study.resolve.lineage import flatten
+from landlang.study.resolve.program import Entry, Program
+from landlang.study.resolve.scope import BUILT_IN, Legend, Scope
+from landlang.study.resolve.vocabulary import FUNCTIONS, HOMES, SETTINGS
+from landlang.syntax import tree
+from landlang.syntax.mistakes import EXAMPLES
+from landlang.syntax.printer import flat
+from landlang.syntax.tokens import CLAUSES, is_word, span_of, tokenize
+from landlang.syntax.units import UNITS
+
+
+class Hint(NamedTuple):
+    word: str
+    kind: str  # "keyword", "setting", "function", "unit", or what the name is declared as
+    meaning: str = ""
+
+
+class Cursor:
+    """Works from tokens where it can, since the line in hand seldom parses."""
+
+    def __init__(self, program: Program, text: str, line: int, column: int) -> None:
+        self.program, self.place = program, (line, column)
+        file = program.root.file
+        tokens = [(token, span_of(file, token)) for token in tokenize(text)]
+        self.before = [t for t, span in tokens if (span.line, span.column) < self.place]
+        under = [(t, span) for t, span in tokens if self._covers(span) and is_word(t)]
+        self.name = tree.Name(under[0][1], str(under[0][0])) if under else None
+        if under and self.before and self.before[-1] is under[0][0]:
+            self.before.pop()
+        following = [t for t, span in tokens if under and span > under[0][1]]
+        self.after = following[0] if following else ""
+        self.block = self._block_around(program.root.statements)
+        self.scope = Scope(program, Legend())
+        for entry in program.root.entries:
+            if (
+                self.block
+                and self._holds(entry.statement)
+                and entry.kind in HOMES["zone"] + ("model",)
+            ):
+                self.scope = flatten(self.scope, entry).scope
+
+    def definition(self) -> Span | None:
+        for line in self.program.root.statements:
+            if isinstance(line, tree.Import) and self._covers(line.path.span):
+                file = self.program.imported.get(line.span)
+                return Span(file) if file else None
+        entry = self._entry()
+        return entry.name.span if entry else self._rule_name()
+
+    def hover(self) -> str | None:
+        if self.name is None:
+            return None
+        setting = self.after == "=" and not (self.before and is_word(self.before[-1]))
+        if self.after != "(" and not setting and (entry := self._entry()):
+            return f"```lus\n{_summary(entry)}\n```"
+        known = (
+            [*self._functions()] if self.after == "(" else [*self._settings(), *self._keywords()]
+        )
+        return next((hint.meaning for hint in known if hint.word == self.name.word), None)
+
+    def completions(self) -> list[Hint]:
+        last = self.before[-1] if self.before else None
+        if last is not None and last.type == "COMMENT":
+            return []
+        if last is not None and last.type == "NUMBER":
+            return [*(Hint(u, "unit") for u in UNITS), *(Hint(c, "keyword") for c in CLAUSES)]
+        starts = last in (None, "\n", "{", ",", "(", "override")
+        if starts and self._call() is None and not self._open_brackets():
+            return [*self._settings(), *self._keywords()]
+        seen = {**self.program.prelude.visible, **self.program.root.visible, **self.scope.local}
+        return [
+            *(self._settings() if starts and self._call() else ()),
+            *(Hint(word, entry.kind, _summary(entry)) for word, entry in seen.items()),
+            *self._functions(),
+            *(Hint(word, "keyword") for word in (*BUILT_IN, *CLAUSES, "and", "or", "not")),
+        ]
+
+    def _covers(self, span: Span) -> bool:
+        return (span.line, span.column) <= self.place <= (span.end_line, span.end_column)
+
+    def _holds(self, statement: tree.Statement) -> bool:
+        if not isinstance(statement, tree.Block):
+            return False
+        head, end = statement.span, statement.end
+        unclosed = end == head
+        return (head.end_line, head.end_column) < self.place and (
+            unclosed or self.place <= (end.line, end.column)
+        )
+
+    def _block_around(self, statements: tuple[tree.Statement, ...]) -> tree.Block | None:
+        for block in reversed(statements):
+            if isinstance(block, tree.Block) and self._holds(block):
+                return self._block_around(block.items) or block
+        return None
+
+    def _entry(self) -> Entry | None:
+        return self.scope.find(self.name) if self.name else None
+
+    def _rule_name(self) -> Span | None:
+        for entry in self.program.entries("scenario", "policy", "validate"):
+            for line in getattr(entry.statement, "items", ()):
+                named = line.name if isinstance(line, tree.RuleLine) and not line.override else None
+                if named and self.name and named.word == self.name.word:
+                    return named.span
+        return None
+
+    def _open_brackets(self) -> list[int]:
+        waiting: list[int] = []
+        for at, token in enumerate(self.before):
+            if token in ("(", "["):
+                waiting.append(at)
+            elif token in (")", "]") and waiting:
+                waiting.pop()
+        return waiting
+
+    def _call(self) -> str | None:
+        for at in self._open_brackets()[-1:]:
+            if at and self.before[at] == "(" and is_word(self.before[at - 1]):
+                return str(self.before[at - 1])
+        return None
+
+    def _settings(self) -> Iterator[Hint]:
+        call = self._call()
+        if call in OPTIONS:
+            for name, field in OPTIONS[call].model_fields.items():
+                yield Hint(name, "setting", field.description or "")
+        elif call in FUNCTIONS:
+            function = FUNCTIONS[call]
+            yield from (Hint(name, "setting") for name in (*function.positional, *function.named))
+        else:
+            settings = SETTINGS[self.block.keyword if self.block else "study"]
+            yield from (Hint(name, "setting", meaning) for name, meaning in settings.items())
+
+    def _keywords(self) -> Iterator[Hint]:
+        block = self.block.keyword if self.block else "study"
+        words = [word for word, homes in HOMES.items() if block in homes]
+        for word in words + ["override"] * bool(words and self.block):
+            yield Hint(word, "keyword", f"```lus\n{EXAMPLES[word]}\n```")
+
+    def _functions(self) -> Iterator[Hint]:
+        for name, function in FUNCTIONS.items():
+            arguments = ", ".join((*function.positional, *function.named))
+            yield Hint(name, "function", f"`{name}({arguments})`\n\n{function.meaning}")
+        for name, options in OPTIONS.items():
+            meaning = re.sub(r"\s+", " ", options.__doc__ or "")
+            yield Hint(
+                name, "function", f"`{name}({', '.join(options.model_fields)})`\n\n{meaning}"
+            )
+
+
+def _summary(entry: Entry) -> str:
+    statement = entry.statement
+    if isinstance(statement, tree.Block):
+        return "\n  ".join([f"{flat(statement)} {{", *map(flat, statement.items)]) + "\n}"
+    return flat(statement)

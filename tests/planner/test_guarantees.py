@@ -1,0 +1,99 @@
+"""Random studies against a plain recount. LANDLANG_STUDIES=500 tries that many of each kind."""
+
+import os
+
+import numpy as np
+import pyproj
+import pytest
+
+from landlang import api
+from tests.planner.random_rules import RandomStudy
+from tests.studies import OUTSIDE, faults, simulate, totals, written
+
+
+def seeds(count, *hard):
+    count = int(os.environ.get("LANDLANG_STUDIES", count))
+    return pytest.mark.parametrize("seed", sorted({*range(count), *hard}))
+
+
+def named(study, path, fault):
+    lines = path.read_text().splitlines()
+    spans = [fault.span, *(span for span, _ in fault.related)]
+    return [rule for rule in study.rules if rule.text in {lines[s.line - 1].strip() for s in spans}]
+
+
+def feasible_part(study):
+    """Drops one rule of each conflict, once the conflict has proved irreducible."""
+    while found := faults(path := study.write(study.rules)):
+        assert found[0].code.id == "P001"
+        culprits = named(study, path, found[0])
+        assert faults(study.write(culprits))
+        for dropped in culprits:
+            assert not faults(study.write([rule for rule in culprits if rule is not dropped]))
+        study.rules.remove(culprits[0])
+    return path
+
+
+def assert_sound(study, maps):
+    cells = maps.reshape(len(maps), -1)
+    assert [rule.text for rule in study.rules if not rule.holds(cells)] == []
+    assert ((cells == OUTSIDE) == (study.start == OUTSIDE)).all()
+
+
+@seeds(21)
+def test_what_check_accepts_runs_with_no_rule_broken(seed, tmp_path):
+    study = RandomStudy(seed, tmp_path, (12, 15), steps=3 + seed % 6, classes=3 + seed % 3, rules=6)
+    maps, ledger = simulate(feasible_part(study))
+    assert_sound(study, maps)
+    assert totals(maps[1:], study.classes).tolist() == [year.planned for year in ledger.years]
+
+
+@seeds(7)
+def test_written_maps_keep_the_rules_and_pass_the_audit(seed, tmp_path):
+    study = RandomStudy(1000 + seed, tmp_path, (12, 15), steps=4, classes=4, rules=6)
+    results = api.run(feasible_part(study))
+    later = written(results, "policy", study.years[1:])
+    assert_sound(study, np.concatenate([study.maps[2010][None], later]))
+    assert len(results.summary.scenarios["policy"].rules) == len(study.rules)
+
+
+# In 77 and 110 a limit equals the present area, and cells of unlike size swap classes.
+@seeds(7, 77, 110)
+def test_rules_hold_in_true_areas_on_a_grid_in_degrees(seed, tmp_path):
+    def km2(north):
+        corners = [0, 0.1, 0.1, 0], [north, north, north - 0.5, north - 0.5]
+        return abs(pyproj.Geod(ellps="WGS84").polygon_area_perimeter(*corners)[0]) / 1e6
+
+    areas = np.repeat([km2(60 - row / 2) for row in range(20)], 15)
+    grid = {"cell": (0.1, 0.5), "crs": "EPSG:4326", "origin": (0, 60)}
+    study = RandomStudy(2000 + seed, tmp_path, (20, 15), 4, rules=4, cell_areas=areas, **grid)
+    study.slack = 0.05
+    assert_sound(study, simulate(feasible_part(study))[0])
+
+
+@seeds(40)
+def test_check_agrees_with_brute_force(seed, tmp_path):
+    cells, steps = [(3, 3), (5, 2), (2, 5)][seed % 3]
+    study = RandomStudy(3000 + seed, tmp_path, (1, cells), steps, rules=2 + seed % 4)
+    futures = study.futures()
+    for rule in study.rules:
+        futures = futures[rule.holds(futures)]
+    path = study.write(study.rules)
+    assert (faults(path) == []) == (len(futures) > 0)
+    if len(futures):
+        assert_sound(study, simulate(path)[0])
+
+
+@seeds(14)
+def test_a_rule_that_the_parent_already_keeps_changes_no_cell(seed, tmp_path):
+    study = RandomStudy(4000 + seed, tmp_path, (12, 15), steps=5, classes=4, rules=3)
+    parent = simulate(feasible_part(study))[0]
+    drawn = (study.draw(number)[1] for number in range(10, 400))
+    kept = (rule for rule in drawn if rule.holds(parent.reshape(len(parent), -1)))
+    for rule in kept:
+        path = study.write(study.rules, f"scenario child extends policy {{\n{rule.text}\n}}")
+        # A late target asks for a ramp too, and a rule that repeats an inherited one is refused.
+        if not rule.text.startswith("target") and not api.check(path, data=False):
+            assert (simulate(path, "child")[0] == parent).all(), rule.text
+            return
+    pytest.fail("no rule was drawn that the parent keeps")
