@@ -16,7 +16,7 @@ import numpy as np
 import rasterio
 from affine import Affine
 
-from landlang.layers.landscape import Landscape
+from landlang.layers.opening import open_landscape
 from landlang.layers.write import write_classes
 from landlang.raster.tiled import tiles
 from landlang.study.load import load
@@ -70,7 +70,7 @@ def main(folder: Path, shape: tuple[int, int]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / "study.lus").exists():
         make_files(folder, shape)
-    land = Landscape(load(folder / "study.lus")[0])
+    land = open_landscape(load(folder / "study.lus")[0])
     shutil.rmtree(folder / "cache", ignore_errors=True)
     with Context(folder / "cache", workers=1) as context:
         measure("map", lambda: context.run(land.map(2000)))

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import ndimage
 
 import landlang
-from landlang.layers.landscape import Landscape
+from landlang.layers.opening import open_landscape
 from landlang.pipeline.validation.hindcast_runs import HindcastRuns
 from landlang.raster.tiled import OUTSIDE, Array
 from landlang.tasks.context import Context
@@ -36,9 +36,9 @@ def compare(case: str, data: Path, folder: Path) -> None:
     lines.append(f"validate v {{ period = {period}, demand = observed, models = [{models}] }}")
     (folder / "study.lus").write_text("\n".join(lines))
     study = landlang.load(folder / "study.lus", params)
-    runs = HindcastRuns(Landscape(study), study.validations[0], study.validations[0].hindcast)
+    runs = HindcastRuns(open_landscape(study), study.validations[0], study.validations[0].hindcast)
     with Context(folder / "cache") as context:
-        start, end = (plane.to_array() for plane in runs.planes(context))
+        start, end = (context.raster(task).to_array() for task in (runs.start_map, runs.end_map))
         maps = {name: runs.models[f"by_{name}"].end(0, context).to_array() for name in ALLOCATORS}
     for name, values in {"mapped": end, **maps}.items():
         sizes = patch_sizes(start, values, (start != OUTSIDE) & (end != OUTSIDE))

@@ -15,7 +15,7 @@ import numpy as np
 
 import landlang
 from benchmarks.synthetic import create
-from landlang.layers.landscape import Landscape
+from landlang.layers.opening import open_landscape
 from landlang.pipeline.validation.hindcast_runs import HindcastRuns
 from landlang.raster.tiled import OUTSIDE, Array
 from landlang.tasks.context import Context
@@ -37,7 +37,7 @@ def peer_python() -> Path:
 def write_case(name: str, data: Path, repeat: int, folder: Path) -> tuple[Array, Array]:
     """The last three maps and the drivers on one grid and one mask, and a study of them."""
     study = landlang.load(HERE / "studies" / f"{name}.lus", {"data": data.absolute()})
-    land, years = Landscape(study), [each.year for each in study.maps[-3:]]
+    land, years = open_landscape(study), [each.year for each in study.maps[-3:]]
     with Context(folder / "aligning") as context:
         maps = np.array([context.raster(land.map(year)).to_array() for year in years])
         steps = [land.layer(each.expr, years[0], land.map(years[0])) for each in study.drivers]
@@ -87,7 +87,7 @@ def ours(name: str, folder: Path) -> tuple[float, Array]:
     """The second of two runs from empty caches, so that imports are paid for."""
     study = landlang.load(folder / "study.lus")
     [validation] = (each for each in study.validations if each.name == name)
-    runs = HindcastRuns(Landscape(study), validation, validation.hindcast).models["plus"]
+    runs = HindcastRuns(open_landscape(study), validation, validation.hindcast).models["plus"]
     for attempt in range(2):
         with Context(folder / f"{name}-{attempt}") as context:
             simulated = runs.end(0, context).to_array()

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from landlang import api
 from landlang.assess.metrics.scores import Scores, overall
-from landlang.layers.landscape import Landscape
+from landlang.layers.opening import open_landscape
 from landlang.pipeline.validation.hindcast_runs import HindcastRuns
 from landlang.study.study import BASELINES
 from landlang.tasks.context import Context
@@ -40,7 +40,7 @@ def hindcast(case: str, options: argparse.Namespace, folder: Path) -> dict[str, 
     )
     study = api.load(file, params)
     validation = study.validations[0]
-    runs = HindcastRuns(Landscape(study), validation, validation.hindcast)
+    runs = HindcastRuns(open_landscape(study), validation, validation.hindcast)
     with Context(folder / "cache", options.workers) as context:
         return {
             name: [overall(table, len(study.classes)) for table in runs.tables(name, context)]

@@ -1,4 +1,4 @@
-"""The entry point. Start-up is mostly imports, so they are made as cheap as can be first."""
+"""The entry point. Imports take most of the start-up time, so it first makes them cheaper."""
 
 import atexit
 import gc
@@ -6,7 +6,8 @@ import os
 
 
 def main() -> None:
-    # Imports make many objects and little garbage, and a test keeps arrays out of cycles.
+    # Imports make many objects and little garbage, so the garbage collector can run less often.
+    # A test checks that no large array waits for it.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")

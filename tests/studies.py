@@ -3,10 +3,10 @@
 import numpy as np
 
 from landlang import api
+from landlang.layers.opening import open_landscape
 from landlang.pipeline.feasibility import check_feasibility
-from landlang.pipeline.job import Job
 from landlang.pipeline.scenarios.runs import Runs
-from landlang.pipeline.training.model_tasks import fit_step
+from landlang.pipeline.training.model_fit import fit_model
 from landlang.tasks.context import Context
 from tests.gis import write_raster
 
@@ -43,20 +43,20 @@ def written(results, scenario, years):
 def faults(path):
     """The faults of the language and of the rules, without the checks of the data."""
     with Context(path.parent / "cache", workers=1) as context:
-        return check_feasibility(Job(api.load(path)).land, context)
+        return check_feasibility(open_landscape(api.load(path)), context)
 
 
 def simulate(path, name=None, **settings):
-    """[year, row, column] from the start map on, and the ledger: audited, but with no report."""
+    """Return the audited maps as [year, row, column], from the start map on, and the ledger."""
     study = api.load(path)
-    land = Job(study).land
+    land = open_landscape(study)
     scenario = next(each for each in study.scenarios[::-1] if name in (None, each.name))
-    fit = fit_step(land, scenario.model, scenario.start, study.seed)
+    fit = fit_model(land, scenario.model, scenario.start, study.seed)
     runs = Runs(land, scenario, scenario.model, [fit])
     simulation = runs.first
     with Context(settings.pop("cache", path.parent / "cache"), **settings) as context:
         context.run(runs.audits[0])
-        maps = np.array([plane.to_array() for plane in simulation.maps(context).values()])
+        maps = np.array([each.to_array() for each in simulation.maps.open(context).values()])
         return maps, simulation.ledger(context)
 
 

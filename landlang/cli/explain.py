@@ -1,4 +1,4 @@
-"""landlang explain"""
+"""`landlang explain` shows where a value comes from, or tells the story of one cell."""
 
 import math
 from pathlib import Path
@@ -73,23 +73,25 @@ def _stories(
     study: "Study", names: list[str], point: tuple[float, float], out: Path, cache: Path
 ) -> list[list[str]]:
     from landlang.diagnostics.span import Span
-    from landlang.layers.landscape import Landscape
+    from landlang.layers.opening import open_landscape
     from landlang.pipeline.job import opened
     from landlang.tasks.context import Context
-    from landlang.tools.explain.cell import CellStory, current_scenarios, locate
+    from landlang.tools.explain.cell import CellStory, locate
+    from landlang.tools.explain.recorded_run import RecordedRun
 
-    land = Landscape(study)
+    land = open_landscape(study)
     place = locate(land.grid, *point)
     if place is None:
         west, south, east, north = land.grid.bounds
         extent = f"x {west:.10g} to {east:.10g} and y {south:.10g} to {north:.10g}"
         raise typer.BadParameter(f"the maps cover {extent}", param_hint="--at")
-    scenarios = [each for each in current_scenarios(land, out) if each.name in names]
+    run = RecordedRun(land, out)
+    scenarios = [each for each in run.scenarios if each.name in names]
     if not scenarios:
         problem = f"{out} holds no run of {' or '.join(names)} as the study now stands"
         raise typer.BadParameter(f"{problem}; run it, or give the run's --out and --set")
     with opened(Context(cache), Span(study.file)) as context:
         try:
-            return [list(CellStory(land, context, out, *place).story(each)) for each in scenarios]
+            return [list(CellStory(land, context, run, *place).story(each)) for each in scenarios]
         except (OSError, ValueError):
             raise typer.BadParameter(f"a map in {out} is missing or damaged; run again") from None

@@ -1,3 +1,5 @@
+"""`landlang plan` lists the tasks of a run."""
+
 import typer
 
 from landlang.cli import arguments
@@ -13,19 +15,19 @@ def plan(
     cache: arguments.CacheFolder = None,
     device: arguments.OnDevice = Device.auto,
 ) -> None:
-    """Show the steps of a run, which are cached, and the memory and disk that they need."""
+    """Show the tasks of a run, which are cached, and the memory and disk that they need."""
     from landlang import api
     from landlang.tasks.context import Context
 
-    steps = api.plan(file, params(settings), only=only or (), cache=cache, device=device.value)
-    for step, spared in steps:
-        typer.echo(f"{'cached' if spared else 'to run':8}{step.phase:10}{step.label}")
-    pending = [step for step, spared in steps if not spared]
+    tasks = api.plan(file, params(settings), only=only or (), cache=cache, device=device.value)
+    for task, spared in tasks:
+        typer.echo(f"{'cached' if spared else 'to run':8}{task.phase:10}{task.label}")
+    pending = [task for task, spared in tasks if not spared]
     context = Context(api.cache_of(file, cache), workers, memory)
-    typer.echo(f"\n{len(steps)} steps, {len(pending)} to run.")
+    typer.echo(f"\n{len(tasks)} tasks, {len(pending)} to run.")
     typer.echo(
         f"Estimated memory: {shown_size(context.least_memory(pending))}, and up to the budget of "
         f"{shown_size(context.memory)} where that saves reading."
     )
-    disk = shown_size(sum(step.disk for step in pending))
+    disk = shown_size(sum(task.disk for task in pending))
     typer.echo(f"Estimated disk: {disk} more, if every cell is land.")

@@ -9,56 +9,56 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from landlang.tasks.context import ProgressListener
+from landlang.tasks.progress import ProgressListener
 from landlang.tasks.task import Task
 
 if TYPE_CHECKING:
     from landlang.pipeline.outputs.results import Results
 
 
-class Lines(ProgressListener):
-    """For logs: one line as each step begins."""
+class ProgressLines(ProgressListener):
+    """Prints one line as each task begins. This suits a log file."""
 
     def __init__(self, console: Console) -> None:
         self._console = console
 
     @contextlib.contextmanager
-    def task(self, step: Task) -> Iterator[None]:
-        self._console.print(f"{step.phase:9}{step.label}", soft_wrap=True)
+    def task(self, task: Task) -> Iterator[None]:
+        self._console.print(f"{task.phase:9}{task.label}", soft_wrap=True)
         yield
 
 
-class Bars(ProgressListener):
+class ProgressBars(ProgressListener):
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
 
     @contextlib.contextmanager
-    def task(self, step: Task) -> Iterator[None]:
-        with self.bar(step.label, 1):
+    def task(self, task: Task) -> Iterator[None]:
+        with self.bar(task.label, 1):
             yield
 
     @contextlib.contextmanager
     def bar(self, label: str, total: int) -> Iterator[Callable[[], None]]:
         indent = "  " * len(self._progress.task_ids)
-        task = self._progress.add_task(indent + label, total=total if total > 1 else None)
+        bar = self._progress.add_task(indent + label, total=total if total > 1 else None)
         try:
-            yield lambda: self._progress.advance(task)
+            yield lambda: self._progress.advance(bar)
         finally:
-            self._progress.remove_task(task)
+            self._progress.remove_task(bar)
 
 
 @contextlib.contextmanager
-def watching() -> Iterator[ProgressListener]:
+def show_progress() -> Iterator[ProgressListener]:
     console = _console()
     if not console.is_interactive:
-        yield Lines(console)
+        yield ProgressLines(console)
         return
     label = TextColumn("{task.description}", markup=False)
     count = TextColumn("{task.completed:.0f}")
     with Progress(
         label, BarColumn(), count, TimeElapsedColumn(), console=console, transient=True
     ) as progress:
-        yield Bars(progress)
+        yield ProgressBars(progress)
 
 
 def print_results(results: "Results") -> None:
@@ -76,10 +76,10 @@ def print_results(results: "Results") -> None:
     for remark in results.summary.remarks:
         console.print(remark)
     computed = results.computed.total()
-    console.print(f"Steps computed: {computed}." if computed else "Every step was cached.")
+    console.print(f"Tasks computed: {computed}." if computed else "Every task was cached.")
     console.print(f"Report: {results.report}", soft_wrap=True)
 
 
 def _console() -> Console:
-    """Users' names and labels are never read as markup."""
+    """Return a console that never reads a user's names and labels as markup."""
     return Console(markup=False, emoji=False, highlight=False)

@@ -1,3 +1,5 @@
+"""`landlang run` runs a study and writes its results."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -30,9 +32,9 @@ def run(
     values = params(settings)
     from landlang import api
     from landlang.cli.diagnostics import show
-    from landlang.cli.progress import print_results, watching
+    from landlang.cli.progress import print_results, show_progress
 
-    with watching() as listener:
+    with show_progress() as listener:
         results = api.run(
             file,
             values,

@@ -1,1 +1,1 @@
-"""How much changes: wishes and rules to whole-cell flows."""
+"""How much change is asked for: Markov trends, tables and stocks. No rule limits it yet."""

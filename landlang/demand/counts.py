@@ -1,4 +1,8 @@
-"""What the planner knows of the land: counts by stratum, and no positions."""
+"""The land as counts of cells. Demand and the planner work from these, and never see a position.
+
+A *stratum* is the land that lies in the same zones, and in the same part of every partition. One
+park and three districts make at most six strata. Areas are counted in nominal cells (see `Grid`).
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -15,26 +19,27 @@ from landlang.study.study import SimulationSpec
 
 @dataclass(frozen=True)
 class LandCounts:
-    """Areas are in nominal cells."""
-
     classes: int
-    cell_area: float  # m2
-    largest_cell: float  # the largest cell, or 0 if all are equal
-    start: int
+    cell_area: float  # of the nominal cell, in m2
+    largest_cell: float  # in nominal cells, or 0 if all cells are equal
+    start: int  # the year
     cells: dict[int, Array]  # by year: [stratum, class]
-    area: dict[int, Array]
-    part: Callable[[Expr], Array]  # of a zone or a partition: [stratum], -1 outside
-    scored: Array  # bool [stratum]: false where a hindcast holds the land still
-    changes: dict[tuple[int, int], Array]  # by period: [stratum, source, target] in cells
-    borders: Array  # [class, class]: cell sides shared on the start map
-    observed: Array | None = None  # [class]: a hindcast's end totals
+    area: dict[int, Array]  # by year: [stratum, class]
+    part: Callable[[Expr], Array]  # gives each stratum's part of a zone, or -1 outside it
+    scored: Array  # bool [stratum]: false where a hindcast's end map has no class
+    changes: dict[tuple[int, int], Array]  # by mapped interval: cells [stratum, source, target]
+    borders: Array  # [class, class]: how often two classes touch on the start map
+    observed: Array | None = None  # [class]: the cells on a hindcast's end map
 
     def parts(self, zone: Zone | None) -> Array:
+        """Return each stratum's part of a zone, or -1 outside it. With no zone, all is part 0."""
         return self.part(zone.expr) if zone else np.zeros(len(self.scored), np.int64)
 
     def measure(self, node: Area, scope: Array, latest: Array | None = None) -> Array:
-        """m2 in each part of `scope`, or in the node's own zone. `latest` [stratum, class] stands
-        for the start map when the node names no year."""
+        """Return the value of `area(...)` in m2, for each part of `scope` or for its own zone.
+
+        If the node names no year, it reads the areas `latest` [stratum, class], or the start map.
+        """
         if node.year is None and latest is not None:
             table = latest
         else:
@@ -47,7 +52,7 @@ class LandCounts:
 
 
 def zones_of(spec: SimulationSpec) -> Iterator[tuple[Expr, bool]]:
-    """Every zone that the planner must tell apart, and whether it is a partition."""
+    """Yield each zone that the strata must tell apart, and whether it is a partition."""
     for node in walk((spec.rules, spec.stocks, spec.class_demands)):
         if isinstance(node, Rule) and node.zone:
             yield node.zone.expr, node.zone.partition
@@ -58,13 +63,16 @@ def zones_of(spec: SimulationSpec) -> Iterator[tuple[Expr, bool]]:
 
 
 def years_of(spec: SimulationSpec) -> set[int]:
-    """The maps whose areas a course reads."""
+    """Return the years of the maps whose areas a simulation reads."""
     nodes = walk((spec.rules, spec.stocks, spec.class_demands))
     return {spec.start, *(n.year for n in nodes if isinstance(n, Area) and n.year is not None)}
 
 
 def districts(spec: SimulationSpec, counts: LandCounts) -> Array:
-    """[stratum]: land that has a demand of its own."""
+    """Return the district of each stratum. A *district* is land that has a demand of its own.
+
+    There is only one, unless the study uses `markov(per = ...)` or `scale` in a zone.
+    """
     zones = [rule.zone for rule in spec.rules if isinstance(rule, Scale) and rule.zone]
     if isinstance(spec.demand, Markov) and spec.demand.per:
         zones.append(spec.demand.per)
@@ -73,7 +81,7 @@ def districts(spec: SimulationSpec, counts: LandCounts) -> Array:
 
 
 def governed(rule: Rule, spec: SimulationSpec, maps: bool = False) -> Array:
-    """bool [step]: whether a rule governs each step's conversions, or with `maps` its result."""
+    """Return whether a rule applies to each step's conversions, or with `maps` to its map."""
     years = np.array(spec.years)
     began = years if maps else np.array([spec.start, *spec.years[:-1]]) + 1
     first = -np.inf if rule.first_year is None else rule.first_year
@@ -81,7 +89,7 @@ def governed(rule: Rule, spec: SimulationSpec, maps: bool = False) -> Array:
 
 
 def conversions(classes: int, sources: tuple[int, ...], targets: tuple[int, ...]) -> Array:
-    """bool [source, target]"""
+    """Return bool [source, target]: every change from one of `sources` to one of `targets`."""
     pairs = np.zeros((classes, classes), bool)
     pairs[np.ix_(sources, targets)] = True
     return pairs & ~np.eye(classes, dtype=bool)

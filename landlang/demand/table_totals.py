@@ -3,28 +3,25 @@
 import numpy as np
 
 from landlang.demand.counts import LandCounts
-from landlang.demand.scalars import evaluate
 from landlang.diagnostics.codes.policy import Policy
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
-from landlang.layers.tables.demand import read_demand
+from landlang.layers.tables.table_tasks import DemandRows
 from landlang.raster.tiled import Array
 from landlang.study.demand import Table
-from landlang.study.study import LandClass, SimulationSpec
+from landlang.study.study import SimulationSpec
 
-# Totals this near to the region's area are taken as rounded, and scaled to fit it.
+# A row within this share of the region's area is taken to be rounded, and is scaled to fit.
 ROUNDING = 0.02
 
 
-def tabled_totals(
-    table: Table, spec: SimulationSpec, counts: LandCounts, legend: tuple[LandClass, ...]
+def table_totals(
+    table: Table, spec: SimulationSpec, counts: LandCounts, rows: DemandRows
 ) -> tuple[Array, list[int]]:
-    """[step, class] in nominal cells, and how many steps lead to each of the table's years.
+    """Return nominal cells by [step, class], and the steps up to each year of the table.
 
-    Areas run straight between rows. Classes that the table leaves out share the remaining land in
-    proportion to their areas at the start.
+    Areas are interpolated between rows. Classes that the table leaves out share the remaining land
+    in proportion to their areas at the start.
     """
-    unit = evaluate(table.unit, counts.cell_area, lambda _: np.nan) if table.unit else None
-    rows = read_demand(table, legend, unit, counts.cell_area)
     rows = {year: rows[year] for year in sorted(rows) if year > spec.start and rows[year]}
     if not rows or max(rows) < spec.years[-1]:
         reach = f"ends in {max(rows)}" if rows else f"has no year after {spec.start}"

@@ -1,39 +1,52 @@
-"""The course that the land would take with no rule in its way."""
+"""The trend is the change that would happen if no rule limited it.
+
+A *period* is as long as the mapped interval that demand comes from. If 10 % of the forest became
+farmland in five years, 2 % of it is converted in each year of a period of five years. A cell is
+meant to change at most once in a period.
+"""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
+from pydantic import BaseModel
 
 from landlang.demand import markov
 from landlang.demand.counts import LandCounts, conversions, districts, governed
-from landlang.demand.table_totals import tabled_totals
+from landlang.demand.table_totals import table_totals
+from landlang.layers.tables.table_tasks import DemandRows
 from landlang.raster.tiled import Array
-from landlang.simulation.ledger import Alternative
 from landlang.study.demand import Linear, Markov, Matrix, Observed, Table
 from landlang.study.rules import Scale
-from landlang.study.study import Hindcast, LandClass, SimulationSpec
+from landlang.study.study import Hindcast, SimulationSpec
+
+
+class OtherTrend(BaseModel):
+    """The end totals that Markov demand would give, if it came from another mapped interval."""
+
+    period: tuple[int, int]
+    cells: list[float]
 
 
 @dataclass(frozen=True)
 class Trend:
-    """In fractions of cells."""
+    """Amounts are in cells, and are not rounded."""
 
     totals: Array  # [step, district, class], after the step
     flows: Array  # [step, district, source, target]
     yearly: Array  # [district, source, target]: the mapped change in a year
-    periods: tuple[int, ...]  # the steps that open a period
+    periods: tuple[int, ...]  # the first step of each period
     by_area: bool  # whether totals are ground areas, in nominal cells
-    residual: float
+    residual: float  # the largest error in scaling a Markov matrix to another length of time
 
-    def at_rest(self, counts: LandCounts, district: Array) -> "Trend":
-        """The same, wishing for no change."""
+    def without_change(self, counts: LandCounts, district: Array) -> "Trend":
+        """Return a trend that asks for no change, as the `persistence` baseline needs."""
         start = _by_district(district, counts.cells[counts.start])
         return replace(self, totals=0 * self.totals + start, flows=0 * self.flows, by_area=False)
 
 
 def interval_of(spec: SimulationSpec, mapped: list[int]) -> int:
-    """The years in one planning period: those of the interval that demand comes from."""
+    """Return the length of a period, in years."""
     if isinstance(spec.demand, Matrix):
         return spec.demand.years
     known = [year for year in mapped if year <= spec.start]
@@ -42,8 +55,8 @@ def interval_of(spec: SimulationSpec, mapped: list[int]) -> int:
 
 
 def periods_of(spec: SimulationSpec, interval: int) -> tuple[int, ...]:
-    """The steps that open a period. A hindcast's short remainder joins its last period."""
-    if isinstance(spec.demand, Observed):  # Only its end is known.
+    """Return the first step of each period. In a hindcast, a short last period is not split off."""
+    if isinstance(spec.demand, Observed):  # Only the totals at the end are known.
         return (0,)
     opens, began = [0], spec.start
     for step, year in enumerate(spec.years[:-1]):
@@ -57,10 +70,13 @@ def periods_of(spec: SimulationSpec, interval: int) -> tuple[int, ...]:
 
 
 def trend_of(
-    spec: SimulationSpec, counts: LandCounts, legend: tuple[LandClass, ...], interval: int
+    spec: SimulationSpec, counts: LandCounts, rows: DemandRows | None, interval: int
 ) -> Trend:
-    """Flows are planned from the start to the end of each period and spread evenly over it.
-    Stepping by a yearly root instead would make cells flicker between classes."""
+    """Return the trend. `rows` is the demand table, if the spec has one.
+
+    Flows are computed from the start to the end of each period, and spread evenly over its steps.
+    A yearly Markov matrix would instead move cells back and forth between classes.
+    """
     district = districts(spec, counts)
     start = _by_district(district, counts.cells[spec.start]).astype(float)
     free = _by_district(district, counts.scored * 1) > 0
@@ -70,7 +86,7 @@ def trend_of(
     yearly = sum(changes, np.zeros(matrices.shape)) / (sum(lengths) or 1) * free[:, None, None]
     years = np.array([spec.start, *spec.years])
     periods = periods_of(spec, interval)
-    given, corners = _given_totals(spec, counts, legend, start, yearly)
+    given, corners = _given_totals(spec, counts, rows, start, yearly)
 
     over = markov.pattern_over if isinstance(spec.demand, Observed) else markov.over
     totals, flows = [start], []
@@ -95,15 +111,15 @@ def trend_of(
     return Trend(np.array(totals[1:]), np.array(flows), yearly, periods, by_area, residual)
 
 
-def alternatives(spec: SimulationSpec, counts: LandCounts) -> list[Alternative]:
-    """The end totals that each mapped interval would give on its own."""
+def other_trends(spec: SimulationSpec, counts: LandCounts) -> list[OtherTrend]:
+    """Return the end totals that each mapped interval would give on its own."""
     if not isinstance(spec.demand, Markov):
         return []
     start, found = counts.cells[spec.start].sum(axis=0), []
     for (begin, end), changes in sorted(counts.changes.items()):
         matrix = markov.probabilities(changes.sum(axis=0))
         power, _ = markov.over(matrix, end - begin, spec.years[-1] - spec.start)
-        found.append(Alternative(period=(begin, end), cells=(start @ power).tolist()))
+        found.append(OtherTrend(period=(begin, end), cells=(start @ power).tolist()))
     return found
 
 
@@ -117,14 +133,14 @@ def _history(
     spec: SimulationSpec, counts: LandCounts, district: Array, period: tuple[int, int]
 ) -> Array:
     changes = counts.changes[period]
-    # Which cells a hindcast will score must not colour its history.
+    # The districts of a hindcast come from its end map, so its history must ignore them.
     return _by_district(district * (not isinstance(spec.demand, Observed)), changes)
 
 
 def _matrices(
     spec: SimulationSpec, changes: list[Array], lengths: list[int], shape: tuple[int, ...]
 ) -> tuple[Array, float]:
-    """[district, source, target] for one interval."""
+    """Return the Markov matrix of each district for one period, and the error of scaling it."""
     if isinstance(spec.demand, Matrix) or not changes:
         rows = spec.demand.rows if isinstance(spec.demand, Matrix) else np.eye(shape[1])
         return np.tile(rows, (shape[0], 1, 1)), 0.0
@@ -141,6 +157,7 @@ def _matrices(
 def _scaled(
     matrices: Array, spec: SimulationSpec, counts: LandCounts, district: Array, step: int
 ) -> Array:
+    """Return the matrices, with the `scale` rules of this step applied."""
     scales = [r for r in spec.rules if isinstance(r, Scale) and governed(r, spec)[step]]
     if not scales:
         return matrices
@@ -157,11 +174,11 @@ def _scaled(
 def _given_totals(
     spec: SimulationSpec,
     counts: LandCounts,
-    legend: tuple[LandClass, ...],
+    rows: DemandRows | None,
     start: Array,
     yearly: Array,
 ) -> tuple[Array | None, list[int]]:
-    """[step, class] for a demand that fixes totals, and the steps at which their slope changes."""
+    """Return any totals that the demand fixes, [step, class], and the steps where they bend."""
     elapsed = np.array(spec.years)[:, None] - spec.start
     match spec.demand:
         case Observed():
@@ -169,10 +186,11 @@ def _given_totals(
             return start[0] + elapsed / elapsed[-1] * (counts.observed - start[0]), []
         case Linear():
             line = np.maximum(start[0] + elapsed * (yearly[0].sum(0) - yearly[0].sum(1)), 0)
-            # What a vanished class can no longer give comes off the gains of the others.
+            # Once a class has no land left, the other classes gain that much less.
             gains = np.maximum(line - start[0], 0)
             surplus = line.sum(axis=1, keepdims=True) - start[0].sum()
             return line - surplus * gains / np.maximum(gains.sum(axis=1, keepdims=True), 1e-30), []
         case Table():
-            return tabled_totals(spec.demand, spec, counts, legend)
+            assert rows is not None
+            return table_totals(spec.demand, spec, counts, rows)
     return None, []

@@ -1,4 +1,8 @@
-"""The cells that a study is computed on."""
+"""The grid: the rows and columns of cells on which a study is computed.
+
+In some coordinate systems, such as degrees, cells differ in ground area. The *nominal cell* is then
+the cell in the middle of the grid, and areas are counted in multiples of it.
+"""
 
 import math
 from dataclasses import dataclass
@@ -11,11 +15,16 @@ from rasterio.crs import CRS
 
 from landlang.layers.geodesy import Lattice, apply, lattice
 from landlang.raster.tiled import Array, Shape, Tile
+from landlang.tasks.inputs import leaf_fingerprint
 
-# A projection that distorts by less than this is taken at its word.
+# If a projection distorts lengths and areas by less than this, its own figures are used.
 DISTORTION = 0.01
 
 Bounds = tuple[float, float, float, float]  # west, south, east, north
+
+# These let a grid be an input of a task.
+leaf_fingerprint.register(Affine, lambda transform: transform[:6])
+leaf_fingerprint.register(CRS, lambda crs: crs.to_wkt())
 
 
 @dataclass(frozen=True)
@@ -29,8 +38,12 @@ class Grid:
         return Grid, (self.shape, self.transform, self.crs, self.unit)
 
     @property
+    def cells(self) -> int:
+        return self.shape[0] * self.shape[1]
+
+    @property
     def units_known(self) -> bool:
-        """If not, lengths and areas are in map units."""
+        """Whether lengths can be given in metres. If not, they are in map units."""
         return self.crs is not None or self.unit is not None
 
     @cached_property
@@ -47,26 +60,26 @@ class Grid:
     def equal_cells(self) -> bool:
         if self.crs is None or self.crs.is_geographic:
             return self.crs is None
-        stated = math.prod(_sides(self._stated_steps))
-        return bool(np.abs(self._survey.areas / stated - 1).max() < DISTORTION)
+        stated = math.prod(_sides(self._stated_offsets))
+        return bool(np.abs(self._coarse_lattice.areas / stated - 1).max() < DISTORTION)
 
     @cached_property
     def true_lengths(self) -> bool:
-        """Whether `cell` serves for distances everywhere."""
+        """Whether `cell` gives the true distances everywhere on the grid."""
         if self.crs is None or not self.equal_cells:
             return self.equal_cells
-        stated = np.reshape(self._stated_steps, (2, 2))
-        true = self._survey.steps.reshape(2, 2, -1).transpose(2, 0, 1)
+        stated = np.reshape(self._stated_offsets, (2, 2))
+        true = self._coarse_lattice.steps.reshape(2, 2, -1).transpose(2, 0, 1)
         scales = np.linalg.svd(np.linalg.inv(stated) @ true, compute_uv=False)
         return bool(np.abs(scales - 1).max() < DISTORTION)
 
     @cached_property
     def cell(self) -> tuple[float, float]:
-        """Width and height in ground metres; those of the middle cell where cells differ."""
+        """The width and height of the nominal cell, in metres on the ground."""
         if self.equal_cells:
-            return _sides(self._stated_steps)
-        _, rows, cols = self._survey.steps.shape
-        return _sides(self._survey.steps[:, rows // 2, cols // 2].tolist())
+            return _sides(self._stated_offsets)
+        _, rows, cols = self._coarse_lattice.steps.shape
+        return _sides(self._coarse_lattice.steps[:, rows // 2, cols // 2].tolist())
 
     @property
     def cell_area(self) -> float:
@@ -74,41 +87,42 @@ class Grid:
 
     @property
     def on_earth(self) -> bool:
-        """False if the coordinates cannot be in the CRS, such as metres labelled as degrees."""
+        """Whether the coordinates are possible in the CRS. Metres labelled as degrees are not."""
         if self.crs is None:
             return True
         right_angle = math.pi / 2 / self.crs.units_factor[1]
         if self.crs.is_geographic and max(-self.bounds[1], self.bounds[3]) > 1.05 * right_angle:
             return False
-        return bool(np.isfinite(self._survey.areas).all())
+        return bool(np.isfinite(self._coarse_lattice.areas).all())
 
     @cached_property
     def ground(self) -> Lattice:
         return lattice(self.wkt, self.transform, self.shape, 257)
 
     def areas(self, tile: Tile) -> Array:
-        """True square metres, in an array that broadcasts to the tile."""
+        """Return each cell's ground area in m2, as an array that broadcasts to the tile."""
         if self.equal_cells:
             return np.full((1, 1), self.cell_area)
         return self.ground.on(self.ground.areas, tile)
 
     def steps(self, tile: Tile) -> tuple[Array, ...]:
-        """Metres east and north from one column to the next, then from one row to the next."""
+        """Return the metres east and north to the next column, and then to the next row."""
         if self.true_lengths:
-            return tuple(np.full((1, 1), step) for step in self._stated_steps)
+            return tuple(np.full((1, 1), step) for step in self._stated_offsets)
         return tuple(self.ground.on(knots, tile) for knots in self.ground.steps)
 
     def row_steps(self, tile: Tile) -> list[Array]:
-        """`steps` down the middle of a tile, for each row."""
+        """Return `offsets` for each row of a tile, in its middle column."""
         middle = Tile(tile.row, tile.col + tile.width // 2, tile.height, 1)
         return [np.full(tile.height, step[:, 0], float) for step in self.steps(middle)]
 
     def row_sides(self, tile: Tile) -> tuple[Array, Array]:
-        """The ground width and height of the cells down the middle of a tile."""
+        """Return the ground width and height of the cells in the middle column of a tile."""
         steps = self.row_steps(tile)
         return np.hypot(steps[0], steps[1]), np.hypot(steps[2], steps[3])
 
     def describe(self) -> dict[str, Any]:
+        """Return the grid as run.json records it."""
         return {
             "shape": list(self.shape),
             "transform": list(self.transform[:6]),
@@ -124,13 +138,13 @@ class Grid:
         return ":".join(code) if code else self.wkt or None
 
     @cached_property
-    def _stated_steps(self) -> tuple[float, ...]:
+    def _stated_offsets(self) -> tuple[float, ...]:
         metres = self.crs.units_factor[1] if self.crs else self.unit or 1.0
         a, b, _, d, e, _ = self.transform[:6]
         return a * metres, d * metres, b * metres, e * metres
 
     @cached_property
-    def _survey(self) -> Lattice:
+    def _coarse_lattice(self) -> Lattice:
         return lattice(self.wkt, self.transform, self.shape, 17)
 
 

@@ -1,81 +1,58 @@
-"""A layer as a step, and the shapes that such steps share."""
+"""A layer is a raster on the study's grid. This module has what all layer tasks share."""
 
-import hashlib
-import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from landlang.layers.grid import Grid
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster, tiles
-from landlang.tasks.context import RASTER, RESULT, Context
+from landlang.tasks.context import Context
+from landlang.tasks.inputs import Call
 from landlang.tasks.task import Task
 
-# Fills `out`, and may return the step's result.
-Fill = Callable[[TiledRaster, Context], Any]
+# A zone is 1 inside and 0 outside. A quantity is NaN where it is unknown.
+ZONE, QUANTITY = np.dtype(np.uint8), np.dtype(np.float32)
 
 
 class Layer(NamedTuple):
-    """A zone is uint8, 0 or 1. Anything else is a float, NaN where unknown."""
+    """The task that makes a layer, and the type of the layer's values."""
 
-    step: Task
+    task: Task
     dtype: np.dtype
-    land: Task | None = None  # the class map that it was derived from
+    land: Task | None = None  # the class map that the layer was derived from, if any
 
 
-class When(NamedTuple):
-    year: int
-    current: Task
+def layer_task(
+    label: str,
+    call: Call,
+    grid: Grid,
+    dtype: DTypeLike,
+    *,
+    digests: Mapping[Path, str] = {},
+    memory: int = 0,
+    tiled: bool = True,
+) -> Task:
+    """Return a task whose function writes one raster of `dtype` on the grid."""
+    disk = grid.cells * np.dtype(dtype).itemsize
+    return Task("read", label, call, digests=digests, disk=disk, memory=memory, tiled=tiled)
 
 
-class Canvas:
-    """Makes steps whose result is a plane on one grid."""
-
-    def __init__(self, grid: Grid) -> None:
-        self.grid = grid
-        self._key = hashlib.sha256(json.dumps(grid.describe()).encode()).hexdigest()
-
-    def step(
-        self,
-        label: str,
-        recipe: Any,
-        needs: Iterable[Task | None],
-        dtype: DTypeLike,
-        fill: Fill,
-        *,
-        blank: float | None = None,
-        memory: int = 0,
-        tiled: bool = True,
-    ) -> Task:
-        shape, kind = self.grid.shape, np.dtype(dtype)
-        if blank is None:
-            blank = np.nan if kind.kind == "f" else 0
-
-        def build(folder: Path, context: Context) -> None:
-            result = fill(TiledRaster.create(folder / RASTER, shape, kind, blank), context)
-            (folder / RESULT).write_text(json.dumps(result or {}))
-
-        return Task(
-            "read",
-            label,
-            [self._key, kind.name, recipe],
-            filter(None, needs),
-            build,
-            disk=shape[0] * shape[1] * kind.itemsize,
-            memory=memory,
-            tiled=tiled,
-        )
+def new_layer(context: Context, grid: Grid, dtype: DTypeLike) -> TiledRaster:
+    """Create the running task's raster. Cells start as NaN, or as 0 in a type that has no NaN."""
+    fill = np.nan if np.dtype(dtype).kind == "f" else 0
+    return context.output.create_raster(grid.shape, dtype, fill)
 
 
 def tiles_of(land: TiledRaster | None, grid: Grid) -> Sequence[Tile]:
+    """Return the tiles that have land. With no class map, return every tile."""
     return tiles(grid.shape) if land is None else land.tiles()
 
 
 def put_on(land: TiledRaster | None, out: TiledRaster, tile: Tile, values: Array) -> None:
-    """Store a tile, blank wherever `land` has no class."""
+    """Store a tile, and leave it empty wherever `land` has no class."""
     if land is not None:
         values = np.where(land.get(tile) == OUTSIDE, np.array(out.fill, out.dtype), values)
     out.put(tile, values)

@@ -1,7 +1,7 @@
-"""A model's learners, in the groups that are fitted together."""
+"""A member of a model is one learner, or several networks that are trained together."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
 from importlib.util import find_spec
@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any, get_args
 
 from landlang.learn.inputs import Fitted, Predictor, Scene, Training
+from landlang.study.expressions import Expr
 from landlang.study.models import Driver, Learned, Learner, Model
+from landlang.study.node import Node, rewrite
 from landlang.study.options.base import LearnerOptions
 from landlang.study.options.deep import DeepOptions
 from landlang.study.options.learners import Unfitted
@@ -20,12 +22,13 @@ JOINT = "landlang.learn.deep.joint"
 
 @dataclass(frozen=True)
 class Member:
-    """One learner, or several networks trained as one. `name` is None if they are the model."""
+    """`name` is None if the member is the whole model, as with `learned(..., per_cell = true)`."""
 
     name: str | None
     learners: tuple[Learner, ...]
-    voters: tuple[str, ...] | None = None  # of a whole model; the other learners only feed them
+    voters: tuple[str, ...] | None = None  # the learners that a whole model fuses
     suppress: tuple[str, ...] = ()
+    code: tuple[str | None, ...] = ()  # see `for_tasks`
 
     @property
     def joint(self) -> bool:
@@ -49,15 +52,32 @@ class Member:
         }
         return tuple(found[name] for name in sorted(found))
 
-    def recipe(self, describe: Callable[[Any], Any]) -> Any:
-        """What decides the fit. A lone learner's name does not, so models can share it."""
+    def for_tasks(self) -> "Member":
+        """Return the member as a task sees it.
+
+        The drivers lose their expressions, because a task gets the layers themselves. The code of
+        a learner from another package is hashed, so that an edit to it gives a new key.
+        """
+
+        def without_expression(node: Node) -> Node:
+            return node.model_copy(update={"expr": Expr()}) if isinstance(node, Driver) else node
+
+        code = tuple(_plugin_digest(each.options.implementation) for each in self.learners)
+        return replace(self, learners=rewrite(self.learners, without_expression), code=code)
+
+    def for_fit(self) -> "Member":
+        """Return the member as its fit sees it, so that models can share the fit.
+
+        A fit does not depend on what is suppressed afterwards, or on a single learner's name.
+        """
+        member = replace(self.for_tasks(), suppress=())
         if self.joint:
-            return [self.name, self.voters, describe(self.learners)]
-        options = self.learners[0].options
-        return [_code(options.implementation), describe(options), describe(self.drivers)]
+            return member
+        learner = member.learners[0].model_copy(update={"name": ""})
+        return replace(member, name="", learners=(learner,))
 
     def scene(self, scene: Scene) -> Scene:
-        """A scene with only this member's drivers."""
+        """Return the scene with only this member's drivers."""
         names = {driver.name for driver in self.drivers}
         return replace(scene, drivers=tuple(d for d in scene.drivers if d.name in names))
 
@@ -82,13 +102,13 @@ class Member:
         return lambda scene, tile: predict(self.scene(scene), tile)
 
     def findings(self, fitted: Fitted) -> dict[str, Any]:
-        """By learner."""
+        """Return what the report shows of the fit, by the name of each learner."""
         own = {self.learners[0].name: fitted.findings}
         return fitted.findings["learners"] if self.joint else own
 
 
 def members(model: Model) -> list[Member]:
-    """What the fusion mixes, in its order."""
+    """Return the members that the model fuses, in the order of its `fuse`."""
     by_name = {learner.name: learner for learner in model.learners}
 
     def with_named(names: list[str]) -> tuple[Learner, ...]:
@@ -103,16 +123,16 @@ def members(model: Model) -> list[Member]:
     return [Member(name, with_named([name])) for name in names]
 
 
-def _code(module: str) -> str:
-    """Editing a learner from another package must refit it, as editing ours does."""
+def _plugin_digest(module: str) -> str | None:
+    """Return the hash of a module from another package. Every key has landlang's own code."""
     spec = None if module.startswith("landlang.") else find_spec(module)
     if spec is None or spec.origin is None:
-        return module
+        return None
     return hashlib.sha256(Path(spec.origin).read_bytes()).hexdigest()
 
 
 def _named(options: LearnerOptions, kind: str) -> list[str]:
-    """The drivers or the learners that a learner's settings name."""
+    """Return the drivers or the learners that a learner's options name."""
 
     def marked(annotation: Any) -> bool:
         return annotation == kind or any(map(marked, get_args(annotation)))
@@ -131,6 +151,6 @@ def _named(options: LearnerOptions, kind: str) -> list[str]:
     ]
 
 
-def drivers_of(team: list[Member]) -> list[Driver]:
+def drivers_of(team: Sequence[Member]) -> list[Driver]:
     found = {driver.name: driver for member in team for driver in member.drivers}
     return [found[name] for name in sorted(found)]

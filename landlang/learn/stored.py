@@ -1,24 +1,21 @@
-"""Fits on disk, as safetensors and JSON."""
+"""Storing a fit in a task's entry, as safetensors and JSON. No pickle is ever loaded."""
 
 import json
-from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import load_file
-from safetensors.numpy import save as serialise
+from safetensors import numpy as safetensors
 
 from landlang.learn.inputs import Fitted
+from landlang.tasks.entry import Entry
 
 
-def save(fitted: Fitted, folder: Path) -> None:
-    folder.mkdir()
+def save(fitted: Fitted, entry: Entry, region: int) -> None:
     arrays = {name: np.array(array, order="C") for name, array in fitted.arrays.items()}
-    # Written by Python, so that a full disk is an OSError.
-    (folder / "arrays.safetensors").write_bytes(serialise(arrays))
+    entry.write(f"{region}.safetensors", safetensors.save(arrays))
     notes = {"settings": fitted.settings, "findings": fitted.findings}
-    (folder / "notes.json").write_text(json.dumps(notes))
+    entry.write(f"{region}.json", json.dumps(notes).encode())
 
 
-def load(folder: Path) -> Fitted:
-    notes = json.loads((folder / "notes.json").read_bytes())
-    return Fitted(load_file(folder / "arrays.safetensors"), **notes)
+def load(entry: Entry, region: int) -> Fitted:
+    arrays = safetensors.load(entry.read(f"{region}.safetensors"))
+    return Fitted(arrays, **json.loads(entry.read(f"{region}.json")))

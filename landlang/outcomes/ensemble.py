@@ -1,37 +1,40 @@
-"""What the runs of an ensemble agree on."""
+"""An ensemble is several runs of one scenario. This module counts how far they agree."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
 from landlang.tasks.context import Context
+from landlang.tasks.entry import Entry
 
 NO_VOTES = np.iinfo(np.uint16).max
 
 
 def votes(
-    maps: Sequence[TiledRaster], classes: int, folder: Path, context: Context
+    maps: Sequence[TiledRaster], classes: int, scratch: Entry, context: Context
 ) -> list[TiledRaster]:
-    """For each class, the runs that give it to each cell; then the most that agree on any."""
+    """Return a raster for each class, with the number of runs that give the class to each cell.
+
+    One more raster, at the end, has the highest of these numbers.
+    """
     out = [
-        TiledRaster.create(folder / str(band), maps[0].shape, np.uint16, NO_VOTES)
+        scratch.create_raster(maps[0].shape, np.uint16, NO_VOTES, name=str(band))
         for band in range(classes + 1)
     ]
 
     def count(tile: Tile) -> None:
         first = maps[0].get(tile).ravel()
-        # Runs mostly agree, so each moves only the votes of the cells where it departs.
+        # Runs agree in most cells, so only the cells that differ from the first run are counted.
         counts = (first == np.arange(classes)[:, None]) * np.uint16(len(maps))
-        for plane in maps[1:]:
-            other = plane.get(tile).ravel()
+        for raster in maps[1:]:
+            other = raster.get(tile).ravel()
             cells = np.flatnonzero(other != first)
             counts[first[cells], cells] -= 1
             counts[other[cells], cells] += 1
         outside = (first == OUTSIDE) * np.uint16(NO_VOTES)
-        for plane, values in zip(out, [*counts, counts.max(axis=0)], strict=True):
-            plane.put(tile, (values | outside).reshape(tile.height, tile.width))
+        for raster, values in zip(out, [*counts, counts.max(axis=0)], strict=True):
+            raster.put(tile, (values | outside).reshape(tile.height, tile.width))
 
     context.each(count, maps[0].tiles())
     return out
@@ -42,7 +45,7 @@ def shares(counts: TiledRaster, runs: int, tile: Tile) -> Array:
 
 
 def unanimity(agreement: TiledRaster, runs: int, context: Context) -> float:
-    """The share of cells to which every run gives the same class."""
+    """Return the share of cells to which every run gives the same class."""
 
     def count(tile: Tile) -> Array:
         most = agreement.get(tile)

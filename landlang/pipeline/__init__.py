@@ -1,1 +1,1 @@
-"""A Study as a graph of cached steps, and its execution."""
+"""The whole job: it builds the tasks of a study, runs them, and writes the run folder."""

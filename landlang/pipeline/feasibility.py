@@ -1,4 +1,4 @@
-"""Proving, before any training, that a course's rules can all hold."""
+"""Proving that the rules of a scenario or a hindcast can all hold, before any model is fitted."""
 
 from collections.abc import Collection, Iterator
 
@@ -6,7 +6,7 @@ from landlang.demand.schedule import DemandSchedule
 from landlang.diagnostics.codes.policy import Policy
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.layers.landscape import Landscape
-from landlang.pipeline.scenarios.counts import Survey
+from landlang.pipeline.scenarios.planner_inputs import PlannerInputs, planner_inputs
 from landlang.planner.constraints import TOLERANCE
 from landlang.planner.feasibility import conflicts
 from landlang.planner.groups import groups_at_start
@@ -14,36 +14,38 @@ from landlang.planner.solver.exhaustive import Undecided
 from landlang.study.rules import Rule
 from landlang.study.study import SimulationSpec, Study
 from landlang.tasks.context import Context
-from landlang.tasks.document import document
+from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
 
 
-def _courses(study: Study, only: Collection[str]) -> Iterator[SimulationSpec]:
+def check_feasibility(
+    land: Landscape, context: Context, only: Collection[str] = ()
+) -> list[Diagnostic]:
+    """Return the errors and warnings. One that several scenarios inherit is reported once."""
+    found: dict[object, Diagnostic] = {}
+    for spec in _specs(land.study, only):
+        try:
+            diagnostics = list(_check(land, spec, context))
+        except StudyError as error:
+            diagnostics = list(error.diagnostics)
+        for each in diagnostics:
+            found.setdefault((each.code, each.span, each.related), each)
+    return list(found.values())
+
+
+def _specs(study: Study, only: Collection[str]) -> Iterator[SimulationSpec]:
     yield from study.chosen(only)
     for validation in (each for each in study.validations if not only or each.name in only):
         yield from (validation.hindcast, *validation.earlier)
         yield from (point for sweep in validation.sweeps for _, point in sweep.points)
 
 
-def check_feasibility(
-    land: Landscape, context: Context, only: Collection[str] = ()
-) -> list[Diagnostic]:
-    """A fault that scenarios inherit is reported once, for the first of them."""
-    found: dict[object, Diagnostic] = {}
-    for spec in _courses(land.study, only):
-        try:
-            faults = list(_faults(land, spec, context))
-        except StudyError as error:
-            faults = list(error.diagnostics)
-        for fault in faults:
-            found.setdefault((fault.code, fault.span, fault.related), fault)
-    return list(found.values())
-
-
-def _faults(land: Landscape, spec: SimulationSpec, context: Context) -> Iterator[Diagnostic]:
-    survey = Survey(land, spec)
+def _check(land: Landscape, spec: SimulationSpec, context: Context) -> Iterator[Diagnostic]:
+    inputs = planner_inputs(land, spec)
+    label = f"prove the rules of {spec.name}"
+    proof = Task("allocate", label, call(_find_conflicts, inputs), digests=land.sources.digests)
     try:
-        for rules, miss in context.result(_proof(survey)):
+        for rules, miss in context.result(proof):
             yield _conflict(land, spec, [spec.rules[index] for index in rules], miss)
     except Undecided:
         yield Diagnostic(
@@ -52,10 +54,10 @@ def _faults(land: Landscape, spec: SimulationSpec, context: Context) -> Iterator
             spec.span,
             "loosen a redline, a cap or a target by a few cells",
         )
-    counts = survey.counts(context)
-    # A table, or the first year of a stock, may be at fault too.
-    wishes = DemandSchedule(spec, counts, survey.trend(counts), None)
-    wishes.wish(groups_at_start(survey.rulebook(counts), counts))
+    # Computing the first step's demand shows the errors in a table or in a stock.
+    counts = inputs.counts(context)
+    schedule = DemandSchedule(spec, counts, inputs.trend(counts, context))
+    schedule.demand(0, counts.cells[spec.start], counts.area[spec.start], schedule.at_start())
     if spec.class_demands and spec.rules:
         yield Diagnostic(
             Policy.FEEDBACK,
@@ -66,17 +68,11 @@ def _faults(land: Landscape, spec: SimulationSpec, context: Context) -> Iterator
         )
 
 
-def _proof(survey: Survey) -> Task:
-    land, spec = survey.land, survey.spec
-
-    def prove(context: Context) -> object:
-        counts = survey.counts(context)
-        constraints = survey.rulebook(counts)
-        groups = groups_at_start(constraints, counts)
-        return [(conflict.rules, conflict.miss) for conflict in conflicts(constraints, groups)]
-
-    recipe = ["proof", land.recipe(spec.rules), spec.start, spec.years, land.grid.describe()]
-    return document(f"prove the rules of {spec.name}", recipe, survey.steps, prove, "allocate")
+def _find_conflicts(context: Context, inputs: PlannerInputs) -> object:
+    counts = inputs.counts(context)
+    constraints = inputs.constraints(counts, context)
+    found = conflicts(constraints, groups_at_start(constraints, counts))
+    return [(conflict.rules, conflict.miss) for conflict in found]
 
 
 def _conflict(land: Landscape, spec: SimulationSpec, rules: list[Rule], cells: float) -> Diagnostic:

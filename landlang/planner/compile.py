@@ -1,6 +1,6 @@
-"""From a course's rules to a rulebook."""
+"""Turning the rules of a scenario or a hindcast into constraints."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -8,7 +8,6 @@ from landlang.demand.counts import LandCounts, conversions, districts, governed
 from landlang.demand.scalars import evaluate
 from landlang.diagnostics.codes.policy import Policy
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
-from landlang.layers.tables.allow import read_allow
 from landlang.planner.constraints import (
     ALWAYS,
     TOLERANCE,
@@ -20,20 +19,21 @@ from landlang.planner.constraints import (
 from landlang.raster.tiled import Array
 from landlang.study import rules
 from landlang.study.expressions import Area, Expr
-from landlang.study.study import LandClass, SimulationSpec
+from landlang.study.study import SimulationSpec
 
 
 def compile_rules(
-    spec: SimulationSpec, counts: LandCounts, legend: tuple[LandClass, ...]
+    spec: SimulationSpec, counts: LandCounts, allow_tables: Mapping[int, Array]
 ) -> Constraints:
+    """`allow_tables` holds the table of each `allow` rule, by the index of the rule."""
     items: list[TransitionBan | MinimumStay | Limit] = []
-    if not counts.scored.all():
+    if not counts.scored.all():  # A hindcast changes no cell that its end map leaves out.
         always = np.ones(len(spec.years), bool)
         items.append(
             TransitionBan(ALWAYS, ~counts.scored, always, ~np.eye(counts.classes, dtype=bool))
         )
     for index, rule in enumerate(spec.rules):
-        items += _RuleCompiler(index, rule, spec, counts).items(legend)
+        items += _RuleCompiler(index, rule, spec, counts).items(allow_tables)
     return Constraints(
         counts.classes,
         len(spec.years),
@@ -52,7 +52,9 @@ class _RuleCompiler:
         self.part = counts.parts(rule.zone)
         self.years = np.array(spec.years)
 
-    def items(self, legend: tuple[LandClass, ...]) -> Iterator[TransitionBan | MinimumStay | Limit]:
+    def items(
+        self, allow_tables: Mapping[int, Array]
+    ) -> Iterator[TransitionBan | MinimumStay | Limit]:
         rule, classes = self.rule, self.counts.classes
         every = tuple(range(classes))
         scope = (self.index, self.part >= 0, governed(rule, self.spec))
@@ -64,24 +66,24 @@ class _RuleCompiler:
                     *scope, conversions(classes, rule.sources, rule.targets), detours=True
                 )
             case rules.Allow():
-                yield TransitionBan(*scope, ~read_allow(rule, legend))
+                yield TransitionBan(*scope, ~allow_tables[self.index])
             case rules.Hold():
                 release = np.searchsorted(self.years, self.years + rule.years, side="right")
                 yield MinimumStay(*scope, np.isin(every, rule.classes), release)
             case rules.FlowCap():
                 lengths = np.diff(self.years, prepend=self.spec.start)
                 upper_bound = lengths[:, None] * self._cells(rule.limit)
-                if (self._most(upper_bound, scope[2]) < -TOLERANCE).any():
+                if (self._bounds(upper_bound, scope[2]) < -TOLERANCE).any():
                     message, fix = "this cap is below zero, so it cannot hold", "raise it"
                     raise StudyError(Diagnostic(Policy.CONFLICT, message, rule.span, fix))
                 effect = conversions(classes, rule.sources, rule.targets) * 1.0
                 yield Limit(
-                    self.index, self.part, effect, self._most(upper_bound, scope[2]), flow=True
+                    self.index, self.part, effect, self._bounds(upper_bound, scope[2]), flow=True
                 )
             case rules.AreaBound():
                 steps = governed(rule, self.spec, maps=True) & (self.years >= (rule.by or 0))
                 sign = 1 if rule.kind == "cap" else -1
-                upper_bound = self._most(sign * self._cells(rule.limit), steps)
+                upper_bound = self._bounds(sign * self._cells(rule.limit), steps)
                 yield Limit(self.index, self.part, sign * self._effect(rule.classes), upper_bound)
             case rules.Target():
                 yield from self._target(rule)
@@ -89,24 +91,28 @@ class _RuleCompiler:
     def _target(self, rule: rules.Target) -> Iterator[Limit]:
         steps = governed(rule, self.spec, maps=True)
         by = rule.by or int(self.years[steps].max())
-        if not steps[0]:  # Its ramp starts from an area that only the simulation knows.
+        if not steps[0]:  # It begins late, so its ramp is added during the simulation.
             steps &= self.years >= by
         start, end = self._cells(Area(classes=rule.classes)), self._cells(rule.area)
-        gone = np.minimum((self.years - self.spec.start) / (by - self.spec.start), 1)
-        line = start + gone[:, None] * (end - start)
+        progress = np.minimum((self.years - self.spec.start) / (by - self.spec.start), 1)
+        line = start + progress[:, None] * (end - start)
+        # Whole cells cannot follow the line exactly, so the area may differ by less than one cell.
         leeway = 0.999 * (self.counts.largest_cell or 1.0)
         for sign in (1, -1):
-            upper_bound = self._most(sign * line + leeway, steps)
-            aim = by, self._most(sign * end + leeway, np.array([True]))[0]
+            upper_bound = self._bounds(sign * line + leeway, steps)
+            aim = by, self._bounds(sign * end + leeway, np.array([True]))[0]
             yield Limit(
                 self.index, self.part, sign * self._effect(rule.classes), upper_bound, aim=aim
             )
 
     def _effect(self, classes: tuple[int, ...]) -> Array:
+        """Return [class before, class after]: 1 for a cell that ends in one of `classes`."""
         counted = np.isin(np.arange(self.counts.classes), classes) * 1.0
         return np.tile(counted, (self.counts.classes, 1))
 
     def _cells(self, expr: Expr) -> Array:
+        """Return an area in nominal cells, for each part of the rule's zone."""
+
         def look_up(node: Expr) -> Array:
             assert isinstance(node, Area)
             return self.counts.measure(node, self.part)
@@ -114,8 +120,8 @@ class _RuleCompiler:
         value = evaluate(expr, self.counts.cell_area, look_up) / self.counts.cell_area
         return np.broadcast_to(value, max(self.part.max(), 0) + 1)
 
-    def _most(self, cells: Array, steps: Array) -> Array:
-        """[step, part], rounded to the safe side. A part with no land is not governed."""
+    def _bounds(self, cells: Array, steps: Array) -> Array:
+        """Return upper bounds [step, part], rounded down. A part with no land has no bound."""
         if not self.counts.largest_cell:
             cells = np.floor(cells + TOLERANCE)
         land = self._cells(Area()) > 0

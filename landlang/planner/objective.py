@@ -1,61 +1,59 @@
-"""What one step should come nearest to: first demand's class totals, then its flows."""
-
-from dataclasses import dataclass
+"""The objective of one step: come near to demand's class totals first, and then to its flows."""
 
 import numpy as np
 from scipy import sparse
 
+from landlang.demand.schedule import StepDemand
 from landlang.planner.constraints import Constraints
 from landlang.planner.groups import MOVED, CellGroups
 from landlang.planner.solver.programme import Objective
 from landlang.raster.tiled import Array
 
-# Costs for each cell, each order of magnitude outweighing any chain of those below it.
-TOTAL = 2e3
-# Where a plan sees kinds of unequal cells: too little to pay for swapping large ones for small.
-TOTAL_IF_UNEQUAL = 5.0
-UNSEEN = 100.0
+# These are costs for each cell. Each is large enough to outweigh any chain of the smaller ones.
+MISSED_TOTAL = 2e3
+# With unequal cells it is lower. Otherwise a plan would swap many large cells for small ones, only
+# to come a little nearer to the totals.
+MISSED_TOTAL_IF_UNEQUAL = 5.0
+UNSEEN = 100.0  # a conversion that the maps never showed
 AGAIN = 30.0  # a second change in one period
-RELOCATED = 1e-2
-# A flow costs more for each further slice that it is cut or raised by, so that a shortfall or a
-# surplus is shared between flows in proportion. Cutting is cheaper than raising.
+RELOCATED = 1e-2  # a change that the last trial placed in another group
+# A flow is cut or raised in slices, and each slice costs more than the one before. So a shortfall
+# or a surplus is shared among the flows in proportion. Cutting is cheaper than raising.
 CUTS = np.linspace(0, 1, 9)
 CUT_COSTS = np.linspace(1.0, 1.35, len(CUTS) - 1)
 RISES = np.array([0, 0.125, 0.25, 0.5, 1, 2, 4, 8, 16, np.inf])
 RISE_COSTS = np.linspace(3.0, 3.4, len(RISES) - 1)
 
 
-@dataclass(frozen=True)
-class StepDemand:
-    """What demand asks of one step, in cells."""
-
-    totals: Array  # [district, class]
-    flows: Array  # [district, source, target]
-    usual: Array  # the same: each flow's usual size in a step; 0 if it was never seen
-    oddness: Array  # [source, target] from 0 to 1: how far-fetched an unseen conversion is
-
-
 def objective_for(
-    wish: StepDemand, constraints: Constraints, groups: CellGroups, near: Array, pinned: Array
+    demand: StepDemand,
+    constraints: Constraints,
+    groups: CellGroups,
+    previous: Array,
+    split_off: Array,
 ) -> Objective:
-    """`near` [kind, class] is a trial placement. Staying close to it keeps the planner, which sees
-    no potentials, from deciding where change goes. `pinned` kinds are the last to take on more."""
+    """Return the objective, with one row for each total, each flow and each earlier move.
+
+    `previous` [group, class] is what the last trial moved. The plan stays close to it, because the
+    planner sees no potentials and should not decide where change goes. Groups that are `split_off`
+    are the last to be given more change.
+    """
     classes, count = constraints.classes, len(groups.cells)
     district, source = constraints.district[groups.strata], groups.classes
     group, target = np.nonzero(source[:, None] != np.arange(classes))
     arc, home = group * classes + target, district[group] * classes
-    usual = np.maximum(wish.usual, wish.flows).ravel()
+    usual = np.maximum(demand.usual, demand.flows).ravel()
     seen = np.flatnonzero(usual)
     flow = (home + source[group]) * classes + target
     familiar = usual[flow] > 0
 
     cost = np.zeros(count * classes)
-    cost[arc] = ~familiar * UNSEEN * (1 + wish.oddness[source[group], target] / 4)
+    cost[arc] = ~familiar * UNSEEN * (1 + demand.implausibility[source[group], target] / 4)
     cost[arc] += AGAIN * groups.state[group, MOVED]
-    cost[arc] += RELOCATED / 2 * pinned[group]
+    cost[arc] += RELOCATED / 2 * split_off[group]
 
-    totals = wish.totals.size
-    placed = np.flatnonzero(near)
+    totals = demand.totals.size
+    placed = np.flatnonzero(previous)
     trial = totals + len(seen) + np.arange(len(placed))
     entries = [
         (1, home + target, arc),
@@ -64,13 +62,13 @@ def objective_for(
         (1, trial, placed),
     ]
     present = np.bincount(district * classes + source, groups.cells, totals)
-    flows = wish.flows.ravel()[seen]
-    values = [wish.totals.ravel() - present, flows, near.ravel()[placed]]
+    flows = demand.flows.ravel()[seen]
+    values = [demand.totals.ravel() - present, flows, previous.ravel()[placed]]
 
     every, flow_rows = np.arange(totals), totals + np.arange(len(seen))
     cuts = np.diff(np.round(flows[:, None] * CUTS))
     rises = np.diff(np.round(usual[seen, None] * RISES))
-    total = TOTAL_IF_UNEQUAL if np.ptp(groups.cell_area) else TOTAL
+    total = MISSED_TOTAL_IF_UNEQUAL if np.ptp(groups.cell_area) else MISSED_TOTAL
     slacks = [
         (1, every, np.inf, total),
         (-1, every, np.inf, total),
@@ -94,6 +92,6 @@ def objective_for(
 
 
 def _columns(blocks: list[tuple]) -> list[Array]:
-    """Blocks of broadcastable fields, as one flat array for each field."""
+    """Broadcast the fields of each block, and return one flat array for each field."""
     flat = [[field.ravel() for field in np.broadcast_arrays(*block)] for block in blocks]
     return [np.concatenate(column) for column in zip(*flat, strict=True)]

@@ -1,4 +1,8 @@
-"""Smooth ways to a deadline, which the planner follows wherever the hard rules let it."""
+"""A ramp is a straight line from today's area to the area that a deadline asks for.
+
+If forest must grow from 100 to 150 cells in five years, its ramp is 110, 120, 130 and 140. A ramp
+is a soft limit: the planner follows it as far as the rules allow.
+"""
 
 from dataclasses import replace
 
@@ -11,32 +15,36 @@ from landlang.raster.tiled import Array
 from landlang.study.rules import AreaBound, Target
 from landlang.study.study import SimulationSpec
 
+# By the index of a limit, bool [part]: where its deadline was met in one jump, at the last moment.
+RushedDeadlines = dict[int, Array]
+
 
 def with_ramps(
-    constraints: Constraints, spec: SimulationSpec, land: CellGroups, abrupt: dict[int, Array]
+    constraints: Constraints, spec: SimulationSpec, land: CellGroups, rushed: RushedDeadlines
 ) -> Constraints:
-    """The book, plus the glides that set out in this step.
+    """Return the constraints, with a ramp added for each deadline whose approach starts now.
 
-    They are the ramps of targets that begin late, and the parts, by limit, that are `abrupt`.
+    A target that begins late always gets a ramp. A redline or a cap gets one only in the parts
+    where an earlier attempt `rushed` it.
     """
-    glides = []
+    ramps = []
     for index, limit in enumerate(constraints.limits):
         rule = spec.rules[limit.rule]
-        if limit.soft or not (isinstance(rule, Target) or index in abrupt):
+        if limit.soft or not (isinstance(rule, Target) or index in rushed):
             continue
-        first, due = int(governed(rule, spec, maps=True).argmax()), _due(limit)
+        first, due = int(governed(rule, spec, maps=True).argmax()), _due_step(limit)
         if first == land.step and first < due:
             by, end = limit.aim or (spec.years[due], limit.upper_bound[due])
             years = np.array([spec.start, *spec.years])[first : due + 1]
-            gone, start = (years[1:] - years[0]) / (by - years[0]), land.standing(limit)
-            ruled = np.isfinite(end) & abrupt.get(index, True)
-            line = start + gone[:, None] * (np.where(ruled, end, 0) - start)
-            upper_bound = np.full(limit.upper_bound.shape, np.inf)
+            progress, start = (years[1:] - years[0]) / (by - years[0]), land.standing(limit)
+            ramped = np.isfinite(end) & rushed.get(index, True)
+            line = start + progress[:, None] * (np.where(ramped, end, 0) - start)
             if isinstance(rule, AreaBound):
                 line = np.maximum(line, end)
-            upper_bound[first:due] = np.where(ruled, np.ceil(line - TOLERANCE), np.inf)
-            glides.append(replace(limit, upper_bound=upper_bound, soft=True))
-    return replace(constraints, limits=(*constraints.limits, *glides))
+            upper_bound = np.full(limit.upper_bound.shape, np.inf)
+            upper_bound[first:due] = np.where(ramped, np.ceil(line - TOLERANCE), np.inf)
+            ramps.append(replace(limit, upper_bound=upper_bound, soft=True))
+    return replace(constraints, limits=(*constraints.limits, *ramps))
 
 
 def rushed_deadlines(
@@ -45,26 +53,24 @@ def rushed_deadlines(
     rules: list[int],
     before: CellGroups,
     after: CellGroups,
-) -> dict[int, Array]:
-    """By limit, the parts in which one of `rules` has just forced the land to meet its deadline.
+) -> RushedDeadlines:
+    """Return the deadlines of `rules` that forced the land to change in this step.
 
-    Left alone, demand would run on until the last year and then be undone at once.
+    Without a ramp, demand runs on until the year of the deadline, and is then undone at once.
     """
     found = {}
     for index, limit in enumerate(constraints.limits):
         rule = spec.rules[limit.rule]
         if limit.soft or limit.rule not in rules or not isinstance(rule, AreaBound):
             continue
-        if governed(rule, spec, maps=True).argmax() < _due(limit) == before.step:
-            upper_bound = limit.upper_bound[before.step]
-            parts = (before.standing(limit) > upper_bound) & (
-                after.standing(limit) > upper_bound - 2
-            )
+        if governed(rule, spec, maps=True).argmax() < _due_step(limit) == before.step:
+            bound = limit.upper_bound[before.step]
+            parts = (before.standing(limit) > bound) & (after.standing(limit) > bound - 2)
             if parts.any():
                 found[index] = parts
     return found
 
 
-def _due(limit: Limit) -> int:
-    """The first step in which it is hard; past the last if there is none."""
+def _due_step(limit: Limit) -> int:
+    """Return the first step in which a limit applies, or the number of steps if there is none."""
     return int(np.append(np.isfinite(limit.upper_bound).any(axis=1), True).argmax())

@@ -1,185 +1,123 @@
-"""One step's flows: as near to demand as the rules allow, and never at the cost of a later year."""
+"""A trial is one attempt to plan a step and allocate it.
 
-from collections.abc import Callable
-from dataclasses import dataclass
+The planner sees counts and no positions, so it cannot know in which zones the allocator will put
+the change. It plans quotas for the whole region, and the allocator places them. If the result
+breaks a rule, the next trial uses a *fallback*, which makes the quotas stricter. Most steps need
+one trial.
+
+    trial = first_trial(...)        this module
+    plan = plan_step(trial)         step_plan.py
+    trial = review(plan, moves)     review.py; None if the allocation is accepted
+
+Rules are *enforced* in their order, and only after a trial has broken one. So a rule that would
+hold anyway, and that is added last, cannot change a single cell.
+"""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
 
 import numpy as np
 
-from landlang.planner import unequal_cells
-from landlang.planner.constraints import TOLERANCE, Constraints, Limit
-from landlang.planner.feasibility import can_hold, feasible_plan
-from landlang.planner.groups import (
-    CLASS,
-    MOVED,
-    CellGroups,
-    Moves,
-    allowed_changes,
-    distinct_rows,
-    groups_after,
-    merge_alike,
-)
-from landlang.planner.objective import StepDemand, objective_for
-from landlang.planner.solver.exhaustive import Undecided
-from landlang.planner.solver.path_plan import PathPlan
-from landlang.planner.solver.programme import Programme
+from landlang.demand.schedule import StepDemand
+from landlang.planner.constraints import Constraints
+from landlang.planner.groups import CLASS, MOVED, CellGroups, allowed_changes, merge_alike
 from landlang.raster.tiled import Array
 
-# Trials that may leave the choice between places to the allocator; later ones pin every kind.
-OPEN_TRIALS = 6
-# Unequal cells need a few more, to find how large the chosen ones are.
+# In this many trials, the allocator may choose between groups. After that, each group gets quotas.
+FREE_TRIALS = 6
+# Cells of unequal area need more trials, to find out how large the chosen cells are.
 MOST_TRIALS = 60
-# Of those, the ones that plan a single step as if the cells under a limit were alike.
-EVEN_TRIALS = 30
-SMALL_STEP = 4000
+# In this many of those, the cells under a limit are planned as if they all had their mean area.
+MEAN_AREA_TRIALS = 30
+
+
+class Fallback(StrEnum):
+    """The ways in which a trial can differ from the first one of its step."""
+
+    # A rule that was not enforced yet was broken. Enforce it, and begin the step again.
+    ENFORCE_RULE = "enforce_rule"
+    # A limit was exceeded in a zone. Give that zone quotas of its own.
+    SPLIT_OFF_ZONE = "split_off_zone"
+    # A quota was not filled, because other quotas took the only cells that were allowed to fill
+    # it. Give separate quotas to cells that have different bans.
+    SPLIT_BY_BANS = "split_by_bans"
+    # The step kept every rule, but no plan was left for the later steps. Plan them all together.
+    LOOK_AHEAD = "look_ahead"
+    # The allocator's choices still break a rule. Give every group quotas of its own.
+    QUOTAS_PER_GROUP = "quotas_per_group"
+    # The chosen cells were larger or smaller than planned. Shift each limit by the difference.
+    CORRECT_FOR_AREAS = "correct_for_areas"
+    # Planning with the mean area of the cells did not work. Use each group's own area.
+    GROUP_AREAS = "group_areas"
+    # Each new allocation picks cells of other areas. Keep the last one, and change only a few.
+    AMEND_ALLOCATION = "amend_allocation"
+    # No plan near to the demand was found. Take any plan that keeps the rules.
+    IGNORE_DEMAND = "ignore_demand"
+
+
+class NoAllocation(Exception):
+    """No choice of whole cells was found that keeps the rules."""
 
 
 @dataclass(frozen=True)
-class Request:
-    """Flows to be placed. `amend` asks to keep what fits of the last placement."""
+class StepProblem:
+    """What stays the same in all the trials that enforce the same rules."""
 
-    pool_of: Array  # [kind]
-    allowed: Array  # [kind, class]
-    quota: Array  # [pool, class]
-    amend: bool = False
+    constraints: Constraints  # of every rule
+    land: CellGroups
+    demand: StepDemand
+    rules_enforced: int  # how many, counted from the first rule
+    enforced: Constraints  # of those rules only
+    groups: CellGroups  # `land`, with the groups that the enforced rules treat alike merged
+    member: Array  # for each group of `land`, its place in `groups`
+    allowed: Array  # bool [group, class]
 
 
-class Unplaceable(Exception):
-    """No choice of unequal cells was found that keeps the rules."""
+@dataclass(frozen=True)
+class Trial:
+    problem: StepProblem
+    number: int  # counted from 0
+    # Groups share their quotas, as one pool, if they have the same value in each of these arrays.
+    splits: tuple[Array, ...]
+    horizon: int  # how many steps are planned together
+    previous: Array  # [group, class]: the cells that the last trial moved
+    split_off: Array  # bool [group]: whether it lies in a zone whose limit was exceeded
+    exceeded: tuple[Array, ...]  # for each limit, bool [part]: whether any trial exceeded it
+    mean_areas: bool  # whether the cells under a limit are planned with their mean area
+    corrected: Constraints  # the enforced ones, corrected for the areas of the chosen cells
+    lenient: Constraints  # the same, but never stricter than changing nothing
+    fallbacks: tuple[Fallback, ...] = ()  # each one that the step has used, in order of first use
+
+    def using(self, fallback: Fallback) -> "Trial":
+        return replace(self, fallbacks=tuple(dict.fromkeys((*self.fallbacks, fallback))))
+
+    def split_by(self, values: Array) -> "Trial":
+        """Return the trial with separate quotas for groups that differ in `values` [group]."""
+        return replace(self, splits=(*self.splits, values))
+
+    def with_quotas_per_group(self) -> "Trial":
+        return self.split_by(np.arange(len(self.split_off))).using(Fallback.QUOTAS_PER_GROUP)
 
 
-class Planner:
-    """Rules come into force in order, and only once a trial breaks one of them or leaves it out of
-    reach. So a rule that would hold anyway, added last, cannot change a single cell.
+def first_trial(
+    constraints: Constraints, rules_enforced: int, land: CellGroups, demand: StepDemand
+) -> Trial:
+    """Return the trial that plans one step, with one pool for each district and class.
 
-    Flows are placed region-wide, where the potentials take them. Land is split off with its own
-    quota only where a trial passes a limit.
+    Cells that have already changed in this period form pools of their own.
     """
-
-    def __init__(self, constraints: Constraints) -> None:
-        self.constraints = constraints
-        self.in_force = 0
-
-    def settle(
-        self, land: CellGroups, wish: StepDemand, place: Callable[[Request], Moves]
-    ) -> Moves:
-        """The moves of the last call of `place`, which are the step's."""
-        rules = self.constraints.rules
-        while True:
-            moves = _negotiate(self.constraints.only(rules[: self.in_force]), land, wish, place)
-            needed = range(self.in_force + 1, len(rules) + 1)
-            if not needed or self._acceptable(len(rules), land, moves):
-                return moves
-            self.in_force = next(n for n in needed if not self._acceptable(n, land, moves))
-
-    def _acceptable(self, count: int, land: CellGroups, moves: Moves) -> bool:
-        rules = self.constraints.rules
-        constraints, new = self.constraints.only(rules[:count]), rules[self.in_force : count]
-        if moves.cells[~allowed_changes(constraints, land.state, land.step)].any():
-            return False
-        unheeded = (limit for limit in constraints.limits if limit.rule in new)
-        if any(_passed(limit, land, moves).any() for limit in unheeded):
-            return False
-        return _future_holds(constraints, land, moves)
-
-
-def _negotiate(
-    constraints: Constraints, land: CellGroups, wish: StepDemand, place: Callable[[Request], Moves]
-) -> Moves:
-    groups, member = merge_alike(constraints, land)
-    free = allowed_changes(constraints, groups.state, groups.step)
-    everything = np.arange(len(free))
-    splits = [constraints.district[groups.strata], groups.state[:, CLASS], groups.state[:, MOVED]]
-    pinned = np.zeros(len(free), bool)
-    passed = [np.zeros(limit.upper_bound.shape[1], bool) for limit in constraints.limits]
-    corrected, lenient, horizon, near = constraints, constraints, 1, np.zeros(free.shape, np.int64)
-    even = constraints.largest_cell > 0
-    for trial in range(MOST_TRIALS):
-        if trial == OPEN_TRIALS:
-            splits.append(everything)
-        problem = unequal_cells.evened(corrected, groups) if even else (corrected, groups)
-        planned = _plan(*problem, wish, horizon, near, pinned)
-        if planned is None and even:
-            even, planned = False, _plan(lenient, groups, wish, horizon, near, pinned)
-        if planned is None or (trial > OPEN_TRIALS + 1 and not constraints.largest_cell):
-            planned = _safe_moves(lenient, groups)
-            splits.append(everything)
-        pools, pool_of = distinct_rows(np.column_stack(splits))
-        quota = np.zeros((len(pools), constraints.classes), np.int64)
-        np.add.at(quota, pool_of, planned)
-        allowed = free[member] & (land.cells > 0)[:, None]
-        moves = place(Request(pool_of[member], allowed, quota, amend=trial > OPEN_TRIALS))
-        placed = moves.merged(member, len(free))
-        near = placed.cells
-
-        sound = True
-        if near.sum() < quota.sum():
-            sound = False
-            splits.append(distinct_rows(free.astype(np.int64))[1])
-        for limit, ever in zip(constraints.limits, passed, strict=True):
-            parts = _passed(limit, groups, placed)
-            ever |= parts
-            if limit.soft:  # Only where the plan itself kept to it, and not for ever.
-                intended = unequal_cells.expected(limit, groups, planned, even)
-                parts &= (intended <= limit.upper_bound[groups.step] + TOLERANCE) & (trial < 2)
-            if parts.any():
-                sound = False
-                part = limit.part[groups.strata]
-                inside = (part >= 0) & parts[part]
-                splits.append(inside * (part + 1))
-                pinned |= inside
-        if sound and _future_holds(constraints, groups, placed):
-            return moves
-        if sound:
-            splits += [everything] if horizon > 1 else []
-            horizon = constraints.steps - groups.step
-        if constraints.largest_cell:
-            margin = min(0.05 * trial, 0.45)
-            even &= trial < (EVEN_TRIALS if horizon == 1 else OPEN_TRIALS)
-            corrected = unequal_cells.corrected(constraints, groups, placed, margin, passed, even)
-            lenient = unequal_cells.corrected(constraints, groups, placed, margin)
-    raise Unplaceable
-
-
-def _plan(
-    constraints: Constraints,
-    groups: CellGroups,
-    wish: StepDemand,
-    horizon: int,
-    near: Array,
-    pinned: Array,
-) -> Array | None:
-    goal = objective_for(wish, constraints, groups, near, pinned)
-    programme = Programme(constraints, groups, horizon, goal)
-    wanted = wish.flows[constraints.district[groups.strata], groups.classes] > 0
-    likely = (wanted & (groups.state[:, MOVED, None] == 0)) | (wanted.size < SMALL_STEP)
-    group, target = np.nonzero(likely | (near > 0))
-    programme.offer(group, np.repeat(target[:, None], horizon, axis=1))
-    if horizon > 1 and (known := _witness(constraints, groups)):
-        programme.offer(known.group, known.paths)
-    plan = programme.whole() if programme.relax() else None
-    return plan.first_moves(groups, constraints.classes) if plan else None
-
-
-def _safe_moves(constraints: Constraints, groups: CellGroups) -> Array:
-    """The first step of any plan that keeps the rules, whatever demand says."""
-    if (plan := _witness(constraints, groups)) is None:
-        raise Unplaceable
-    return plan.first_moves(groups, constraints.classes)
-
-
-def _witness(constraints: Constraints, groups: CellGroups) -> PathPlan | None:
-    try:
-        return feasible_plan(constraints, groups)
-    except Undecided:
-        return None
-
-
-def _passed(limit: Limit, groups: CellGroups, moves: Moves) -> Array:
-    return moves.measured(groups, limit) > limit.upper_bound[groups.step] + TOLERANCE
-
-
-def _future_holds(constraints: Constraints, groups: CellGroups, moves: Moves) -> bool:
-    try:
-        return can_hold(constraints, groups_after(constraints, groups, moves))
-    except Undecided:
-        return False
+    enforced = constraints.only(constraints.rules[:rules_enforced])
+    groups, member = merge_alike(enforced, land)
+    allowed = allowed_changes(enforced, groups.state, groups.step)
+    return Trial(
+        StepProblem(constraints, land, demand, rules_enforced, enforced, groups, member, allowed),
+        number=0,
+        splits=(enforced.district[groups.strata], groups.state[:, CLASS], groups.state[:, MOVED]),
+        horizon=1,
+        previous=np.zeros(allowed.shape, np.int64),
+        split_off=np.zeros(len(allowed), bool),
+        exceeded=tuple(np.zeros(limit.upper_bound.shape[1], bool) for limit in enforced.limits),
+        mean_areas=enforced.largest_cell > 0,
+        corrected=enforced,
+        lenient=enforced,
+    )

@@ -1,18 +1,23 @@
-"""A grid of values kept as fixed square tiles, on disk or in memory."""
+"""A raster that is kept as square tiles, on disk or in memory.
+
+Work goes tile by tile, so a map of any size fits in a fixed amount of memory.
+"""
 
 import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import xxhash
 from numpy.typing import DTypeLike, NDArray
 
-# Fixed whatever the memory budget, because float results change with the size of a batch.
+# The side of a tile, in cells. It never changes, because float results depend on the batch size.
 TILE = 512
-# In a class map, a cell outside the study area.
+# The value of a class map outside the study area.
 OUTSIDE = 255
 
-# Wide values that are small whole numbers are stored as these, by size. NaN is the largest.
+# A tile of small whole numbers is stored in one of these types, which are listed by their bytes.
+# The largest value of the type then stands for NaN.
 NARROW: dict[int, np.dtype[Any]] = {1: np.dtype(np.uint8), 2: np.dtype(np.int16)}
 
 Array = NDArray[Any]
@@ -20,6 +25,8 @@ Shape = tuple[int, int]
 
 
 class Tile(NamedTuple):
+    """A rectangle of cells. `row` and `col` give its top left cell."""
+
     row: int
     col: int
     height: int
@@ -31,21 +38,22 @@ class Tile(NamedTuple):
 
 
 def tile_at(shape: Shape, row: int, col: int) -> Tile:
-    """The tile that holds a cell."""
+    """Return the tile that holds a cell."""
     row, col = row - row % TILE, col - col % TILE
     return Tile(row, col, min(TILE, shape[0] - row), min(TILE, shape[1] - col))
 
 
 def tiles(shape: Shape) -> list[Tile]:
+    """Return all the tiles of a grid, row by row."""
     rows, cols = range(0, shape[0], TILE), range(0, shape[1], TILE)
     return [tile_at(shape, row, col) for row in rows for col in cols]
 
 
 class TiledRaster:
-    """One value a cell, or with `bands` a stack indexed [band, row, column].
+    """Holds one value for each cell. With `bands`, it holds several, as [band, row, column].
 
-    A tile that holds only `fill` is not stored, so sea costs neither disk nor time. Threads may
-    write different tiles at once. A plane on disk pickles as its path.
+    A tile that holds only `fill` is not stored, so the sea takes no disk and no time. Threads may
+    write different tiles at the same time. A raster on disk is pickled as its path.
     """
 
     def __init__(
@@ -68,27 +76,29 @@ class TiledRaster:
     def create(
         cls, folder: Path, shape: Shape, dtype: DTypeLike, fill: float, bands: int | None = None
     ) -> "TiledRaster":
-        plane = cls(shape, dtype, fill, folder, bands)
+        """Return an empty raster on disk."""
+        raster = cls(shape, dtype, fill, folder, bands)
         folder.mkdir(parents=True, exist_ok=True)
-        header = {"shape": plane.shape, "dtype": plane.dtype.str, "fill": fill, "bands": bands}
-        (folder / "plane.json").write_text(json.dumps(header))
-        return plane
+        header = {"shape": raster.shape, "dtype": raster.dtype.str, "fill": fill, "bands": bands}
+        (folder / "raster.json").write_text(json.dumps(header))
+        return raster
 
     @classmethod
     def open(cls, folder: Path) -> "TiledRaster":
-        return cls(folder=folder, **json.loads((folder / "plane.json").read_text()))
+        return cls(folder=folder, **json.loads((folder / "raster.json").read_text()))
 
     @classmethod
     def of(cls, array: Array, fill: float = OUTSIDE) -> "TiledRaster":
+        """Return a raster in memory that holds a copy of an array."""
         bands = array.shape[0] if array.ndim == 3 else None
-        plane = cls(array.shape[-2:], array.dtype, fill, bands=bands)
-        for tile in tiles(plane.shape):
-            plane.put(tile, array[(..., *tile.slices)].copy())
-        return plane
+        raster = cls(array.shape[-2:], array.dtype, fill, bands=bands)
+        for tile in tiles(raster.shape):
+            raster.put(tile, array[(..., *tile.slices)].copy())
+        return raster
 
     @property
     def nbytes(self) -> int:
-        """As if no tile were empty."""
+        """The size that the raster would have if no tile were empty."""
         return self.shape[0] * self.shape[1] * (self.bands or 1) * self.dtype.itemsize
 
     def in_memory(self) -> "TiledRaster":
@@ -97,14 +107,14 @@ class TiledRaster:
         return held
 
     def tiles(self) -> list[Tile]:
-        """The tiles that hold something."""
+        """Return the tiles that hold something other than `fill`."""
         return [tile for tile in tiles(self.shape) if self.has(tile)]
 
     def has(self, tile: Tile) -> bool:
         return tile in self._held if self.folder is None else self._file(tile).exists()
 
     def get(self, tile: Tile) -> Array:
-        """A tile's values. They may be the plane's own memory, so copy before changing them."""
+        """Return a tile's values. This may be the raster's own memory: copy it to change it."""
         if not self.has(tile):
             return np.full((*self._lead, tile.height, tile.width), self.fill, self.dtype)
         return self._rows(tile, 0, tile.height) if self.folder else self._held[tile]
@@ -125,7 +135,7 @@ class TiledRaster:
             self._held[tile] = values
 
     def window(self, row: int, col: int, height: int, width: int) -> Array:
-        """Any rectangle, as a new array; what lies off the grid reads as `fill`."""
+        """Return any rectangle as a new array. Cells outside the grid read as `fill`."""
         out = np.full((*self._lead, height, width), self.fill, self.dtype)
         bottom, right = min(row + height, self.shape[0]), min(col + width, self.shape[1])
         for top in range(max(row, 0) // TILE * TILE, bottom, TILE):
@@ -141,13 +151,22 @@ class TiledRaster:
         return out
 
     def around(self, tile: Tile, halo: int) -> Array:
+        """Return a tile with a margin of `halo` cells on every side."""
         return self.window(
             tile.row - halo, tile.col - halo, tile.height + 2 * halo, tile.width + 2 * halo
         )
 
     def to_array(self) -> Array:
-        """The whole grid at once, for tests and notebooks."""
+        """Return the whole grid as one array, which must fit in memory."""
         return self.window(0, 0, *self.shape)
+
+    def digest(self) -> str:
+        """Return a hash of the whole content."""
+        digest = xxhash.xxh3_128(repr((self.shape, self.dtype, self.fill, self.bands)).encode())
+        for tile in self.tiles():
+            digest.update(repr(tile).encode())
+            digest.update(np.ascontiguousarray(self.get(tile)).data)
+        return digest.hexdigest()
 
     def _rows(self, tile: Tile, first: int, last: int) -> Array:
         if self.folder is None:
@@ -174,7 +193,7 @@ class TiledRaster:
 
 
 def _narrowed(values: Array) -> Array:
-    """The same values in fewer bytes, if that loses nothing."""
+    """Return the same values in a smaller type, if that loses nothing."""
     if values.itemsize < 4:
         return values
     sample = values.ravel()[::997]

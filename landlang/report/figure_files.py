@@ -1,7 +1,6 @@
-"""A figure as files of its own, to put in a paper or a slide."""
+"""Writing a figure as files of its own, which can go into a paper or a slide."""
 
 import shutil
-from functools import partial
 from pathlib import Path
 
 from landlang.report import pictures
@@ -9,28 +8,23 @@ from landlang.report.blocks import Figure
 from landlang.report.charts import svg
 from landlang.report.charts.svg import INK
 from landlang.tasks.context import Context
+from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
 
 MARGIN, GUTTER, WIDEST, NARROWEST = 16, 18, 1100, 420
-# Encoding takes time for every pixel. This is about 250 dpi across a page.
+# This gives about 250 dpi across a page. More pixels would take longer to encode.
 ZOOM = 1.5
+PNG = "figure.png"
 
 
 def save(figure: Figure, note: str | None, folder: Path, context: Context) -> None:
-    """A map is pasted into its PNG last, so that a policy edit does not redraw the frame."""
+    """Write the figure as SVG and as PNG.
+
+    A map is pasted into the PNG last, so that an edit to a policy does not draw the frame again.
+    """
     frame, top = _standalone(figure, note)
     drawing, inset = frame, figure.inset
-
-    def rasterise(into: Path, _: Context) -> None:
-        import font_roboto
-        import resvg_py
-
-        # The system's fonts add other scripts; this one is there on a machine that has none.
-        fonts = [font_roboto.font_files[name] for name in ("Roboto", "RobotoBold")]
-        png = resvg_py.svg_to_bytes(frame, zoom=ZOOM, font_files=fonts)
-        (into / "figure.png").write_bytes(png)
-
-    step = Task("report", f"draw {figure.name}", ["figure", frame], [], rasterise)
+    task = Task("report", f"draw {figure.name}", call(_rasterise, frame))
     if inset:
         image = svg.element(
             "image",
@@ -45,19 +39,29 @@ def save(figure: Figure, note: str | None, folder: Path, context: Context) -> No
         )
         drawing = f"{frame.removesuffix('</svg>')}{image}</svg>"
         box = [ZOOM * length for length in (MARGIN, top, inset.width, inset.height)]
-        fill = partial(_fill, step, inset.png, box)
-        step = Task("report", f"fill {figure.name}", ["map", image], [step], fill)
+        task = Task("report", f"fill {figure.name}", call(_paste_map, task, inset.png, box))
     (folder / f"{figure.name}.svg").write_text(drawing, "utf-8")
-    shutil.copyfile(context.run(step) / "figure.png", folder / f"{figure.name}.png")
+    shutil.copyfile(context.run(task).path(PNG), folder / f"{figure.name}.png")
 
 
-def _fill(frame: Task, png: bytes, box: list[float], into: Path, context: Context) -> None:
-    pictures.paste(png, box, context.run(frame) / "figure.png", into / "figure.png")
+def _rasterise(context: Context, drawing: str) -> None:
+    import font_roboto
+    import resvg_py
+
+    # The system's fonts supply other scripts. Roboto is there even on a machine with no fonts.
+    fonts = [font_roboto.font_files[name] for name in ("Roboto", "RobotoBold")]
+    context.output.write(PNG, bytes(resvg_py.svg_to_bytes(drawing, zoom=ZOOM, font_files=fonts)))
+
+
+def _paste_map(context: Context, frame: Task, png: bytes, box: list[float]) -> None:
+    pictures.paste(png, box, context.run(frame).path(PNG), context.output.path(PNG))
 
 
 def _standalone(figure: Figure, note: str | None) -> tuple[str, float]:
-    """The panels in rows between the title and the legend, and how far down they start.
-    `note` credits the data."""
+    """Return the SVG of the title, the panels and the legend, and how far down the panels start.
+
+    `note` credits the data.
+    """
     pitch = max(panel.width for panel in figure.panels) + GUTTER
     columns = max(1, min(len(figure.panels), (WIDEST + GUTTER) // pitch))
     width = max(NARROWEST, columns * pitch - GUTTER)

@@ -1,36 +1,29 @@
-"""What the planner intended in one simulation. The audit checks the maps without it."""
+"""The ledger records what was asked for and what was done in each step of one simulation.
+
+The report uses it. The audit does not: it checks the maps on its own.
+"""
 
 from pydantic import BaseModel
 
-
-class TurnedAway(BaseModel):
-    """A rule that bound in one step, and the demand that it stopped or moved elsewhere."""
-
-    rule: int  # index in the course's rules
-    refused: float = 0.0  # m2 of wanted change that did not happen, or unwanted change that did
+from landlang.demand.trend import OtherTrend
+from landlang.planner.trials import Fallback
 
 
 class YearEntry(BaseModel):
     year: int
-    wanted: list[int]  # cells of each class that demand asked for
-    planned: list[int]  # cells of each class on the map
+    wanted: list[int]  # the cells of each class that demand asked for
+    planned: list[int]  # the cells of each class on the map
     wanted_flows: list[list[int]]  # cells [source][target] in this step; the diagonal is 0
     flows: list[list[int]]
-    turned_away: list[TurnedAway] = []
-    stocks: dict[str, float] = {}
-
-
-class Alternative(BaseModel):
-    """The end totals that Markov demand would give from another interval."""
-
-    period: tuple[int, int]
-    cells: list[float]
+    stocks: dict[str, float]
+    binding: dict[int, bool]  # for each rule with a limit: whether less than a cell was to spare
+    fallbacks: list[Fallback]
 
 
 class Ledger(BaseModel):
-    start: list[int]  # cells of each class
     years: list[YearEntry]
-    period: int  # years between refreshes of the potentials
-    root_residual: float = 0.0  # largest error of a fractional power of the Markov matrix
-    alternatives: list[Alternative] = []
-    notes: list[str] = []  # plain sentences for the report
+    enforced: list[int]  # the rules that had to be enforced, by their index in the spec
+    root_residual: float  # the largest error in scaling the Markov matrix to another period
+    other_trends: list[OtherTrend]
+    # The source, the target and the cells of each flow that the demand's maps never showed.
+    unseen_flows: list[tuple[int, int, int]]

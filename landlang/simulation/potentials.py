@@ -1,66 +1,140 @@
-"""The potentials that a simulation works from, refreshed as the land and its drivers change."""
+"""The potentials that a simulation works from.
+
+They are predicted again at the start of each period, from the simulated map. They are also
+predicted again after a driver changes, for example when a road opens.
+"""
 
 import contextlib
-import shutil
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
 
 from landlang.layers.landscape import Landscape
-from landlang.pipeline.training.model_tasks import potentials_step
-from landlang.raster.tiled import TiledRaster
+from landlang.learn.fitted_model import FittedModel
+from landlang.learn.members import drivers_of, members
+from landlang.learn.scene_tasks import DriverTask, SceneTasks
+from landlang.raster.tiled import OUTSIDE, TiledRaster
+from landlang.simulation.scenes import scene_tasks
+from landlang.simulation.state import resident
 from landlang.study.expressions import Dated
-from landlang.study.models import Model
+from landlang.study.models import Driver, Model
 from landlang.study.node import walk
 from landlang.study.study import Hindcast, SimulationSpec
-from landlang.tasks.cache import checksums
-from landlang.tasks.context import RASTER, Context
-from landlang.tasks.task import Task
+from landlang.tasks.context import Context
+from landlang.tasks.inputs import call
+from landlang.tasks.task import FUTURE_MAP, Task, Template
 
-LARGEST_KEPT = 200_000_000
+# A first run's potentials are cached up to this many bytes each. An edit to a policy often leaves
+# the early years as they were, and their potentials can then be used again.
+LARGEST_CACHED = 200_000_000
 
 
+@dataclass(frozen=True)
 class PotentialProvider:
-    def __init__(self, land: Landscape, spec: SimulationSpec, model: Model, fit: Task) -> None:
-        self.land, self.spec, self.model, self.fit = land, spec, model, fit
-        known = [each.year for each in land.study.maps if each.year <= spec.start]
-        self.mapped = {year: land.map(year) for year in known}
-        drivers = {each.name: each for learner in model.learners for each in learner.drivers}
-        drivers |= {each.name: each for each in spec.overrides if each.name in drivers}
-        dated = (node for node in walk(list(drivers.values())) if isinstance(node, Dated))
-        years = () if isinstance(spec, Hindcast) else (y for n in dated for y, _ in n.layers)
-        self.switches = sorted({year for year in years if spec.start < year < spec.years[-1]})
-        self.opening = self._step(self.mapped, spec.start)
-        later = [self._step(self.mapped, year) for year in self.switches]
-        self.keys = [step.key for step in later]
-        self.needs = [self.opening, *(need for step in later for need in step.needs)]
+    model: FittedModel
+    at_start: Task  # the potentials on the start map
+    mapped: dict[int, Task]  # the maps up to the start, by year
+    # By the year from which they apply: each driver's name, whether it is categorical, and how to
+    # compute it from a simulated map.
+    drivers: dict[int, list[tuple[str, bool, Template]]]
+    classes: int
 
-    @contextlib.contextmanager
-    def potentials(
-        self, simulated: Mapping[int, Path], run: int, context: Context
-    ) -> Iterator[TiledRaster]:
-        """From the latest of the simulated maps, which follow the mapped ones as history.
+    def by_step(
+        self, spec: SimulationSpec, periods: Sequence[int], run: int, context: Context
+    ) -> contextlib.AbstractContextManager[Iterator[TiledRaster]]:
+        """Give an iterator of each step's potentials. It reads the maps from `context.output`."""
+        return contextlib.closing(self._by_step(spec, periods, run, context))
 
-        A first run's are cached, unless they are large: a policy edit often leaves the early years
-        as they were.
-        """
-        if not simulated:
-            yield context.raster(self.opening)
-            return
-        maps = self.mapped | {year: _as_step(folder, year) for year, folder in simulated.items()}
-        year = self.spec.start if isinstance(self.spec, Hindcast) else max(simulated)
-        step = self._step(maps, year)
-        if run == 0 and step.disk <= LARGEST_KEPT:
-            yield context.raster(step)
-        else:
-            with context.passing() as passing:
-                yield passing.raster(step)
+    def _by_step(
+        self, spec: SimulationSpec, periods: Sequence[int], run: int, context: Context
+    ) -> Generator[TiledRaster, None, None]:
+        refreshes = refresh_schedule(spec, periods, list(self.drivers))
+        with contextlib.ExitStack() as held:
+            for step in range(len(spec.years)):
+                if step in refreshes:
+                    held.close()
+                    task, worker = self._task(refreshes[step], context), context
+                    if step and (run or task.disk > LARGEST_CACHED):
+                        worker = held.enter_context(context.temporary())
+                    potentials = resident(worker.raster(task), context)
+                yield potentials
 
-    def _step(self, maps: Mapping[int, Task], year: int) -> Task:
-        return potentials_step(self.land, self.model, self.fit, maps, year, self.spec.overrides)
+    def _task(self, years: list[int], context: Context) -> Task:
+        """Return the task that predicts from the mapped years and then the simulated `years`."""
+        if not years:
+            return self.at_start
+        simulated = {year: context.output.raster(str(year)) for year in years}
+        maps = self.mapped | {
+            year: Task("predict", f"simulated map of {year}", call(_copy_map, raster))
+            for year, raster in simulated.items()
+        }
+        latest = years[-1]
+        templates = self.drivers[max(year for year in self.drivers if year <= latest)]
+        drivers = [DriverTask(name, coded, t.fill(maps[latest])) for name, coded, t in templates]
+        scene = SceneTasks(maps, tuple(drivers), self.classes)
+        return self.model.potentials(scene, simulated[latest].shape, f"potentials in {latest}")
 
 
-def _as_step(source: Path, year: int) -> Task:
-    def build(folder: Path, context: Context) -> None:
-        shutil.copytree(source, folder / RASTER)
+def potential_provider(
+    land: Landscape, spec: SimulationSpec, model: Model, fitted: FittedModel
+) -> PotentialProvider:
+    drivers = _drivers(spec, drivers_of(members(model)))
+    templates = {
+        year: [
+            (d.name, d.categorical, Template(land.layer(d.expr, year, FUTURE_MAP))) for d in drivers
+        ]
+        for year in (spec.start, *driver_changes(spec, model))
+    }
+    at_start = start_potentials(land, spec, model, fitted, spec.start)
+    return PotentialProvider(
+        fitted, at_start, land.maps_until(spec.start), templates, len(land.study.classes)
+    )
 
-    return Task("predict", f"simulated map of {year}", checksums(source), [], build)
+
+def start_potentials(
+    land: Landscape, spec: SimulationSpec, model: Model, fitted: FittedModel, driver_year: int
+) -> Task:
+    """Return the potentials on the start map, with the drivers as they are in `driver_year`."""
+    drivers = _drivers(spec, drivers_of(members(model)))
+    scene = scene_tasks(land, spec.start, drivers, driver_year)
+    return fitted.potentials(scene, land.grid.shape, f"potentials of {model.name} in {driver_year}")
+
+
+def driver_changes(spec: SimulationSpec, model: Model) -> list[int]:
+    """Return the simulated years in which a driver changes. A hindcast may know of none."""
+    if isinstance(spec, Hindcast):
+        return []
+    drivers = _drivers(spec, [each for learner in model.learners for each in learner.drivers])
+    years = {year for node in walk(drivers) if isinstance(node, Dated) for year, _ in node.layers}
+    return sorted(year for year in years if spec.start < year < spec.years[-1])
+
+
+def refresh_schedule(
+    spec: SimulationSpec, periods: Sequence[int], driver_years: Sequence[int]
+) -> dict[int, list[int]]:
+    """Return the steps that need new potentials, each with the simulated maps to predict from.
+
+    The learners were fitted on maps one period apart. So they get the map at the start of each
+    earlier period as history, and then the latest map.
+    """
+    before = [spec.start, *spec.years]  # the year before each step
+    schedule: dict[int, list[int]] = {0: []}
+    for step in range(1, len(spec.years)):
+        if step in periods or any(before[step - 1] < y <= before[step] for y in driver_years):
+            period = max(first for first in periods if first <= step)
+            history = [before[first] for first in periods if 0 < first < period]
+            schedule[step] = [*history, before[step]]
+    return schedule
+
+
+def _drivers(spec: SimulationSpec, fitted_on: Sequence[Driver]) -> list[Driver]:
+    """Return the drivers that a model was fitted on, with the spec's overrides in their place."""
+    overrides = {driver.name: driver for driver in spec.overrides}
+    return [overrides.get(driver.name, driver) for driver in fitted_on]
+
+
+def _copy_map(context: Context, source: TiledRaster) -> None:
+    out = context.output.create_raster(source.shape, np.uint8, OUTSIDE)
+    for tile in source.tiles():
+        out.put(tile, source.get(tile))

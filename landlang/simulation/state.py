@@ -1,128 +1,166 @@
-"""The land during a simulation: each cell's class, and its group in a table of kinds."""
+"""The land during a simulation: the class of each cell, and the group that it belongs to."""
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from landlang.allocation.inputs import Changes
+from landlang.demand.counts import LandCounts
 from landlang.layers.grid import Grid
-from landlang.pipeline.scenarios.counts import Survey
 from landlang.planner.constraints import Constraints
-from landlang.planner.groups import MOVED, CellGroups, Moves, distinct_rows, groups_after
+from landlang.planner.groups import (
+    MOVED,
+    CellGroups,
+    Moves,
+    distinct_rows,
+    groups_after,
+    groups_at_start,
+)
 from landlang.raster.tiled import TILE, Array, Tile, TiledRaster, tile_at
 from landlang.tasks.context import Context
 
 
+class StartLand(NamedTuple):
+    """The class and the stratum of each cell in the start year."""
+
+    classes: TiledRaster
+    strata: TiledRaster
+    grid: Grid
+
+
+@dataclass(frozen=True)
 class LandState:
-    """A cell keeps its group until it changes, so a step rewrites only the cells that it moves."""
+    """The land between two steps.
 
-    def __init__(
-        self,
-        groups: CellGroups,
-        classes: TiledRaster,
-        strata: TiledRaster,
-        group_map: TiledRaster,
-        grid: Grid,
-        context: Context,
-    ) -> None:
-        """`groups` is an empty plane to work in."""
-        self.groups, self.classes, self.group_map = groups, classes, group_map
-        self._grid, self._context = grid, context
-        group_of = np.zeros((groups.strata.max() + 2, 256), np.uint32)
-        group_of[groups.strata[1:], groups.classes[1:]] = np.arange(1, len(groups.cells))
+    A cell stays in its group until it changes class. So a step rewrites `group_map` only where
+    cells change. It does so in place: do not use a state again after calling its `after`.
+    """
 
-        def label(tile: Tile) -> None:
-            codes = classes.get(tile)
-            if strata.has(tile):
-                codes = (strata.get(tile) << np.uint32(8)) | codes
-            group_map.put(tile, group_of.take(codes, mode="clip"))
+    groups: CellGroups
+    classes: TiledRaster
+    group_map: TiledRaster  # each cell's index in `groups`
+    grid: Grid
 
-        context.each(label, classes.tiles())
-
-    def open_period(self) -> None:
+    def in_new_period(self) -> "LandState":
+        """Return the land, with no cell marked as having changed in this period."""
         state = self.groups.state.copy()
         state[:, MOVED] = 0
-        self.groups = replace(self.groups, state=state)
+        return replace(self, groups=replace(self.groups, state=state))
 
-    def moves(self, changes: Changes, classes: int) -> Moves:
+    def by_stratum(self, counts: LandCounts) -> tuple[Array, Array]:
+        """Return the cells and their area, each by [stratum, class]."""
+        groups = self.groups
+        cells, area = (np.zeros(counts.area[counts.start].shape) for _ in range(2))
+        np.add.at(cells, (groups.strata, groups.classes), groups.cells)
+        np.add.at(area, (groups.strata, groups.classes), groups.area)
+        return cells, area
+
+    def count_moves(self, changes: Changes, classes: int) -> Moves:
+        """Return the changes, counted by group and new class."""
         shape = (len(self.groups.cells), classes)
-        arcs = changes.groups.astype(np.int64) * classes + changes.targets
-        cells = np.bincount(arcs, minlength=shape[0] * classes).reshape(shape)
-        if self._grid.equal_cells:
+        index = changes.groups.astype(np.int64) * classes + changes.targets
+        cells = np.bincount(index, minlength=shape[0] * classes).reshape(shape)
+        if self.grid.equal_cells:
             return Moves(cells, cells * 1.0)
-        areas = np.empty(len(arcs))
-        for tile, (index, where) in self._by_tile(changes).items():
-            areas[index] = np.broadcast_to(self._grid.areas(tile), tile[2:])[where]
-        return Moves(
-            cells, np.bincount(arcs, areas / self._grid.cell_area, cells.size).reshape(shape)
-        )
+        areas = np.empty(len(index))
+        for tile, (which, where) in self._by_tile(changes).items():
+            areas[which] = np.broadcast_to(self.grid.areas(tile), tile[2:])[where]
+        area = np.bincount(index, areas / self.grid.cell_area, cells.size).reshape(shape)
+        return Moves(cells, area)
 
-    def changes_to(self, later: TiledRaster) -> Changes:
+    def changes_to(self, later: TiledRaster, context: Context) -> Changes:
+        """Return the changes that lead to the map `later`."""
+
         def differing(tile: Tile) -> tuple[Array, ...]:
             new = later.get(tile)
             rows, cols = np.nonzero(new != self.classes.get(tile))
             cells = (rows + tile.row) * later.shape[1] + cols + tile.col
             return cells, self.group_map.get(tile)[rows, cols], new[rows, cols]
 
-        parts = list(self._context.map(differing, later.tiles()))
+        parts = list(context.map(differing, later.tiles()))
         return Changes(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
-    def advance(
-        self, constraints: Constraints, changes: Changes, moves: Moves, out: TiledRaster | None
-    ) -> None:
-        """Make the changes. The new map is written to `out`, and the caller sets `classes`."""
-        known = len(self.groups.cells)
-        after = groups_after(constraints, self.groups, moves)
-        # An arrival joins the first group with its facts, which may be its own new one.
-        alike = distinct_rows(after.state[1:])[1]
-        first = np.unique(alike, return_index=True)[1][alike] + 1
-        home = np.concatenate([np.arange(known), first[known - 1 :]])
-        kept, group = np.unique(home, return_inverse=True)
-        cells, area = (np.bincount(group, amount) for amount in (after.cells, after.area))
-        self.groups = CellGroups(after.step, after.state[kept], cells.astype(np.int64), area)
-        arrival = np.zeros(moves.cells.shape, np.uint32)
-        arrival[moves.cells > 0] = group[known:]
+    def after(
+        self,
+        constraints: Constraints,
+        changes: Changes,
+        moves: Moves,
+        out: TiledRaster | None,
+        context: Context,
+    ) -> "LandState":
+        """Return the land after the changes, and write its map to `out`.
+
+        With no `out`, only the groups are updated, and the caller must supply the new map.
+        """
+        groups, new_group = self._regroup(constraints, moves)
         touched = self._by_tile(changes)
 
         def write(tile: Tile) -> None:
             classes = self.classes.get(tile)
             if tile in touched:
-                index, where = touched[tile]
-                groups, classes = self.group_map.get(tile), classes.copy()
-                groups[where] = arrival[changes.groups[index], changes.targets[index]]
-                classes[where] = changes.targets[index]
-                self.group_map.put(tile, groups)
+                which, where = touched[tile]
+                members, classes = self.group_map.get(tile), classes.copy()
+                members[where] = new_group[changes.groups[which], changes.targets[which]]
+                classes[where] = changes.targets[which]
+                self.group_map.put(tile, members)
             if out is not None:
                 out.put(tile, classes)
 
-        self._context.each(write, self.classes.tiles())
+        context.each(write, self.classes.tiles())
+        return replace(self, groups=groups, classes=resident(out, context) if out else self.classes)
+
+    def _regroup(self, constraints: Constraints, moves: Moves) -> tuple[CellGroups, Array]:
+        """Return the groups after the moves, and the new group of each [old group, new class]."""
+        old = len(self.groups.cells)
+        after = groups_after(constraints, self.groups, moves)
+        # Cells that moved join the first group with the same state, which may be a new one.
+        alike = distinct_rows(after.state[1:])[1]
+        first = np.unique(alike, return_index=True)[1][alike] + 1
+        home = np.concatenate([np.arange(old), first[old - 1 :]])
+        kept, group = np.unique(home, return_inverse=True)
+        cells, area = (np.bincount(group, amount) for amount in (after.cells, after.area))
+        new_group = np.zeros(moves.cells.shape, np.uint32)
+        new_group[moves.cells > 0] = group[old:]
+        return CellGroups(after.step, after.state[kept], cells.astype(np.int64), area), new_group
 
     def _by_tile(self, changes: Changes) -> dict[Tile, tuple[Array, tuple[Array, Array]]]:
-        """For each tile with changes: which they are, and their rows and columns within it."""
+        """Return, for each tile with changes, their indices and their rows and columns in it."""
         shape = self.classes.shape
         rows, cols = np.divmod(changes.cells, shape[1])
         number = rows // TILE * (shape[1] // TILE + 1) + cols // TILE
         order = np.argsort(number.astype(np.min_scalar_type(number.max(initial=0))), kind="stable")
         found = {}
-        for index in np.split(order, np.flatnonzero(np.diff(number[order])) + 1):
-            if len(index):
-                tile = tile_at(shape, int(rows[index[0]]), int(cols[index[0]]))
-                found[tile] = (index, (rows[index] - tile.row, cols[index] - tile.col))
+        for which in np.split(order, np.flatnonzero(np.diff(number[order])) + 1):
+            if len(which):
+                tile = tile_at(shape, int(rows[which[0]]), int(cols[which[0]]))
+                found[tile] = (which, (rows[which] - tile.row, cols[which] - tile.col))
         return found
 
 
 @contextlib.contextmanager
-def open_state(survey: Survey, groups: CellGroups, context: Context) -> Iterator[LandState]:
-    """The land at the start of a course."""
-    land = survey.land
-    classes, strata = context.raster(land.map(survey.spec.start)), context.raster(survey.strata)
-    with context.cache.scratch() as folder:
-        group_map = resident(TiledRaster.create(folder, classes.shape, np.uint32, 0), context)
-        yield LandState(groups, resident(classes, context), strata, group_map, land.grid, context)
+def open_land(
+    start: StartLand, constraints: Constraints, counts: LandCounts, context: Context
+) -> Iterator[LandState]:
+    """Give the land in the start year. Its map of groups lasts until the block ends."""
+    groups, classes = groups_at_start(constraints, counts), resident(start.classes, context)
+    group_of = np.zeros((groups.strata.max() + 2, 256), np.uint32)
+    group_of[groups.strata[1:], groups.classes[1:]] = np.arange(1, len(groups.cells))
+
+    def label(tile: Tile) -> None:
+        codes = classes.get(tile)
+        if start.strata.has(tile):
+            codes = (start.strata.get(tile) << np.uint32(8)) | codes
+        group_map.put(tile, group_of.take(codes, mode="clip"))
+
+    with context.cache.scratch() as scratch:
+        group_map = resident(scratch.create_raster(classes.shape, np.uint32, 0), context)
+        context.each(label, classes.tiles())
+        yield LandState(groups, classes, group_map, start.grid)
 
 
-def resident(plane: TiledRaster, context: Context) -> TiledRaster:
-    """The plane in memory, if the budget has room for it beside the others of a simulation."""
-    return plane.in_memory() if plane.nbytes <= context.spare_memory // 5 else plane
+def resident(raster: TiledRaster, context: Context) -> TiledRaster:
+    """Return the raster in memory, if the budget has room for five like it."""
+    return raster.in_memory() if raster.nbytes <= context.spare_memory // 5 else raster

@@ -1,4 +1,4 @@
-"""A .lus file and its imports, resolved to a Study."""
+"""Reading a .lus file and its imports into a `Study`."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -13,7 +13,7 @@ from landlang.syntax import limits
 
 
 def load(path: Path, overrides: Mapping[str, str] = {}) -> tuple[Study, list[Diagnostic]]:
-    """The study and its warnings. Raises StudyError with every independent fault.
+    """Return the study and its warnings, or raise a `StudyError` with every error.
 
     `overrides` gives params their values, written as on the command line.
     """
@@ -29,7 +29,7 @@ def resolve(program: Program) -> tuple[Study, list[Diagnostic]]:
 
 
 def diagnose(program: Program) -> list[Diagnostic]:
-    """Every fault of the language. A library is not asked for maps and classes."""
+    """Return every error and warning in the language. A library need not have maps or classes."""
     try:
         return resolve(program)[1]
     except StudyError as error:
@@ -40,7 +40,7 @@ def diagnose(program: Program) -> list[Diagnostic]:
 
 
 def _tidy(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
-    """In reading order, and once each, though several scenarios may meet the same fault."""
+    """Return each diagnostic once, in reading order. Several scenarios may share the same one."""
     distinct: dict[object, Diagnostic] = {}
     for found in diagnostics:
         distinct.setdefault((found.span, found.code, found.message), found)

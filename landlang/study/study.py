@@ -1,9 +1,10 @@
-"""A whole study, resolved: what `check` proves and `run` executes."""
+"""A whole study, with its names, units and inheritance resolved. `check` and `run` work on it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Literal
 
+from landlang.diagnostics.diagnostic import Diagnostic
 from landlang.study.demand import ClassDemand, Demand, Stock
 from landlang.study.expressions import Expr, Raster, Vector
 from landlang.study.models import Driver, Model
@@ -44,17 +45,17 @@ class Download(Located):
 
 
 class SimulationSpec(Located):
-    """What one simulation follows, be it a scenario or a hindcast."""
+    """What a scenario and a hindcast share: the years, the demand and the rules of a simulation."""
 
     name: str
     start: int
     years: tuple[int, ...]  # of the simulated maps
     demand: Demand
     rules: tuple[Rule, ...] = ()  # inherited ones first
-    displace: float = 1.0
+    displace: float = 1.0  # the share of turned-away change that moves elsewhere
     stocks: tuple[Stock, ...] = ()
     class_demands: tuple[ClassDemand, ...] = ()
-    overrides: tuple[Driver, ...] = ()  # drivers that differ from the fit in simulated years
+    overrides: tuple[Driver, ...] = ()  # drivers that replace the fitted ones in simulated years
     runs: int = 1
 
 
@@ -66,7 +67,7 @@ class Scenario(SimulationSpec):
 
 
 class Hindcast(SimulationSpec):
-    """Ends on a mapped year. Its models hold no layer dated after its start."""
+    """A simulation of the past. It ends in a mapped year, and sees no layer after its start."""
 
     models: tuple[Model, ...]  # the baselines come last
 
@@ -111,8 +112,27 @@ class Study(Node):
     validations: tuple[Validation, ...] = ()
     scenarios: tuple[Scenario, ...] = ()  # the file's own and their ancestors, parents first
 
+    # These come from reading the study. They are not part of what it says, so they are not fields.
+    _warnings: tuple[Diagnostic, ...] = ()
+    _source_digests: dict[Path, str] = {}
+
+    @property
+    def warnings(self) -> tuple[Diagnostic, ...]:
+        """The warnings about its language."""
+        return self._warnings
+
+    @property
+    def source_digests(self) -> dict[Path, str]:
+        """The SHA-256 of each .lus file, as it was when the study was loaded."""
+        return dict(self._source_digests)
+
+    def with_origin(self, warnings: Sequence[Diagnostic], digests: dict[Path, str]) -> "Study":
+        study = self.model_copy()
+        study._warnings, study._source_digests = tuple(warnings), digests
+        return study
+
     def chosen(self, only: Collection[str]) -> list[Scenario]:
-        """The scenarios that `only` names, with their ancestors; all of them if it is empty."""
+        """Return the scenarios that `only` names and their ancestors, or all if it is empty."""
         wanted: set[str | None] = set(only)
         for each in reversed(self.scenarios):
             if each.name in wanted:

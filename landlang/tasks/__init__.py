@@ -1,1 +1,1 @@
-"""Tiled arrays, cached steps and the workers that compute them."""
+"""Tasks, the cache that keeps their results, and the workers that compute them."""

@@ -1,4 +1,4 @@
-"""Results of steps on disk: whole or absent, and checked before they are trusted."""
+"""The cache keeps the entry of each finished task under its key, on disk or in memory."""
 
 import contextlib
 import json
@@ -6,21 +6,77 @@ import shutil
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Protocol
 
 import xxhash
 from filelock import FileLock, Timeout
 
+from landlang.tasks.entry import Entry
+
+# The file in each entry that lists the checksums of the other files.
 MANIFEST = "entry.json"
-ENTRY = "[0-9a-f]" * 32
+KEY_PATTERN = "[0-9a-f]" * 32
 
 
-class Cache:
-    """Finished entries are in `steps/KEY`. Each open cache builds in its own folder of `work/`,
-    under a lock that dies with its process, which tells a live run from a killed one."""
+class Cache(Protocol):
+    def open(self) -> None: ...
+
+    def close(self) -> None: ...
+
+    def holds(self, key: str) -> bool:
+        """Return whether an entry exists. This does not verify it."""
+
+    def find(self, key: str) -> Entry | None:
+        """Return the entry of a key, if the cache has a sound one."""
+
+    def trim(self, limit: int) -> int | None:
+        """Remove entries until at most `limit` bytes are on disk. Return the bytes freed."""
+
+    def writing(self, key: str) -> contextlib.AbstractContextManager[Entry]:
+        """Give an empty entry, which the cache keeps only if the block ends without an error."""
+
+    def scratch(self) -> contextlib.AbstractContextManager[Entry]:
+        """Give an empty entry to work in, which is removed when the block ends."""
+
+
+class MemoryCache:
+    """A cache that writes no file, and lasts until it is closed."""
+
+    def open(self) -> None:
+        self._entries: dict[str, Entry] = {}
+
+    def close(self) -> None:
+        self._entries.clear()
+
+    def holds(self, key: str) -> bool:
+        return key in self._entries
+
+    def find(self, key: str) -> Entry | None:
+        return self._entries.get(key)
+
+    def trim(self, limit: int) -> int | None:
+        return 0
+
+    @contextlib.contextmanager
+    def writing(self, key: str) -> Iterator[Entry]:
+        yield (entry := Entry())
+        self._entries[key] = entry
+
+    def scratch(self) -> contextlib.AbstractContextManager[Entry]:
+        return contextlib.nullcontext(Entry())
+
+
+class DiskCache:
+    """A cache in a folder, which several runs can use at the same time.
+
+    An entry is whole or absent: it is built under `work/`, and then renamed to `steps/KEY`. Each
+    open cache has its own folder in `work/`, and holds a lock on it. The lock ends with the
+    process, so a free lock shows that the run was killed.
+    """
 
     def __init__(self, root: Path) -> None:
         self.root = root.absolute()
-        self._sound: set[str] = set()
+        self._verified: set[str] = set()
         self._work = self.root / "work" / uuid.uuid4().hex
         self._lock = FileLock(self._work.with_suffix(".lock"), thread_local=False)
 
@@ -30,7 +86,7 @@ class Cache:
             (self.root / ".gitignore").write_text("*\n")
         for part in ("steps", "work"):
             (self.root / part).mkdir(exist_ok=True)
-        with self._gate():
+        with self._trim_lock():
             self._lock.acquire()
             self._work.mkdir()
 
@@ -40,41 +96,40 @@ class Cache:
         self._work.with_suffix(".lock").unlink(missing_ok=True)
 
     def holds(self, key: str) -> bool:
-        """Whether an entry exists, without reading it through."""
         return (self.root / "steps" / key / MANIFEST).exists()
 
-    def find(self, key: str) -> Path | None:
-        """A sound entry. A damaged one is removed."""
+    def find(self, key: str) -> Entry | None:
+        """Return the entry of a key, once its checksums are verified. Remove a damaged one."""
         folder = self.root / "steps" / key
-        if key not in self._sound:
+        if key not in self._verified:
             if not folder.exists():
                 return None
-            if not _intact(folder):
+            if not _is_intact(folder):
                 self._discard(folder)
                 return None
             (folder / MANIFEST).touch()
-            self._sound.add(key)
-        return folder
+            self._verified.add(key)
+        return Entry(folder)
 
     @contextlib.contextmanager
-    def writing(self, key: str) -> Iterator[Path]:
-        """A folder that becomes the entry if the block ends well."""
-        with self.scratch() as folder:
-            yield folder
-            (folder / MANIFEST).write_text(json.dumps(checksums(folder)))
+    def writing(self, key: str) -> Iterator[Entry]:
+        with self.scratch() as entry:
+            yield entry
+            folder = entry.path()
+            (folder / MANIFEST).write_text(json.dumps(_checksums(folder)))
             try:
                 folder.rename(self.root / "steps" / key)
             except OSError:
-                if not self.holds(key):  # Otherwise another run got there first.
+                if not self.holds(key):  # If it does, another run finished the task first.
                     raise
-            self._sound.add(key)
+            self._verified.add(key)
 
     @contextlib.contextmanager
-    def scratch(self) -> Iterator[Path]:
+    def scratch(self) -> Iterator[Entry]:
         folder = self._work / uuid.uuid4().hex
         folder.mkdir()
         try:
-            yield folder
+            yield Entry(folder)
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
@@ -82,11 +137,11 @@ class Cache:
         return sum(size for _, size, _ in self._entries())
 
     def trim(self, limit: int) -> int | None:
-        """Drop the entries used longest ago until `limit` bytes remain; return the bytes freed.
+        """Remove the entries that were used longest ago, until `limit` bytes remain.
 
-        Returns None, and drops nothing, while another run has the cache open.
+        Return the bytes freed. If another run has the cache open, remove nothing and return None.
         """
-        with self._gate():
+        with self._trim_lock():
             if self._others_running():
                 return None
             entries = sorted(self._entries())
@@ -97,11 +152,13 @@ class Cache:
                     freed += size
             return freed
 
-    def _gate(self) -> FileLock:
+    def _trim_lock(self) -> FileLock:
+        """Return the lock that stops a run from opening the cache while another one trims it."""
         return FileLock(self.root / "work" / "gate")
 
     def _entries(self) -> Iterator[tuple[float, int, Path]]:
-        for folder in (self.root / "steps").glob(ENTRY):
+        """Yield the time of last use, the size and the folder of each entry."""
+        for folder in (self.root / "steps").glob(KEY_PATTERN):
             try:
                 used = (folder / MANIFEST).stat().st_mtime
                 files = json.loads((folder / MANIFEST).read_bytes())
@@ -110,9 +167,9 @@ class Cache:
                 yield 0.0, 0, folder
 
     def _others_running(self) -> bool:
-        """Also clears away what killed runs left."""
+        """Return whether another run has the cache open, and remove what killed runs left."""
         running = False
-        for path in (self.root / "work").glob(f"{ENTRY}.lock"):
+        for path in (self.root / "work").glob(f"{KEY_PATTERN}.lock"):
             if path.stem == self._work.name:
                 continue
             try:
@@ -124,13 +181,13 @@ class Cache:
         return running
 
     def _discard(self, folder: Path) -> None:
-        self._sound.discard(folder.name)
-        with self.scratch() as bin, contextlib.suppress(FileNotFoundError):
-            folder.rename(bin / "entry")
+        self._verified.discard(folder.name)
+        with self.scratch() as trash, contextlib.suppress(FileNotFoundError):
+            folder.rename(trash.path("entry"))
 
 
-def checksums(folder: Path) -> dict[str, list[int]]:
-    """Each file's size and hash."""
+def _checksums(folder: Path) -> dict[str, list[int]]:
+    """Return the size and the hash of each file."""
     found = {}
     for path in folder.rglob("*"):
         if path.is_file() and path != folder / MANIFEST:
@@ -142,8 +199,8 @@ def checksums(folder: Path) -> dict[str, list[int]]:
     return found
 
 
-def _intact(folder: Path) -> bool:
+def _is_intact(folder: Path) -> bool:
     try:
-        return bool(json.loads((folder / MANIFEST).read_bytes()) == checksums(folder))
+        return bool(json.loads((folder / MANIFEST).read_bytes()) == _checksums(folder))
     except (OSError, ValueError):
         return False

@@ -1,4 +1,4 @@
-"""Running steps on Dask, over storage that every worker shares."""
+"""Running tasks on a Dask cluster. Every worker must see the same cache folder."""
 
 import contextlib
 import logging
@@ -10,35 +10,42 @@ from typing import Any
 from landlang.diagnostics.codes.run import Run
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
+from landlang.tasks.cache import DiskCache
 from landlang.tasks.context import Context
-from landlang.tasks.task import Task, code_version, in_order
+from landlang.tasks.task import Task, in_order
+from landlang.tasks.versions import code_version
 
 LOOPBACK = "127.0.0.1"
 SECONDS_TO_CONNECT, SECONDS_FOR_A_WORKER = 10, 600
 
 
-def run_on_cluster(steps: Sequence[Task], context: Context, address: str, span: Span) -> None:
-    """Fill the cache with `steps`. Each goes whole to a worker once what it needs is there, except
-    that a tiled step stays here and sends out its tiles. Dask reruns what a lost worker held."""
+def run_on_cluster(tasks: Sequence[Task], context: Context, address: str, span: Span) -> None:
+    """Compute `tasks` into the cache.
+
+    A task goes to a worker as soon as the tasks that it needs are done. A tiled task stays in this
+    process, and sends its tiles to the workers. If a worker is lost, Dask repeats its work.
+    """
+    cache = context.cache
+    assert isinstance(cache, DiskCache)
     with _connected(address, context, span) as client:
         from distributed import wait
 
-        waiting = in_order(steps, lambda step: context.cache.find(step.key) is not None)
-        waiting = [step for step in waiting if not context.cache.holds(step.key)]
+        waiting = in_order(tasks, lambda task: cache.find(task.key) is not None)
+        waiting = [task for task in waiting if not cache.holds(task.key)]
         running: dict[Any, Task] = {}
+        memory = context.memory // context.workers
         with context.listener.bar("On the cluster", len(waiting)) as advance:
             while waiting or running:
-                unfinished = {step.key for step in (*waiting, *running.values())}
-                ready = [s for s in waiting if not any(n.key in unfinished for n in s.needs)]
-                waiting = [step for step in waiting if step not in ready]
-                settings = (context.cache.root, context.memory // context.workers, context.device)
-                for step in (step for step in ready if not step.tiled):
-                    running[client.submit(_compute, step, *settings, pure=False)] = step
-                for step in (step for step in ready if step.tiled):
+                unfinished = {task.key for task in (*waiting, *running.values())}
+                ready = [t for t in waiting if not any(n.key in unfinished for n in t.needs)]
+                waiting = [task for task in waiting if task not in ready]
+                for task in (task for task in ready if not task.tiled):
+                    running[client.submit(_compute, task, cache.root, memory, pure=False)] = task
+                for task in (task for task in ready if task.tiled):
                     threads = sum(client.nthreads().values())
-                    context.spread_over(client.get_executor(pure=False), threads).run(step)
+                    context.spread_over(client.get_executor(pure=False), threads).run(task)
                     advance()
-                if running and not any(step.tiled for step in ready):
+                if running and not any(task.tiled for task in ready):
                     for future in wait(list(running), return_when="FIRST_COMPLETED").done:
                         seconds, computed = future.result()
                         context.seconds.update(Counter(context.seconds) + Counter(seconds))
@@ -47,15 +54,14 @@ def run_on_cluster(steps: Sequence[Task], context: Context, address: str, span: 
                         advance()
 
 
-def _compute(
-    step: Task, cache: Path, memory: int, device: str
-) -> tuple[dict[str, float], Counter[str]]:
-    with Context(cache, 1, memory, device) as context:
-        context.run(step)
+def _compute(task: Task, cache: Path, memory: int) -> tuple[dict[str, float], Counter[str]]:
+    with Context(cache, 1, memory) as context:
+        context.run(task)
         return context.seconds, context.computed
 
 
 def _is_ready(folder: Path, version: str) -> bool:
+    """Return whether a worker sees the cache, and has the same software."""
     return folder.exists() and version == code_version()
 
 
@@ -69,7 +75,7 @@ def _connected(address: str, context: Context, span: Span) -> Iterator[Any]:
     except ImportError:
         raise fault("--cluster needs Dask", "install landlang with its `cluster` extra") from None
     with contextlib.ExitStack() as opened:
-        scratch = opened.enter_context(context.cache.scratch())
+        scratch = opened.enter_context(context.cache.scratch()).path()
         target: Any = address
         if address == "local":
             target = opened.enter_context(

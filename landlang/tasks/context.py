@@ -1,4 +1,4 @@
-"""What a step works with: the cache, threads, a memory budget and someone to tell."""
+"""The context runs tasks. It has the cache, the threads, the memory budget and the listener."""
 
 import contextlib
 import copy
@@ -13,60 +13,53 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import psutil
+from pydantic_core import to_json
 
 from landlang.raster.tiled import TiledRaster
-from landlang.tasks.cache import Cache
+from landlang.tasks.cache import Cache, DiskCache, MemoryCache
+from landlang.tasks.entry import Entry
+from landlang.tasks.progress import ProgressListener
 from landlang.tasks.task import Task
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Mapped = TypeVar("Mapped")
 
-# Where a step that makes one plane, or one JSON document, puts it.
-RASTER = "plane"
+# The file that holds what a task's function returned.
 RESULT = "result.json"
-# The interpreter with its libraries, and one thread's tiles at their widest.
+# Bytes for Python with its libraries, and for the tiles that one thread works on.
 BASE_MEMORY = 500_000_000
 WORKER_MEMORY = 250_000_000
 
 _inside_worker = threading.local()
 
 
-class ProgressListener:
-    """Hears how a run is going. This one says nothing."""
-
-    @contextlib.contextmanager
-    def task(self, step: Task) -> Iterator[None]:
-        yield
-
-    @contextlib.contextmanager
-    def bar(self, label: str, total: int) -> Iterator[Callable[[], None]]:
-        """A progress bar; call what it yields once for each of `total` units of work."""
-        yield lambda: None
-
-
 class Context:
-    """Use as `with Context(cache_folder) as context`. No setting here changes any result,
-    except `device`, which steps that use it put in their recipe."""
+    """Use it as `with Context(cache_folder) as context`. With no folder, nothing goes to disk.
+
+    The number of workers and the memory budget must never change a result. A task's function gets
+    a copy of the context, in which `output` and `device` are the task's own.
+    """
+
+    output: Entry
 
     def __init__(
         self,
-        cache: Path,
+        cache: Path | None,
         workers: int | None = None,
         memory: int | None = None,
-        device: str = "auto",
         listener: ProgressListener | None = None,
     ) -> None:
-        self.cache = Cache(cache)
+        self.cache: Cache = MemoryCache() if cache is None else DiskCache(cache)
         self.memory = memory or psutil.virtual_memory().total // 2
         affordable = (self.memory - BASE_MEMORY) // WORKER_MEMORY
         self.workers = max(1, min(workers or _cores(), affordable))
-        self.device = device
+        self.device = "cpu"
         self.listener = listener or ProgressListener()
-        self.seconds: dict[str, float] = {}
-        self.computed: Counter[str] = Counter()
+        self.seconds: dict[str, float] = {}  # by phase
+        self.computed: Counter[str] = Counter()  # by phase: tasks that the cache did not have
         self._executor: Executor = ThreadPoolExecutor(self.workers)
-        self._window = 2 * self.workers
-        self._passing: Path | None = None
+        self._ahead = 2 * self.workers
+        self._temporary: tuple[dict[str, Entry], contextlib.ExitStack] | None = None
         self._nested_seconds = [0.0]
 
     def __enter__(self) -> Self:
@@ -79,71 +72,79 @@ class Context:
 
     @property
     def spare_memory(self) -> int:
-        """Bytes that a step may hold beyond the tiles in its threads' hands."""
+        """The bytes that a task may hold, besides the tiles that its threads work on."""
         return max(0, self.memory - BASE_MEMORY - self.workers * WORKER_MEMORY)
 
-    def least_memory(self, steps: Iterable[Task]) -> int:
-        """An estimate of the bytes that these steps need, whatever the budget."""
-        held = max((step.memory for step in steps), default=0)
+    def least_memory(self, tasks: Iterable[Task]) -> int:
+        """Estimate the bytes that these tasks need, even if the budget is smaller."""
+        held = max((task.memory for task in tasks), default=0)
         return BASE_MEMORY + self.workers * WORKER_MEMORY + held
 
-    def run(self, step: Task) -> Path:
-        """The folder of a step's result, computed first if need be. Not for worker threads."""
-        if self._passing is not None and (self._passing / step.key).exists():
-            return self._passing / step.key
-        if found := self.cache.find(step.key):
+    def run(self, task: Task) -> Entry:
+        """Return a task's entry, and compute it first if the cache lacks it.
+
+        Do not call this from a function that `map` runs.
+        """
+        if found := self.cache.find(task.key):
             return found
-        with self.listener.task(step), self.timed(step.phase):
-            if self._passing is not None:
-                (self._passing / step.key).mkdir()
-                step.build(self._passing / step.key, self)
-                return self._passing / step.key
-            with self.cache.writing(step.key) as folder:
-                step.build(folder, self)
-        self.computed[step.phase] += 1
-        return self.run(step)
+        if self._temporary is not None:
+            entries, cleanup = self._temporary
+            if task.key not in entries:
+                entries[task.key] = cleanup.enter_context(self.cache.scratch())
+                self._compute(task, entries[task.key])
+            return entries[task.key]
+        with self.cache.writing(task.key) as entry:
+            self._compute(task, entry)
+        self.computed[task.phase] += 1
+        return self.run(task)
 
-    def raster(self, step: Task) -> TiledRaster:
-        return TiledRaster.open(self.run(step) / RASTER)
+    def raster(self, task: Task) -> TiledRaster:
+        """Return the raster of a task that makes one."""
+        return self.run(task).raster()
 
-    def result(self, step: Task) -> Any:
-        return json.loads((self.run(step) / RESULT).read_bytes())
+    def result(self, task: Task) -> Any:
+        """Return what a task's function returned, as JSON data."""
+        return json.loads(self.run(task).read(RESULT))
 
     def map(
-        self, function: Callable[[Item], Result], items: Iterable[Item], label: str | None = None
-    ) -> Iterator[Result]:
-        """Results in the order of `items`, with only a few computed ahead of the reader."""
+        self, function: Callable[[Item], Mapped], items: Iterable[Item], label: str | None = None
+    ) -> Iterator[Mapped]:
+        """Apply a function to each item on the workers, and yield the results in order.
+
+        Only a few results are computed ahead, which bounds the memory. `label` shows a bar.
+        """
         items = list(items)
         listener = self.listener if label else ProgressListener()
         with listener.bar(label or "", len(items)) as advance:
-            alone = len(items) == 1 or self._window <= 2 or hasattr(_inside_worker, "busy")
-            for result in map(function, items) if alone else self._ahead(function, items):
+            alone = len(items) == 1 or self._ahead <= 2 or hasattr(_inside_worker, "busy")
+            for result in map(function, items) if alone else self._on_workers(function, items):
                 advance()
                 yield result
 
     def each(
         self, function: Callable[[Item], object], items: Iterable[Item], label: str | None = None
     ) -> None:
+        """Like `map`, for a function that returns nothing."""
         deque(self.map(function, items, label), maxlen=0)
 
     @contextlib.contextmanager
-    def passing(self) -> Iterator["Context"]:
-        """A context that reads the cache but keeps what it computes only until the block ends."""
-        with self.cache.scratch() as folder:
+    def temporary(self) -> Iterator["Context"]:
+        """Yield a context that reads the cache, and keeps new results only until the block ends."""
+        with contextlib.ExitStack() as cleanup:
             inner = copy.copy(self)
-            inner._passing = folder
+            inner._temporary = {}, cleanup
             inner.listener = ProgressListener()
             yield inner
 
     def spread_over(self, executor: Executor, workers: int) -> "Context":
-        """This context, with `map` running on other machines."""
+        """Return this context, with `map` running on other machines."""
         inner = copy.copy(self)
-        inner._executor, inner._window = executor, 2 * workers + 1
+        inner._executor, inner._ahead = executor, 2 * workers + 1
         return inner
 
     @contextlib.contextmanager
     def timed(self, phase: str) -> Iterator[None]:
-        """Count a block's seconds under `phase`, less those of timed blocks inside it."""
+        """Add a block's seconds to `phase`, without the seconds of timed blocks inside it."""
         began = time.perf_counter()
         self._nested_seconds.append(0.0)
         try:
@@ -153,23 +154,31 @@ class Context:
             self.seconds[phase] = self.seconds.get(phase, 0) + whole - self._nested_seconds.pop()
             self._nested_seconds[-1] += whole
 
-    def _ahead(self, function: Callable[[Item], Result], items: list[Item]) -> Iterator[Result]:
-        pending: deque[Future[Result]] = deque()
+    def _compute(self, task: Task, entry: Entry) -> None:
+        own = copy.copy(self)
+        own.output, own.device = entry, task.device
+        with self.listener.task(task), self.timed(task.phase):
+            entry.write(RESULT, to_json(task.compute(own)))
+
+    def _on_workers(
+        self, function: Callable[[Item], Mapped], items: list[Item]
+    ) -> Iterator[Mapped]:
+        pending: deque[Future[Mapped]] = deque()
         try:
             for item in items:
                 pending.append(self._executor.submit(_as_worker, function, item))
-                if len(pending) >= self._window:
+                if len(pending) >= self._ahead:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
         finally:
-            # No worker may still be writing when the step's folder is removed.
+            # No worker may still be writing when the task's folder is removed.
             for future in pending:
                 if not future.cancel():
                     future.exception()
 
 
-def _as_worker(function: Callable[[Item], Result], item: Item) -> Result:
+def _as_worker(function: Callable[[Item], Mapped], item: Item) -> Mapped:
     _inside_worker.busy = True
     try:
         return function(item)

@@ -1,83 +1,121 @@
-"""A pure piece of work, named by its content."""
+"""A task is a piece of work whose result is cached under a hash of its inputs.
 
-import functools
+    def count_cells(context, land: Task, classes: int) -> list[int]: ...
+
+    task = Task("read", "count the cells", call(count_cells, land, 3))
+    context.result(task)
+
+The function gets a context and its arguments, and nothing else. What it returns is stored as JSON.
+It can also write rasters and files to `context.output`. Tasks among its arguments are the tasks
+that it needs. See `inputs.py` for what an argument can be.
+"""
+
 import hashlib
 import json
-import sys
-from collections.abc import Callable, Iterable, Iterator
-from importlib import metadata
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
-if TYPE_CHECKING:
-    from landlang.tasks.context import Context
+from landlang.tasks.inputs import Call, Keyed, SealedCall, call, leaves, replace_leaves
+from landlang.tasks.versions import code_version
 
 Phase = Literal["read", "fit", "predict", "allocate", "report"]
-LIBRARIES = (
-    "numpy", "scipy", "numba", "rasterio", "pyogrio", "shapely", "pyproj", "scikit-learn",
-    "torch", "torch-geometric", "resvg-py",
-)  # fmt: skip
 
 
-class Task:
-    """`build(folder, context)` writes the result into an empty folder.
+@dataclass(eq=False, repr=False)
+class Task(Keyed):
+    """The key is made from the call, the device and the version of the code."""
 
-    The result may depend only on `recipe` (JSON data) and on the results of `needs`; together with
-    the code's version they make the key. `label` is for people and is no part of it. `disk` and
-    `memory` estimate bytes. A step is `tiled` if all its work goes through `Context.map` and onto
-    planes on disk, which lets a cluster share out its tiles.
-    """
+    phase: Phase
+    label: str  # shown to people; the function cannot see it
+    call: Call
+    _: KW_ONLY
+    digests: Mapping[Path, str] = field(default_factory=dict)  # of the files that the call names
+    device: str = "cpu"  # where the function may run a neural network
+    disk: int = 0  # an estimate, in bytes
+    memory: int = 0  # an estimate, in bytes
+    # True if all the work goes through `Context.map` and into rasters on disk. A cluster can then
+    # share the tiles among its workers.
+    tiled: bool = False
 
-    def __init__(
-        self,
-        phase: Phase,
-        label: str,
-        recipe: Any,
-        needs: Iterable["Task"],
-        build: Callable[[Path, "Context"], object],
-        *,
-        disk: int = 0,
-        memory: int = 0,
-        tiled: bool = False,
-    ) -> None:
-        self.phase = phase
-        self.label = label
-        self.needs = tuple(needs)
-        self.build = build
-        self.disk = disk
-        self.memory = memory
-        self.tiled = tiled
-        content = [code_version(), phase, recipe, [need.key for need in self.needs]]
-        digest = hashlib.sha256(json.dumps(content, sort_keys=True).encode())
-        self.key: str = digest.hexdigest()[:32]
+    def __post_init__(self) -> None:
+        self.compute = SealedCall(self.call, self.digests)
+        content = [code_version(), self.compute.fingerprint, self.device]
+        self.key = hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32]
+        self.needs: list[Task] = []
+        self.may_need: list[Task] = []
+        for leaf in leaves((self.call.args, self.call.kwargs)):
+            if isinstance(leaf, Task):
+                self.needs.append(leaf)
+            elif isinstance(leaf, Template):
+                self.needs += leaf.needs
+            elif isinstance(leaf, IfNeeded):
+                self.may_need.append(leaf.task)
 
     def __repr__(self) -> str:
-        return f"Step({self.label!r}, {self.key[:8]})"
+        return f"Task({self.label!r}, {self.key[:8]})"
 
 
-def in_order(steps: Iterable[Task], done: Callable[[Task], bool] = lambda _: False) -> list[Task]:
-    """Each step once, after what it needs. What only `done` steps need is left out."""
+class IfNeeded(Keyed):
+    """An input task that is computed only if the function asks for it."""
+
+    def __init__(self, task: Task) -> None:
+        self.task, self.key = task, task.key
+
+
+def _missing_map(context: Any) -> None:
+    raise RuntimeError("a template must be filled before its task can run")
+
+
+# Stands in a template for a map that has not been simulated yet.
+FUTURE_MAP = Task("predict", "the simulated map", call(_missing_map))
+
+
+class Template(Keyed):
+    """A task that is built on `FUTURE_MAP`, such as the distance to the simulated forest.
+
+    `needs` holds the parts that do not depend on that map, which can be computed in advance.
+    """
+
+    def __init__(self, task: Task) -> None:
+        self._task, self.key = task, task.key
+        self._open = {FUTURE_MAP.key}
+        self.needs: list[Task] = []
+        for each in in_order([task]):
+            if each.key in self._open or any(need.key in self._open for need in each.needs):
+                self._open.add(each.key)
+            else:
+                self.needs.append(each)
+
+    def fill(self, land: Task) -> Task:
+        """Return the task, with the map `land` in the place of `FUTURE_MAP`."""
+        return self._filled(self._task, land)
+
+    def _filled(self, value: Any, land: Task) -> Any:
+        if not isinstance(value, Task) or value.key not in self._open:
+            return value
+        if value.key == FUTURE_MAP.key:
+            return land
+        filled = replace_leaves(value.call, lambda leaf: self._filled(leaf, land))
+        return replace(value, call=filled)
+
+
+def in_order(
+    tasks: Iterable[Task], done: Callable[[Task], bool] = lambda _: False, *, optional: bool = False
+) -> list[Task]:
+    """Return each task once, after the tasks that it needs.
+
+    What only `done` tasks need is left out. With `optional`, `IfNeeded` inputs are included.
+    """
     seen: set[str] = set()
 
-    def visit(step: Task) -> Iterator[Task]:
-        if step.key not in seen:
-            seen.add(step.key)
-            for need in () if done(step) else step.needs:
-                yield from visit(need)
-            yield step
+    def visit(task: Task) -> Iterator[Task]:
+        if task.key not in seen:
+            seen.add(task.key)
+            if not done(task):
+                for need in task.needs + (task.may_need if optional else []):
+                    yield from visit(need)
+            yield task
 
-    return [found for step in steps for found in visit(step)]
-
-
-@functools.cache
-def versions() -> dict[str, str]:
-    found = {name: metadata.version(name) for name in ("landlang", *LIBRARIES)}
-    return {"python": sys.version.split()[0], **found}
-
-
-@functools.cache
-def code_version() -> str:
-    digest = hashlib.sha256(json.dumps(versions()).encode())
-    for source in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(source.read_bytes())
-    return digest.hexdigest()
+    return [found for task in tasks for found in visit(task)]

@@ -5,10 +5,11 @@ import pytest
 import rasterio
 
 from landlang import api
+from landlang.assess.audit.inputs import audit_inputs
 from landlang.assess.audit.rules import audit
 from landlang.assess.audit.written_map import WrittenMap
 from landlang.diagnostics.diagnostic import StudyError
-from landlang.layers.landscape import Landscape
+from landlang.layers.opening import open_landscape
 from landlang.raster.tiled import OUTSIDE, TiledRaster
 from tests.gis import write_raster
 from tests.studies import row_of, write_study
@@ -31,7 +32,7 @@ def prepared(folder, rule, years, **grid):
     maps = {2000: cells("ffffffct"), 2010: cells(START)}
     layers = {"halves": np.array([[1, 1, 2, 2, 1, 2, 1, 2]])}
     study = api.load(write_study(folder, maps, text, layers=layers, **grid))
-    return Landscape(study), study.scenarios[0]
+    return open_landscape(study), study.scenarios[0]
 
 
 def audited(folder, context, rule, series, step=1):
@@ -40,7 +41,7 @@ def audited(folder, context, rule, series, step=1):
     maps = {
         year: TiledRaster.of(cells(each)) for year, each in zip(spec.years, series, strict=True)
     }
-    return audit(land, spec, maps, context)[0]
+    return audit(audit_inputs(land, spec), maps, context)[0]
 
 
 @pytest.mark.parametrize(
@@ -100,7 +101,7 @@ def test_a_written_map_is_read_by_its_codes(tmp_path, context):
     def reread(codes):
         path = write_raster(tmp_path / "written.tif", np.array([codes]), nodata=255)
         with WrittenMap(path, land.study.classes) as written:
-            return audit(land, spec, {2011: written}, context)[0]
+            return audit(audit_inputs(land, spec), {2011: written}, context)[0]
 
     assert reread([1, 1, 1, 2, 2, 2, 3, 3]).reached == 0
     with pytest.raises(StudyError, match="breaks `protect town`"):
@@ -117,7 +118,7 @@ def test_areas_in_degrees_are_ground_areas(tmp_path, context):
         start = column if north_is_forest else 1 - column
         study = api.load(write_study(tmp_path, {2000: start, 2010: start}, text, **grid))
         swapped = {2011: TiledRaster.of((1 - start).astype(np.uint8))}
-        arguments = Landscape(study), study.scenarios[0], swapped, context
+        arguments = audit_inputs(open_landscape(study), study.scenarios[0]), swapped, context
         if north_is_forest:
             found = audit(*arguments)[0]
             assert found.reached / found.series[2010] == pytest.approx(0.5 / 0.366, rel=0.02)
@@ -136,5 +137,5 @@ def test_the_limits_of_the_guangxi_article(tmp_path, context):
     }"""
     study = api.load(write_study(tmp_path, {2020: start, 2023: start}, text))
     unchanged = {2024: TiledRaster.of(start.astype(np.uint8))}
-    found = audit(Landscape(study), study.scenarios[0], unchanged, context)
+    found = audit(audit_inputs(open_landscape(study), study.scenarios[0]), unchanged, context)
     assert sorted(round(each.limit, 1) for each in found) == [2076.1, 148510.4]

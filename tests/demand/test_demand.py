@@ -49,7 +49,7 @@ def test_pooling_weighs_each_interval(tmp_path):
     maps = {1990: row_of(1000), 2000: row_of(1000), 2010: row_of(800, 200)}
     pooled, ledger = run(tmp_path, "demand = markov([1990 -> 2000, 2000 -> 2010])", maps)
     assert totals(pooled[-1])[FOREST] == 720
-    assert [each.cells[FOREST] for each in ledger.alternatives] == [800, 640]
+    assert [each.cells[FOREST] for each in ledger.other_trends] == [800, 640]
 
 
 def test_each_district_follows_its_own_past(tmp_path):

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from landlang.diagnostics.diagnostic import StudyError
-from landlang.layers.landscape import Landscape
+from landlang.layers.checks.data import check_data
+from landlang.layers.opening import open_landscape
 from landlang.study.load import load
 from tests import gis
 
@@ -29,7 +30,7 @@ class Bench:
             if not (self.folder / "map.tif").exists():
                 self.raster("map.tif", np.ones((10, 10), int))
         (self.folder / "study.lus").write_text(text, encoding="utf-8")
-        return Landscape(load(self.folder / "study.lus")[0])
+        return open_landscape(load(self.folder / "study.lus")[0])
 
     def map(self, text="", year=2000):
         return self.context.raster(self.land(text).map(year)).to_array()
@@ -46,7 +47,7 @@ class Bench:
 
     def faults(self, text=""):
         try:
-            found = self.land(text).check(self.context)
+            found = check_data(self.land(text), self.context)
         except StudyError as error:
             found = error.diagnostics
         return [f"{fault.code.id} {fault.message}" for fault in found]

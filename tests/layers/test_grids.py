@@ -6,6 +6,7 @@ import pytest
 from affine import Affine
 from numpy.testing import assert_allclose, assert_array_equal
 
+from landlang.layers.checks.data import check_data
 from landlang.raster.tiled import OUTSIDE
 from tests import gis
 from tests.gis import NORTH, WEST
@@ -179,7 +180,7 @@ def test_little_overlap_gives_both_extents(bench, east, amount, line):
 
 def test_a_driver_that_falls_a_little_short_is_pointed_out(bench, context):
     bench.raster("x.tif", np.ones((10, 8)))
-    [short] = bench.land('driver x = raster("x.tif")').check(context)
+    [short] = check_data(bench.land('driver x = raster("x.tif")'), context)
     assert (short.severity, short.message[:22]) == ("warning", "x.tif covers only 80 %")
 
 

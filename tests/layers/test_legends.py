@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from landlang.layers.checks.data import check_data
 from landlang.raster.tiled import OUTSIDE
 from tests import gis
 
@@ -48,7 +49,7 @@ def test_a_class_may_be_missing_at_one_date(bench, context):
     land = bench.land(
         declare(range(25)) + '\nmap 2000 = raster("a.tif")\nmap 2005 = raster("b.tif")'
     )
-    assert land.check(context) == []
+    assert check_data(land, context) == []
     totals = context.result(land.map(2005))
     assert totals["cells"] == [5] * 16 + [4] * 5 + [0] * 4
     assert totals["area"] == [count * 1e4 for count in totals["cells"]]

@@ -3,6 +3,7 @@ import pytest
 import rasterio
 from numpy.testing import assert_allclose, assert_array_equal
 
+from landlang.layers.checks.data import check_data
 from landlang.raster.tiled import OUTSIDE
 from tests import gis
 
@@ -96,7 +97,7 @@ def test_two_untagged_values_can_be_settled(bench):
 @pytest.mark.parametrize(("hole", "text"), [(LOWEST, "-3.4e38"), (-9999.9, "-9999.9")])
 def test_a_maps_untagged_background_gets_a_fix_that_works(bench, hole, text):
     bench.raster("map.tif", np.float32([[1, 2, hole]]))
-    [fault] = bench.land().check(bench.context)
+    [fault] = check_data(bench.land(), bench.context)
     assert (fault.code.id, fault.fix) == ("D014", f"add nodata = {text} to raster(...)")
     assert bench.map(f'map 2000 = raster("map.tif", nodata = {text})').tolist() == [[0, 1, OUTSIDE]]
 
@@ -105,7 +106,7 @@ def test_a_cloudy_map_is_pointed_out_but_used(bench):
     bench.raster("map.tif", np.ones((10, 10), int))
     bench.raster("cloudy.tif", np.eye(10, dtype=int), nodata=0)
     land = bench.land('map 2000 = raster("cloudy.tif")\nmap 2010 = raster("map.tif")')
-    [fault] = land.check(bench.context)
+    [fault] = check_data(land, bench.context)
     assert fault.severity == "warning"
     assert fault.message.startswith("cloudy.tif has a class for only 10 % of the land of 2010")
 

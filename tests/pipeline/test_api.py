@@ -8,7 +8,7 @@ import pytest
 
 from landlang import api
 from landlang.diagnostics.diagnostic import StudyError
-from landlang.tasks.context import ProgressListener
+from landlang.tasks.progress import ProgressListener
 from tests.gis import block, write_vector
 from tests.studies import sprawling, write_study
 
@@ -33,9 +33,9 @@ def test_check_writes_nothing_in_a_read_only_folder(tmp_path, monkeypatch):
 
 def test_an_output_folder_under_a_file_is_refused_before_any_fit(tmp_path):
     class NoFit(ProgressListener):
-        def task(self, step):
-            assert step.phase != "fit"
-            return super().task(step)
+        def task(self, task):
+            assert task.phase != "fit"
+            return super().task(task)
 
     path = write_study(tmp_path, sprawling(), TREND)
     with pytest.raises(StudyError) as raised:

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 import landlang
-from landlang.tasks.context import ProgressListener
+from landlang.tasks.progress import ProgressListener
 from tests.studies import evolving, write_study
 
 STUDY = """
@@ -33,14 +33,14 @@ class Saboteur(ProgressListener):
     def __init__(self):
         self.killed, self.hosts = [], set()
 
-    def task(self, step):
-        if step.phase == "predict" and not self.killed:
+    def task(self, task):
+        if task.phase == "predict" and not self.killed:
             processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
             sockets = {p: p.net_connections() for p in processes if p.status() != "zombie"}
             self.hosts = {each.laddr.ip for found in sockets.values() for each in found}
             self.killed.append([p for p in processes[1:] if sockets.get(p)][-1])
             threading.Timer(0.05, self.killed[0].kill).start()
-        return super().task(step)
+        return super().task(task)
 
 
 def test_workers_memory_and_a_cluster_that_loses_a_worker_change_no_byte(tmp_path):

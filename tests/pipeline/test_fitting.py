@@ -8,10 +8,12 @@ import pytest
 from scipy.special import expit
 
 from landlang import api
-from landlang.layers.landscape import Landscape
-from landlang.pipeline.training.model_tasks import fit_step, potentials_step, screening_step
+from landlang.layers.opening import open_landscape
+from landlang.pipeline.training.driver_screening import screening_task
+from landlang.pipeline.training.model_fit import findings, fit_model
 from landlang.pipeline.validation.hindcast_runs import HindcastRuns
 from landlang.raster.potential import decode
+from landlang.simulation.potentials import start_potentials
 from landlang.study.resolve import arguments
 from tests import studies
 from tests.learn import worlds
@@ -28,14 +30,20 @@ class Fitted:
         maps = {2000 + 5 * index: cells for index, cells in enumerate(maps)}
         text += "\nscenario next { model = mine, until = 2040 }"
         study = api.load(studies.write_study(folder, maps, text, layers=layers))
-        self.land, self.model, self.context = Landscape(study), study.scenarios[0].model, context
-        self.step = fit_step(self.land, self.model, known or max(maps), 0, **protocol)
-        self.findings = context.result(self.step)
+        self.land, self.model, self.context = (
+            open_landscape(study),
+            study.scenarios[0].model,
+            context,
+        )
+        self.fitted = fit_model(self.land, self.model, known or max(maps), 0, **protocol)
+        self.findings = findings(self.fitted, context)
 
     def chances(self, year=2000, overrides=()):
-        maps = {2000: self.land.map(2000)}
-        step = potentials_step(self.land, self.model, self.step, maps, year, overrides)
-        return decode(self.context.raster(step).to_array())
+        spec = self.land.study.scenarios[0].model_copy(
+            update={"start": 2000, "overrides": overrides}
+        )
+        task = start_potentials(self.land, spec, self.model, self.fitted, year)
+        return decode(self.context.raster(task).to_array())
 
 
 @pytest.fixture
@@ -53,7 +61,7 @@ def test_fixed_weights_mix_chances_and_changing_them_refits_nothing(fit, context
     a, b = (fit(maps, drivers, text + model(name)).chances() for name in "ab")
     before = context.computed["fit"]
     mixed = fit(maps, drivers, text + model("0.8 * a + 0.2 * b"))
-    assert context.computed["fit"] == before + 1
+    assert context.computed["fit"] == before
     assert mixed.chances() == pytest.approx(0.8 * a + 0.2 * b, rel=2e-3, abs=1e-9)
     assert mixed.findings["fusion"] == {"weights": {"a": 0.8, "b": 0.2}}
 
@@ -126,7 +134,9 @@ def test_a_block_is_predicted_without_its_own_outcomes(fit):
 def test_a_later_map_is_no_part_of_a_fit(fit):
     maps, drivers, _ = worlds.lawful()
     text = DRIVERS + "model mine extends auto {}"
-    keys = {fit([*maps, worlds.patchy(seed)], drivers, text, 2005).step.key for seed in (7, 8)}
+    keys = {
+        fit([*maps, worlds.patchy(seed)], drivers, text, 2005).fitted.fits[0].key for seed in (7, 8)
+    }
     assert len(keys) == 1
 
 
@@ -184,7 +194,7 @@ def test_another_package_adds_a_learner_and_editing_it_refits(fit, tmp_path, mon
     fitted = fit(*given)
     assert (fitted.chances() == 0.25).all()
     (tmp_path / "their_learner.py").write_text(PLUGIN + "# edited")
-    assert fit(*given).step.key != fitted.step.key
+    assert fit(*given).fitted.fits[0].key != fitted.fitted.fits[0].key
 
 
 @pytest.mark.parametrize("name", ["logistic_ca", "mlrmca", "mannmca", "flus", "plus"])
@@ -200,13 +210,13 @@ def test_a_classic_model_runs_as_it_stands(name, drivers, tmp_path):
 
 @pytest.fixture(scope="module")
 def demo():
-    return Landscape(api.load(files("landlang.demo") / "demo.lus"))
+    return open_landscape(api.load(files("landlang.demo") / "demo.lus"))
 
 
 def test_auto_recovers_the_rules_of_the_demo(demo, context):
-    step = fit_step(demo, demo.study.scenarios[0].model, 2020, 0)
-    for findings in context.result(step)["learners"].values():
-        shares = findings["contributions"]
+    fitted = fit_model(demo, demo.study.scenarios[0].model, 2020, 0)
+    for found in findings(fitted, context)["learners"].values():
+        shares = found["contributions"]
         ranked = [name for name in shares if name in {d.name for d in demo.study.drivers}]
         assert set(ranked[:2]) == {"steepness", "to_road"}
         assert shares["noise"] == 0
@@ -216,15 +226,15 @@ def test_from_drivers_alone_the_demos_true_ones_rank_first_and_its_noise_last(co
     (tmp_path / "bare.lus").write_text(f"""import "{files("landlang.demo") / "demo.lus"}"
     model bare {{ fuse = boosted_trees(windows = [], distances = false, history = false) }}
     scenario next {{ model = bare, until = 2025 }}""")
-    land = Landscape(api.load(tmp_path / "bare.lus"))
-    step = fit_step(land, land.study.scenarios[0].model, 2020, 0)
-    [findings] = context.result(step)["learners"].values()
-    ranked = list(findings["contributions"])
+    land = open_landscape(api.load(tmp_path / "bare.lus"))
+    fitted = fit_model(land, land.study.scenarios[0].model, 2020, 0)
+    [found] = findings(fitted, context)["learners"].values()
+    ranked = list(found["contributions"])
     assert (set(ranked[:3]), ranked[-1]) == ({"steepness", "to_road", "to_town"}, "noise")
 
 
 def test_screening_keeps_the_drivers_of_the_demo_and_drops_its_noise(demo, context):
-    rows = context.result(screening_step(demo, 2020))["screening"]
+    rows = context.result(screening_task(demo, 2020))
     kept = {row["driver"] for row in rows if row["keep"]}
     assert kept >= {"steepness", "to_road", "to_town"}
     assert "noise" not in kept
@@ -233,5 +243,5 @@ def test_screening_keeps_the_drivers_of_the_demo_and_drops_its_noise(demo, conte
 def test_auto_has_skill_on_real_maps(data, context):
     study = api.load(Path(__file__).parents[2] / "benchmarks/studies/pie.lus", {"data": data})
     (validation,) = study.validations
-    scores = HindcastRuns(Landscape(study), validation, validation.hindcast).repeated(context)
+    scores = HindcastRuns(open_landscape(study), validation, validation.hindcast).repeated(context)
     assert scores["auto"].mean["fom"] > 0.05 > 0.035 > scores["nearest_edge"].mean["fom"]

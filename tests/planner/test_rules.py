@@ -53,17 +53,19 @@ def test_a_chain_of_conversions_reaches_targets_that_no_direct_one_may(tmp_path)
 
 
 def test_a_redline_lets_demand_run_until_it_is_reached(tmp_path):
-    maps, ledger = simulate(scenario(tmp_path, "redline forest >= 690.5 km2"))
+    path = scenario(tmp_path, "redline forest >= 690.5 km2")
+    maps, _ = simulate(path)
     assert totals(maps)[:, FOREST].tolist() == [720, 713, 705, 698, *[691] * 7]
     assert totals(maps)[-1, TOWN] == 484
-    refused = [each for year in ledger.years for each in year.turned_away]
-    assert sum(each.refused for each in refused) == pytest.approx((691 - 648) * 1e6)
+    [redline] = api.run(path).summary.scenarios["policy"].rules
+    assert redline.turned_away == pytest.approx(691 - 648)
 
 
 def test_a_limit_that_another_rule_keeps_out_of_reach_turns_nothing_away(tmp_path):
     rules = "cap forest -> any <= 1 km2 per year\nredline forest >= 700 km2\ntarget town = 490 km2"
-    _, ledger = simulate(scenario(tmp_path, rules))
-    assert {each.rule for year in ledger.years for each in year.turned_away} == {0, 2}
+    audits = api.run(scenario(tmp_path, rules)).summary.scenarios["policy"].rules
+    assert {each.kind for each in audits if each.turned_away} == {"flowcap", "target"}
+    assert [each.binds for each in audits if each.kind == "redline"] == [[]]
 
 
 def test_change_barred_from_a_zone_goes_elsewhere(tmp_path):
@@ -115,8 +117,9 @@ def test_a_class_that_never_grew_grows_from_its_edge_on_land_that_changes(tmp_pa
     for cells in maps.values():
         cells[18:22, 4:8] = WATER
     path = scenario(tmp_path, "target water = 36 km2 by 2020", classes=4, maps=maps)
-    simulated, ledger = simulate(path)
-    assert ledger.notes[0].endswith("never showed: forest to water (20 cells).")
+    simulated, _ = simulate(path)
+    [note] = api.run(path).summary.scenarios["policy"].notes
+    assert note.endswith("never showed: forest to water (20 cells).")
     rows, cols = np.nonzero(simulated[-1] == WATER)
     assert len(rows) == 36
     assert np.hypot(rows - 19.5, cols - 5.5).max() < 4.5

@@ -1,5 +1,6 @@
 """`explain`, and the two tools that read a finished run."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -107,3 +108,51 @@ def test_two_runs_give_areas_and_a_difference_map(finished, tmp_path, monkeypatc
     expected = np.where(old == new, 0, np.where(new == 3, 1, 2))
     assert (read_raster("out/differences/green_2004.tif") == expected).all()
     assert "green_2004_2.tif" in landlang("diff", "out/study", "out/wider")
+
+
+def potentials_shown(told):
+    """Return the chance of built land under each heading of potentials."""
+    found = re.findall(r"  (potentials of .*)\n(?:    .*\n)*?    built: (.*)\n", told)
+    return {heading: float(chance) for heading, chance in found}
+
+
+def test_each_scenario_is_shown_its_own_potentials(tmp_path, monkeypatch):
+    """The model's potential is the driver itself, which is 0.25 unless it is overridden."""
+    monkeypatch.chdir(tmp_path)
+    for year, width in ((2000, 1), (2002, 2)):
+        write_raster(Path(f"{year}.tif"), 1 + (np.indices((10, 10))[1] < width))
+    write_raster(Path("pull.tif"), np.full((10, 10), 0.25, np.float32))
+    Path("study.lus").write_text("""
+class forest { codes = [1] }
+class built { codes = [2] }
+map 2000 = raster("2000.tif")
+map 2002 = raster("2002.tif")
+driver pull = raster("pull.tif")
+model given { fuse = potential(pull, to = [built]), allocate = ranked() }
+scenario at_once { until = 2006, model = given, override driver pull = 2 * pull }
+scenario later { until = 2006, model = given, override driver pull = { 2002: pull, 2004: 3 * pull } }
+scenario plain { until = 2006, model = given }
+""")
+    results = api.run("study.lus")
+    assert results.potential("given", "built")[5, 8] == 0.25
+    shutil.rmtree(".landlang")
+    heading, point = "potentials of given in 2002", "{},{}".format(*centre(5, 8))
+    shown = {
+        name: potentials_shown(landlang("explain", "study.lus", name, "--at", point))
+        for name in ("at_once", "later", "plain")
+    }
+    assert shown == {
+        "at_once": {heading: 0.5},
+        "later": {heading: 0.25, f"{heading}, with the drivers of 2004": 0.75},
+        "plain": {heading: 0.25},
+    }
+
+
+def test_a_story_is_not_told_after_two_inputs_have_swapped_their_content(finished, tmp_path):
+    folder = shutil.copytree(finished, tmp_path / "copy")
+    asked = ["explain", str(folder / "study.lus"), "green", "--at", "{},{}".format(*centre(3, 2))]
+    assert "row 3, column 2" in landlang(*asked)
+    first, second = sorted(folder.glob("*200?.tif"))
+    contents = first.read_bytes(), second.read_bytes()
+    first.write_bytes(contents[1]), second.write_bytes(contents[0])
+    assert "holds no run of green" in landlang(*asked, status=2)

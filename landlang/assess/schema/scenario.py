@@ -1,13 +1,12 @@
-"""What a scenario led to, as summary.json holds it. Areas are in the summary's unit."""
+"""The results of a scenario, as summary.json holds them. Areas are in the summary's unit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel
 
 from landlang.assess.audit.judgement import RuleCheck
 from landlang.assess.metrics.significance import Estimate
 from landlang.outcomes.areas import AreaCounter
-from landlang.simulation.ledger import Ledger
 from landlang.study.rules import AreaBound, Target
 from landlang.study.study import SimulationSpec
 
@@ -15,13 +14,17 @@ ByClass = dict[str, float]
 
 
 class RuleAudit(BaseModel):
-    """`reached` is the first run's value nearest the limit, with its `year` and `part`. For a rule
-    that bars conversions it is the area converted in spite of it; for a yearly cap, a year's."""
+    """How one rule fared in the first run.
+
+    `reached` is the value that came nearest to the limit, in that `year` and `part`. For a rule
+    that bans conversions, it is the area converted against the rule. For a yearly cap, it is the
+    area converted in one year.
+    """
 
     rule: str
     name: str | None
     kind: str
-    held: bool | None  # None: a preference, which nothing can break
+    held: bool | None  # None for a preference, which cannot be broken
     limit: float | None = None
     reached: float | None = None
     year: int | None = None
@@ -44,11 +47,11 @@ class ZoneAreas(BaseModel):
     part: str | None
     start: ByClass
     end: ByClass
-    measures: dict[str, Spread]  # their change, over runs
+    measures: dict[str, Spread]  # the change of each measure, over the runs
 
 
 class ScenarioSummary(BaseModel):
-    """Of the first run, but for `intervals`, which span the lowest and highest run."""
+    """The figures are those of the first run. `intervals` span the lowest and the highest run."""
 
     model: str
     parent: str | None
@@ -67,7 +70,7 @@ class ScenarioSummary(BaseModel):
     rules: list[RuleAudit]
     lifted: list[str]
     wanted: ByClass  # what demand asked for by the end
-    shortfall: ByClass  # wanted, less reached
+    shortfall: ByClass  # what was wanted, minus what was reached
     other_trends: dict[str, ByClass]  # the end totals that other mapped intervals would give
     root_residual: float  # the largest error in scaling the Markov matrix to another period
     stocks: dict[str, dict[int, float]]
@@ -78,7 +81,7 @@ class ScenarioSummary(BaseModel):
 
 
 class Effect(BaseModel):
-    """Change of the kind that a rule restrains, against the reference, over paired runs."""
+    """How much of the change that a rule works against it saved or moved, over pairs of runs."""
 
     rule: str
     zone: str
@@ -92,7 +95,7 @@ class Comparison(BaseModel):
     reference: str
     year: int
     pairs: int
-    different: float  # area with another class, in the first runs
+    different: float  # the area whose class differs between the two first runs
     areas: dict[str, Estimate]
     measures: dict[str, Estimate]
     effects: list[Effect]
@@ -100,22 +103,22 @@ class Comparison(BaseModel):
 
 def rule_audits(
     spec: SimulationSpec,
-    findings: Sequence[RuleCheck | None],
-    ledger: Ledger,
+    checks: Sequence[RuleCheck | None],
+    turned_away: Mapping[int, Mapping[int, float]],
     names: Sequence[str],
-    ground: AreaCounter,
+    counter: AreaCounter,
 ) -> list[RuleAudit]:
-    """The audit's findings, with what the planner says each rule cost."""
+    """Join the audit's checks with the m2 that each rule turned away, by rule and year."""
     audits = []
-    for index, (rule, found) in enumerate(zip(spec.rules, findings, strict=True)):
+    for index, (rule, found) in enumerate(zip(spec.rules, checks, strict=True)):
         kind = rule.kind if isinstance(rule, AreaBound) else type(rule).__name__.lower()
         row = RuleAudit(rule=rule.text, name=rule.name, kind=kind, held=None)
         if found is not None:
-            costs = [(y.year, t) for y in ledger.years for t in y.turned_away if t.rule == index]
+            by_year = turned_away.get(index, {})
             row = row.model_copy(update=found.model_dump(exclude={"at_limit", "broken"}))
             row.held = not found.broken
-            row.binds = sorted({*found.at_limit, *(year for year, _ in costs)})
-            row.turned_away = ground.shown_m2(sum(cost.refused for _, cost in costs))
+            row.binds = sorted({*found.at_limit, *by_year})
+            row.turned_away = counter.shown_m2(sum(by_year.values()))
         if isinstance(rule, AreaBound | Target) and rule.zone is None and len(rule.classes) == 1:
             row.regional_class = names[rule.classes[0]]
         audits.append(row)

@@ -1,10 +1,7 @@
-"""Reading a study's data through, to find every fault in one pass."""
+"""Reading all of a study's data, to find every error in one pass."""
 
 import dataclasses
-import json
 from collections.abc import Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,6 +12,7 @@ from landlang.layers.derive.deriver import first_year
 from landlang.layers.extent import bounds_in, cells_on, overlap
 from landlang.layers.faults import fault, noting
 from landlang.layers.grid import Grid
+from landlang.layers.landscape import Landscape
 from landlang.layers.read.grid_choice import little_overlap
 from landlang.layers.read.raster_file import RasterFile
 from landlang.raster.tiled import OUTSIDE, Array, Tile
@@ -23,19 +21,19 @@ from landlang.study.models import Driver
 from landlang.study.node import walk
 from landlang.study.rules import Zone
 from landlang.study.study import Map, SimulationSpec
-from landlang.tasks.context import RESULT, Context
+from landlang.tasks.context import Context
+from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
 
-if TYPE_CHECKING:
-    from landlang.layers.landscape import Landscape
-
-# A map or a driver must reach this part of the study area.
+# A map or a driver must cover the first share of the study area. A driver that covers less than
+# the second share gets a warning.
 ENOUGH = 0.5
 NEARLY_ALL = 0.9
 SAMPLES = 100_000
 
 
-def check_data(land: "Landscape", context: Context) -> list[Diagnostic]:
+def check_data(land: Landscape, context: Context) -> list[Diagnostic]:
+    """Return every error and warning in the maps, the drivers and the zones."""
     study, found = land.study, list[Diagnostic]()
     with noting(found):
         if study.region and (clip := land.clip()) and not context.raster(clip).tiles():
@@ -65,8 +63,8 @@ def check_data(land: "Landscape", context: Context) -> list[Diagnostic]:
             context.run(land.layer(driver.expr, year, land.map(latest)))
     for zone, start in dict.fromkeys(_zones(land)):
         with noting(found):
-            step = (land.partition if zone.partition else land.zone)(zone.expr, start)
-            if start in areas and not context.raster(step).tiles():
+            drawn = land.zone_task(zone, start).task
+            if start in areas and not context.raster(drawn).tiles():
                 raise _empty(land, f"the zone {zone.name}", zone.expr, zone)
     for node in land.sources.nodes:
         with noting(found):
@@ -75,7 +73,7 @@ def check_data(land: "Landscape", context: Context) -> list[Diagnostic]:
     return list(dict.fromkeys(found))
 
 
-def _zones(land: "Landscape") -> Iterator[tuple[Zone, int]]:
+def _zones(land: Landscape) -> Iterator[tuple[Zone, int]]:
     study = land.study
     specs = [node for node in walk(study) if isinstance(node, SimulationSpec)]
     used = [(z, spec.start) for spec in specs for z in walk(spec) if isinstance(z, Zone)]
@@ -84,7 +82,7 @@ def _zones(land: "Landscape") -> Iterator[tuple[Zone, int]]:
 
 
 def _quantities(expr: Expr) -> Iterator[Raster | Vector]:
-    """The files whose values a driver takes. One that only marks a zone may be small."""
+    """Yield the files whose values a driver takes. A file that only marks a zone may be small."""
     if isinstance(expr, Raster) or (isinstance(expr, Vector) and expr.field):
         yield expr
     elif not isinstance(expr, Distance | Share | Part) and not (
@@ -97,12 +95,12 @@ def _quantities(expr: Expr) -> Iterator[Raster | Vector]:
                     yield from _quantities(child)
 
 
-def _check_map(land: "Landscape", entry: Map, latest: int, context: Context) -> list[Diagnostic]:
-    """Holes, such as clouds, are left out of every count. The extent must be wide enough."""
+def _check_map(land: Landscape, entry: Map, latest: int, context: Context) -> list[Diagnostic]:
+    """Check that a map covers enough of the land. It may have holes, such as clouds."""
     file = land.sources.file(entry.source)
-    place = file.grid if isinstance(file, RasterFile) else None
-    reached, known = _coverage(land, place, land.map(entry.year), latest, context)
-    reached = reached if place and known else known
+    extent = file.grid if isinstance(file, RasterFile) else None
+    reached, known = _coverage(land, extent, land.map(entry.year), latest, context)
+    reached = reached if extent and known else known
     if reached < ENOUGH:
         raise little_overlap(file, land.grid, _amount(reached))
     if known >= ENOUGH:
@@ -116,12 +114,12 @@ def _check_map(land: "Landscape", entry: Map, latest: int, context: Context) -> 
 
 
 def _check_driver(
-    land: "Landscape", node: Raster | Vector, latest: int, context: Context
+    land: Landscape, node: Raster | Vector, latest: int, context: Context
 ) -> list[Diagnostic]:
-    """Holes may be many, as in a population raster. The extent must be wide enough."""
-    place = land.sources.raster(node).grid if isinstance(node, Raster) else None
+    """Check a driver's extent. It may have many holes, as a population raster does."""
+    extent = land.sources.raster(node).grid if isinstance(node, Raster) else None
     layer = land.layer(node, latest, land.map(latest))
-    reached, known = _coverage(land, place, layer, latest, context)
+    reached, known = _coverage(land, extent, layer, latest, context)
     if reached < ENOUGH or known == 0:
         amount = _amount(reached if known else 0)
         raise little_overlap(land.sources.file(node), land.grid, amount)
@@ -136,35 +134,35 @@ def _amount(share: float) -> str:
 
 
 def _coverage(
-    land: "Landscape", place: Grid | None, layer: Task, year: int, context: Context
+    land: Landscape, extent: Grid | None, layer: Task, year: int, context: Context
 ) -> list[float]:
-    """The parts of a map's classed cells that lie within `place`, and that `layer` knows."""
-    grid, base = land.grid, land.map(year)
-
-    def build(folder: Path, context: Context) -> None:
-        classes, values = context.raster(base), context.raster(layer)
-        cells = sum(context.result(base)["cells"])
-
-        def count(tile: Tile) -> Array:
-            inside, held = classes.get(tile) != OUTSIDE, values.get(tile)
-            known = inside & (~np.isnan(held) if held.dtype.kind == "f" else held != OUTSIDE)
-            reached = float(np.count_nonzero(inside))
-            if place is not None and np.count_nonzero(known) < reached:
-                sample = np.flatnonzero(inside)[:: 1 + cells // SAMPLES]
-                rows, cols = np.divmod(sample, tile.width)
-                rows, cols = cells_on(place, grid, rows + tile.row + 0.5, cols + tile.col + 0.5)
-                within = (rows > 0) & (rows < place.shape[0]) & (cols > 0) & (cols < place.shape[1])
-                reached *= within.mean()
-            return np.array([reached, np.count_nonzero(known)])
-
-        shares = np.sum(list(context.map(count, classes.tiles())), axis=0) / cells
-        (folder / RESULT).write_text(json.dumps(shares.tolist()))
-
-    step = Task("read", f"coverage of {layer.label}", "coverage", [layer, base], build)
-    return list(context.result(step))
+    """Return two shares of the land of `year`: inside the file's extent, and with a value."""
+    count = call(_count_coverage, land.grid, extent, layer, land.map(year))
+    return list(context.result(Task("read", f"coverage of {layer.label}", count)))
 
 
-def _empty(land: "Landscape", what: str, expr: Expr, zone: Zone | None = None) -> Exception:
+def _count_coverage(
+    context: Context, grid: Grid, extent: Grid | None, layer: Task, class_map: Task
+) -> list[float]:
+    classes, values = context.raster(class_map), context.raster(layer)
+    cells = sum(context.result(class_map)["cells"])
+
+    def count(tile: Tile) -> Array:
+        inside, held = classes.get(tile) != OUTSIDE, values.get(tile)
+        known = inside & (~np.isnan(held) if held.dtype.kind == "f" else held != OUTSIDE)
+        reached = float(np.count_nonzero(inside))
+        if extent is not None and np.count_nonzero(known) < reached:
+            sample = np.flatnonzero(inside)[:: 1 + cells // SAMPLES]
+            rows, cols = np.divmod(sample, tile.width)
+            rows, cols = cells_on(extent, grid, rows + tile.row + 0.5, cols + tile.col + 0.5)
+            within = (rows > 0) & (rows < extent.shape[0]) & (cols > 0) & (cols < extent.shape[1])
+            reached *= within.mean()
+        return np.array([reached, np.count_nonzero(known)])
+
+    return (np.sum(list(context.map(count, classes.tiles())), axis=0) / cells).tolist()
+
+
+def _empty(land: Landscape, what: str, expr: Expr, zone: Zone | None = None) -> Exception:
     span, fix = (zone or expr).span, "check its condition against the values in its layers"
     if isinstance(expr, Vector):
         file = land.sources.vector(expr)

@@ -1,67 +1,82 @@
-"""Partitions: one numbered part for each distinct value of a layer."""
+"""A partition divides the land into parts, with one part for each distinct value of a layer."""
 
 import difflib
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from landlang.diagnostics.codes.data import Data
+from landlang.diagnostics.span import Span
 from landlang.layers.faults import fault, listing
-from landlang.layers.layer import Canvas, Layer
-from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
-from landlang.study.expressions import Expr, Part
+from landlang.layers.grid import Grid
+from landlang.layers.layer import Layer, layer_task, new_layer
+from landlang.raster.tiled import OUTSIDE, Array, Tile
+from landlang.study.expressions import Expr
 from landlang.tasks.context import Context
+from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
 
 MAX_PARTS = 65_535
 
 
-def partition(canvas: Canvas, expr: Expr, codes: Layer, within: Task) -> Task:
-    """Only the parts that hold a classed cell of `within`, by rising number or by name."""
+class PartLabel(NamedTuple):
+    """The name of a part as the study writes it, such as "Rantau" in `district == "Rantau"`."""
 
-    def fill(out: TiledRaster, context: Context) -> dict[str, Any]:
-        source, land = context.raster(codes.step), context.raster(within)
-        result = context.result(codes.step)
-        wanted = [tile for tile in land.tiles() if source.has(tile)]
-
-        def on_land(tile: Tile) -> tuple[Array, Array]:
-            values = source.get(tile)
-            return values, (land.get(tile) != OUTSIDE) & ~np.isnan(values)
-
-        def distinct(tile: Tile) -> Array:
-            values, valid = on_land(tile)
-            values = values[valid]  # Parts are contiguous, so most cells repeat the one before.
-            return np.unique(np.append(values[:1], values[1:][values[1:] != values[:-1]]))
-
-        present = np.empty(0, source.dtype)
-        for more in context.map(distinct, wanted):
-            present = np.union1d(present, more)
-            if len(present) > MAX_PARTS:
-                message = f"this partition has more than {MAX_PARTS:,} parts"
-                raise fault(Data.TOO_LARGE, expr.span, message, "use a layer of names or codes")
-        texts = {code: text for text, code in (result.get("texts") or {}).items()}
-        labels = [texts.get(code, f"{code:.15g}") for code in present.tolist()]
-        order = np.arange(len(labels))
-        if texts and not all(label.lstrip("-").isdigit() for label in labels):
-            order = np.argsort(labels)
-        numbers = (np.argsort(order) + 1).astype(np.uint16)
-
-        def number(tile: Tile) -> None:
-            values, valid = on_land(tile)
-            parts = np.zeros(values.shape, np.uint16)
-            parts[valid] = numbers[np.searchsorted(present, values[valid])]
-            out.put(tile, parts)
-
-        context.each(number, wanted)
-        kept = {"kmeans": result["kmeans"]} if "kmeans" in result else {}
-        return {"labels": [labels[index] for index in order], **kept}
-
-    label = f"parts of {codes.step.label}"
-    return canvas.step(label, "partition", [codes.step, within], np.uint16, fill)
+    label: str
+    span: Span
 
 
-def part_code(part: Part, result: dict[str, Any]) -> float:
-    """The value of a part's cells, given the result of its layer's step."""
+def partition(grid: Grid, expr: Expr, codes: Layer, within: Task) -> Task:
+    """Return the task that numbers the parts from 1, in the order of their values or names.
+
+    A part is left out if it has no cell with a class on the map `within`.
+    """
+    number = call(_number_parts, grid, codes.task, within, expr.span)
+    return layer_task(f"parts of {codes.task.label}", number, grid, np.uint16)
+
+
+def _number_parts(
+    context: Context, grid: Grid, codes: Task, within: Task, span: Span
+) -> dict[str, Any]:
+    source, land, result = context.raster(codes), context.raster(within), context.result(codes)
+    out = new_layer(context, grid, np.uint16)
+    wanted = [tile for tile in land.tiles() if source.has(tile)]
+
+    def on_land(tile: Tile) -> tuple[Array, Array]:
+        values = source.get(tile)
+        return values, (land.get(tile) != OUTSIDE) & ~np.isnan(values)
+
+    def distinct(tile: Tile) -> Array:
+        values, valid = on_land(tile)
+        values = values[valid]  # Most cells repeat the one before, and need not be sorted.
+        return np.unique(np.append(values[:1], values[1:][values[1:] != values[:-1]]))
+
+    present = np.empty(0, source.dtype)
+    for more in context.map(distinct, wanted):
+        present = np.union1d(present, more)
+        if len(present) > MAX_PARTS:
+            message = f"this partition has more than {MAX_PARTS:,} parts"
+            raise fault(Data.TOO_LARGE, span, message, "use a layer of names or codes")
+    texts = {code: text for text, code in (result.get("texts") or {}).items()}
+    labels = [texts.get(code, f"{code:.15g}") for code in present.tolist()]
+    order = np.arange(len(labels))
+    if texts and not all(label.lstrip("-").isdigit() for label in labels):
+        order = np.argsort(labels)
+    numbers = (np.argsort(order) + 1).astype(np.uint16)
+
+    def write(tile: Tile) -> None:
+        values, valid = on_land(tile)
+        parts = np.zeros(values.shape, np.uint16)
+        parts[valid] = numbers[np.searchsorted(present, values[valid])]
+        out.put(tile, parts)
+
+    context.each(write, wanted)
+    kept = {"kmeans": result["kmeans"]} if "kmeans" in result else {}
+    return {"labels": [labels[index] for index in order], **kept}
+
+
+def part_code(part: PartLabel, result: dict[str, Any]) -> float:
+    """Return the value of a part's cells. `result` is the result of the layer's task."""
     texts: dict[str, float] = result.get("texts") or {}
     folded = [code for text, code in texts.items() if text.casefold() == part.label.casefold()]
     if part.label in texts or len(folded) == 1:

@@ -1,110 +1,136 @@
-"""The steps that look beyond a cell: distances, shares, slopes and clusters."""
+"""The tasks that look at more than one cell: distances, shares, slopes and k-means zones."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from landlang.diagnostics.codes.data import Data
+from landlang.diagnostics.span import Span
 from landlang.layers.derive import terrain
 from landlang.layers.faults import fault
-from landlang.layers.layer import Canvas, Layer, put_on, tiles_of
-from landlang.raster.tiled import TILE, Array, Tile, TiledRaster
+from landlang.layers.grid import Grid
+from landlang.layers.layer import QUANTITY, Layer, layer_task, new_layer, put_on, tiles_of
+from landlang.layers.read.vector_file import VectorFile
+from landlang.raster.tiled import TILE, Array, Tile
 from landlang.study.expressions import Aspect, Distance, KMeans, Share, Slope
 from landlang.tasks.context import Context
+from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
 
-FLOAT = np.dtype(np.float32)
 MAX_RADIUS = 1000  # cells
+TERRAIN_MEASURES = {"slope": terrain.slope, "aspect": terrain.aspect}
+
+
+class BufferedFile(NamedTuple):
+    """The vector file behind a zone. Its features may lie outside the grid too."""
+
+    file: VectorFile
+    buffer: float  # metres
 
 
 def distance(
-    canvas: Canvas,
+    grid: Grid,
     expr: Distance,
     to: Layer,
-    beyond: Callable[[], Array] | None = None,
+    source: BufferedFile | None = None,
+    digests: Mapping[Path, str] = {},
 ) -> Layer:
-    """`beyond` gives the points of the target that lie off the grid."""
-    grid = canvas.grid
-
-    def fill(out: TiledRaster, context: Context) -> None:
-        from landlang.layers.derive.distance import transform
-        from landlang.layers.derive.far_targets import FarTargets, outline, skewed
-
-        targets = context.raster(to.step)
-        land = context.raster(to.land) if to.land else None
-        points = beyond() if beyond else np.empty((0, 2))
-        if not len(points) and not targets.tiles():
-            if land is not None:  # A class may be absent at one date: the distance is unknown.
-                return
-            message = "the zone that this measures the distance to covers no cell"
-            raise fault(Data.EMPTY_ZONE, expr.span, message, "check its file and its condition")
-        askew = skewed(grid)
-        if askew:
-            points = np.concatenate([points, outline(targets)])
-        far = FarTargets(grid, points, not askew) if len(points) else None
-
-        def put(tile: Tile, metres: Array) -> None:
-            if far is not None:
-                far.shorten(tile, metres)
-            put_on(land, out, tile, metres)
-
-        transform(targets, grid, tiles_of(land, grid), put, context)
-
-    memory = 5 * TILE * grid.shape[1] + 16 * grid.shape[0] * grid.shape[1] // TILE
-    recipe, label = ["distance", beyond is not None], f"distance to {to.step.label}"
-    step = canvas.step(label, recipe, [to.step, to.land], FLOAT, fill, memory=memory)
-    return Layer(step, FLOAT, to.land)
+    """Return the distance from each cell to the zone `to`, in metres."""
+    task = layer_task(
+        f"distance to {to.task.label}",
+        call(_distance, grid, to, source, expr.span),
+        grid,
+        QUANTITY,
+        digests=digests,
+        memory=5 * TILE * grid.shape[1] + 16 * grid.cells // TILE,
+    )
+    return Layer(task, QUANTITY, to.land)
 
 
-def share(canvas: Canvas, expr: Share, of: Layer, metres: float) -> Layer:
-    grid = canvas.grid
+def _distance(
+    context: Context, grid: Grid, to: Layer, source: BufferedFile | None, span: Span
+) -> dict[str, Any]:
+    from landlang.layers.derive.distance import transform
+    from landlang.layers.derive.far_targets import FarTargets, beyond, outline, skewed
+
+    out, targets = new_layer(context, grid, QUANTITY), context.raster(to.task)
+    land = context.raster(to.land) if to.land else None
+    points = beyond(source.file, grid, source.buffer) if source else np.empty((0, 2))
+    if not len(points) and not targets.tiles():
+        if land is not None:  # A class may be absent in one year. Its distance is then unknown.
+            return {}
+        message = "the zone that this measures the distance to covers no cell"
+        raise fault(Data.EMPTY_ZONE, span, message, "check its file and its condition")
+    is_skewed = skewed(grid)
+    if is_skewed:
+        points = np.concatenate([points, outline(targets)])
+    far = FarTargets(grid, points, not is_skewed) if len(points) else None
+
+    def put(tile: Tile, metres: Array) -> None:
+        if far is not None:
+            far.shorten(tile, metres)
+        put_on(land, out, tile, metres)
+
+    transform(targets, grid, tiles_of(land, grid), put, context)
+    return {}
+
+
+def share(grid: Grid, expr: Share, of: Layer, metres: float) -> Layer:
+    """Return the share of the zone `of` in the land within `metres` of each cell."""
     cells = metres / min(grid.cell)
     if not 0 <= cells <= MAX_RADIUS:
         message = f"the window reaches {cells:,.0f} cells, and the limit is {MAX_RADIUS:,}"
         fix = "use a smaller distance, or larger cells in a `grid` block"
         raise fault(Data.TOO_LARGE, expr.span, message, fix)
-
-    def fill(out: TiledRaster, context: Context) -> None:
-        from landlang.layers.derive.share import share
-
-        values = context.raster(of.step)
-        land = context.raster(of.land) if of.land else None
-
-        def one(tile: Tile) -> None:
-            put_on(land, out, tile, share(values, land, grid, metres, MAX_RADIUS, tile))
-
-        context.each(one, tiles_of(land, grid), "share")
-
-    label = f"share of {of.step.label}"
-    return Layer(
-        canvas.step(label, ["share", metres], [of.step, of.land], FLOAT, fill), FLOAT, of.land
-    )
+    task = layer_task(f"share of {of.task.label}", call(_share, grid, of, metres), grid, QUANTITY)
+    return Layer(task, QUANTITY, of.land)
 
 
-def relief(canvas: Canvas, expr: Slope | Aspect, of: Layer) -> Layer:
-    grid, measure = canvas.grid, terrain.slope if isinstance(expr, Slope) else terrain.aspect
+def _share(context: Context, grid: Grid, of: Layer, metres: float) -> dict[str, Any]:
+    from landlang.layers.derive.share import share
 
-    def fill(out: TiledRaster, context: Context) -> None:
-        heights = context.raster(of.step)
-        context.each(
-            lambda tile: out.put(tile, measure(heights, grid, tile)),
-            heights.tiles(),
-            measure.__name__,
-        )
+    out, values = new_layer(context, grid, QUANTITY), context.raster(of.task)
+    land = context.raster(of.land) if of.land else None
 
-    label = f"{measure.__name__} of {of.step.label}"
-    return Layer(canvas.step(label, measure.__name__, [of.step], FLOAT, fill), FLOAT, of.land)
+    def write(tile: Tile) -> None:
+        put_on(land, out, tile, share(values, land, grid, metres, MAX_RADIUS, tile))
+
+    context.each(write, tiles_of(land, grid), "share")
+    return {}
 
 
-def clusters(canvas: Canvas, expr: KMeans, layers: Sequence[Task], land: Task, seed: int) -> Layer:
-    def fill(out: TiledRaster, context: Context) -> dict[str, Any]:
-        from landlang.layers.derive.kmeans import cluster
+def slope_or_aspect(grid: Grid, expr: Slope | Aspect, of: Layer) -> Layer:
+    name = "slope" if isinstance(expr, Slope) else "aspect"
+    compute = call(_slope_or_aspect, grid, of.task, name)
+    task = layer_task(f"{name} of {of.task.label}", compute, grid, QUANTITY)
+    return Layer(task, QUANTITY, of.land)
 
-        planes = [context.raster(step) for step in layers]
-        return {
-            "kmeans": cluster(planes, context.raster(land), expr.k, expr.prior, seed, out, context)
-        }
 
-    recipe = ["kmeans", expr.k, expr.prior, seed]
-    return Layer(canvas.step("k-means", recipe, [*layers, land], FLOAT, fill, tiled=False), FLOAT)
+def _slope_or_aspect(context: Context, grid: Grid, of: Task, name: str) -> dict[str, Any]:
+    out, heights = new_layer(context, grid, QUANTITY), context.raster(of)
+    measure = TERRAIN_MEASURES[name]
+    context.each(lambda tile: out.put(tile, measure(heights, grid, tile)), heights.tiles(), name)
+    return {}
+
+
+def clusters(grid: Grid, expr: KMeans, layers: Sequence[Task], land: Task, seed: int) -> Layer:
+    """Return zones of similar cells, numbered from 1, on the cells of the class map `land`."""
+    compute = call(_clusters, grid, layers, land, expr.k, expr.prior, seed)
+    return Layer(layer_task("k-means", compute, grid, QUANTITY, tiled=False), QUANTITY)
+
+
+def _clusters(
+    context: Context,
+    grid: Grid,
+    layers: Sequence[Task],
+    land: Task,
+    k: int | None,
+    prior: Sequence[Sequence[float]] | None,
+    seed: int,
+) -> dict[str, Any]:
+    from landlang.layers.derive.kmeans import cluster
+
+    out, rasters = new_layer(context, grid, QUANTITY), [context.raster(task) for task in layers]
+    return {"kmeans": cluster(rasters, context.raster(land), k, prior, seed, out, context)}

@@ -1,42 +1,65 @@
-"""Turning a map's codes into class indices."""
+"""Turning the codes in a map's file into class indices.
+
+A class's index is its place in `Study.classes`, counted from 0.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from landlang.diagnostics.codes.data import Data
 from landlang.diagnostics.diagnostic import StudyError
+from landlang.diagnostics.span import Span
 from landlang.layers.faults import fault, listing
 from landlang.layers.grid import Grid
 from landlang.layers.read.align import Piece
 from landlang.layers.read.nodata import as_written, is_usual
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
-from landlang.study.study import Map, Study
 from landlang.tasks.context import Context
 
-# More distinct values than any legend has, and more than any has in an almost unbroken run.
+# A file is not a map of classes if it has more distinct values than the first number, or more
+# consecutive values than the second.
 CONTINUOUS, UNBROKEN = 300, 64
-# Codes that went through arithmetic in float32 come out a few last digits off.
+# Codes that went through float32 arithmetic may differ from a whole number by this much.
 ROUNDING = 1e-6
 UNDECLARED = 256
 
 
+class MapOrigin(NamedTuple):
+    """The name of a map's file and its place in the study, for error messages."""
+
+    name: str
+    span: Span
+
+
 class ClassCodes:
-    def __init__(self, study: Study, texts: Mapping[str, float]) -> None:
-        """`texts` are the values of a text field, which may be the names of the classes."""
-        index: dict[float, int] = dict.fromkeys(study.ignore, OUTSIDE)
-        for number, land_class in enumerate(study.classes):
-            index |= dict.fromkeys(land_class.codes, number)
-            names = land_class.name.casefold(), land_class.label.casefold()
-            index |= {code: number for text, code in texts.items() if text.casefold() in names}
-        self.count = len(study.classes)
+    """Looks up the class of each code."""
+
+    def __init__(
+        self,
+        codes: Sequence[Sequence[int]],
+        ignore: Sequence[int],
+        names: Sequence[Sequence[str]] = (),
+        texts: Mapping[str, float] = {},
+    ) -> None:
+        """`codes` and `names` are by class. `texts` gives the code of each value of a text field.
+
+        A text that is one of a class's names belongs to that class.
+        """
+        index: dict[float, int] = dict.fromkeys(ignore, OUTSIDE)
+        for number, own in enumerate(codes):
+            index |= dict.fromkeys(own, number)
+            folded = [name.casefold() for name in names[number]] if texts else []
+            index |= {code: number for text, code in texts.items() if text.casefold() in folded}
+        self.count = len(codes)
         self.texts = {code: text for text, code in texts.items()}
         self._codes = np.array(sorted(index), np.float64)
         self._classes = np.array([index[code] for code in sorted(index)], np.uint16)
 
     def classify(self, values: Array, valid: Array) -> Array:
-        """uint16: a class index, OUTSIDE or UNDECLARED."""
+        """Return each cell's class index, or OUTSIDE, or UNDECLARED for an unknown code."""
         if values.dtype.itemsize == 1:
             table = self._look_up(np.arange(256, dtype=np.uint8).view(values.dtype))
             classes = table.take(values.view(np.uint8))
@@ -60,8 +83,8 @@ class ClassCodes:
 
 
 def import_map(
-    entry: Map,
-    legend: ClassCodes,
+    origin: MapOrigin,
+    class_codes: ClassCodes,
     grid: Grid,
     read: Callable[[list[Tile]], Iterable[Piece]],
     runs: Sequence[list[Tile]],
@@ -69,11 +92,15 @@ def import_map(
     out: TiledRaster,
     context: Context,
 ) -> dict[str, Sequence[float]]:
+    """Write the class indices to `out`, and return the "cells" and the "area" of each class."""
+
     def convert(run: list[Tile]) -> tuple[Array, Array, Counter[float]]:
         cells, area = np.zeros(UNDECLARED + 1, np.int64), np.zeros(UNDECLARED + 1)
-        strays: Counter[float] = Counter()
+        unknown: Counter[float] = Counter()
         for tile, values, valid in read(run):
-            classes = legend.classify(values, valid if clip is None else valid & _on(clip, tile))
+            classes = class_codes.classify(
+                values, valid if clip is None else valid & _inside(clip, tile)
+            )
             counts = np.bincount(classes.ravel(), minlength=len(cells))
             cells += counts
             if counts[UNDECLARED]:
@@ -81,27 +108,27 @@ def import_map(
                     _snapped(values[classes == UNDECLARED]), return_counts=True
                 )
                 enough = codes[: CONTINUOUS + 1].tolist()
-                strays.update(dict(zip(enough, times.tolist(), strict=False)))
+                unknown.update(dict(zip(enough, times.tolist(), strict=False)))
                 continue
             if not grid.equal_cells:
                 weights = np.broadcast_to(grid.areas(tile), classes.shape)
                 area += np.bincount(classes.ravel(), weights.ravel(), len(area))
             out.put(tile, classes)
-        return cells[: legend.count], area[: legend.count], strays
+        return cells[: class_codes.count], area[: class_codes.count], unknown
 
-    cells, area = np.zeros(legend.count, np.int64), np.zeros(legend.count)
-    strays: Counter[float] = Counter()
-    for more_cells, more_area, more_strays in context.map(convert, runs, f"map {entry.year}"):
+    cells, area = np.zeros(class_codes.count, np.int64), np.zeros(class_codes.count)
+    unknown: Counter[float] = Counter()
+    for more_cells, more_area, more_unknown in context.map(convert, runs, origin.name):
         cells, area = cells + more_cells, area + more_area
-        strays.update(more_strays)
-        if len(strays) > CONTINUOUS:
+        unknown.update(more_unknown)
+        if len(unknown) > CONTINUOUS:
             break
-    if strays:
-        raise _undeclared(entry, strays, legend)
+    if unknown:
+        raise _undeclared(origin, unknown, class_codes)
     if not cells.any():
-        message = f"{entry.source.path.name} has no cell of any class"
+        message = f"{origin.name} has no cell of any class"
         fix = "check the map's nodata and `ignore`" + (", and `region`" if clip else "")
-        raise fault(Data.EMPTY_MAP, entry.source.span, message, fix)
+        raise fault(Data.EMPTY_MAP, origin.span, message, fix)
     return {
         "cells": cells.tolist(),
         "area": (cells * grid.cell_area if grid.equal_cells else area).tolist(),
@@ -109,7 +136,7 @@ def import_map(
 
 
 def is_code(value: float) -> bool:
-    """Whether a study can list it, in a class or in `ignore`."""
+    """Return whether a study can list this value, in a class or in `ignore`."""
     return not value % 1 and abs(value) <= 2**53
 
 
@@ -120,17 +147,17 @@ def _snapped(values: Array) -> Array:
     return np.where(np.isclose(values, whole, ROUNDING, ROUNDING), whole, values)
 
 
-def _on(clip: TiledRaster, tile: Tile) -> Array:
+def _inside(clip: TiledRaster, tile: Tile) -> Array:
     return clip.get(tile).view(bool)
 
 
-def _undeclared(entry: Map, strays: Counter[float], legend: ClassCodes) -> StudyError:
-    name, span = entry.source.path.name, entry.source.span
-    voids = [code for code in strays if is_usual(code) and not is_code(code)]
-    codes = sorted(code for code in strays if not is_usual(code))
+def _undeclared(origin: MapOrigin, unknown: Counter[float], class_codes: ClassCodes) -> StudyError:
+    name, span = origin
+    nodata_values = [code for code in unknown if is_usual(code) and not is_code(code)]
+    codes = sorted(code for code in unknown if not is_usual(code))
     fractions = [code for code in codes if code % 1]
     unbroken = np.count_nonzero(np.diff(codes) == 1) > UNBROKEN
-    if fractions or unbroken or len(strays) > CONTINUOUS:
+    if fractions or unbroken or len(unknown) > CONTINUOUS:
         sign = f"values such as {fractions[0]:.7g}" if fractions else f"over {UNBROKEN} values"
         return fault(
             Data.CONTINUOUS_MAP,
@@ -138,10 +165,10 @@ def _undeclared(entry: Map, strays: Counter[float], legend: ClassCodes) -> Study
             f"{name} holds {sign}, so it is a continuous layer and not a map of classes",
             "make it a driver; or, if it was resampled, resample the original by nearest neighbour",
         )
-    shown = {code: legend.texts.get(code) or as_written(code) for code in sorted(strays)}
-    counts = (f"{shown[c]} ({strays[c]:,} cell{'s' * (strays[c] != 1)})" for c in shown)
-    if voids:
-        fix = f"add nodata = {shown[voids[0]]} to raster(...)"
+    shown = {code: class_codes.texts.get(code) or as_written(code) for code in sorted(unknown)}
+    counts = (f"{shown[c]} ({unknown[c]:,} cell{'s' * (unknown[c] != 1)})" for c in shown)
+    if nodata_values:
+        fix = f"add nodata = {shown[nodata_values[0]]} to raster(...)"
     elif all(text.lstrip("-")[:1].isdigit() for text in shown.values()):
         line = f"ignore = [{', '.join(shown.values())}]"
         fix = f"add each to a class's codes, or if it is outside the study area: {line}"

@@ -1,4 +1,4 @@
-"""The steps that read files."""
+"""The tasks that read raster files, vector files and class maps onto the study's grid."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,68 +7,60 @@ import numpy as np
 
 from landlang.diagnostics.codes.data import Data
 from landlang.layers.faults import fault
-from landlang.layers.layer import Canvas, Layer
+from landlang.layers.grid import Grid
+from landlang.layers.layer import Layer, layer_task, new_layer
 from landlang.layers.read import align
-from landlang.layers.read.class_maps import ClassCodes, import_map
+from landlang.layers.read.class_maps import ClassCodes, MapOrigin, import_map
 from landlang.layers.read.nodata import voids
+from landlang.layers.read.raster_file import RasterFile
 from landlang.layers.read.sources import Sources
-from landlang.raster.tiled import OUTSIDE, Tile, TiledRaster, tiles
+from landlang.layers.read.vector_file import VectorFile
+from landlang.raster.tiled import OUTSIDE, Tile, tiles
 from landlang.study.expressions import Raster, Vector
-from landlang.study.node import describe
 from landlang.study.study import Map, Study
 from landlang.tasks.context import Context
+from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
 
+CodesByClass = list[tuple[int, ...]]
 
-class Imports:
-    def __init__(self, study: Study, sources: Sources, canvas: Canvas) -> None:
-        self._study, self._sources, self._canvas = study, sources, canvas
-        self._codes = {code for land_class in study.classes for code in land_class.codes}
+
+class FileTasks:
+    def __init__(self, study: Study, sources: Sources, grid: Grid) -> None:
+        self._study, self._sources, self._grid = study, sources, grid
 
     def raster(self, node: Raster) -> Layer:
-        file, grid = self._sources.raster(node), self._canvas.grid
-        kind = np.dtype(align.value_type(file))
-
-        def fill(out: TiledRaster, context: Context) -> None:
-            align.import_raster(file, grid, out, context)
-
-        return Layer(self._canvas.step(node.path.name, self._recipe(node), [], kind, fill), kind)
+        file, grid = self._sources.raster(node), self._grid
+        dtype = np.dtype(align.value_type(file))
+        read = call(_read_raster, file, grid, dtype)
+        task = layer_task(node.path.name, read, grid, dtype, digests=self._sources.digests)
+        return Layer(task, dtype)
 
     def vector(self, node: Vector, buffer: float, mark_small: bool = False) -> Layer:
-        """The result's "texts" gives the number that stands for each value of a text field."""
-        file, grid = self._sources.vector(node), self._canvas.grid
+        """In the task's result, "texts" gives the number that stands for each text of the field."""
+        file, grid, digests = self._sources.vector(node), self._grid, self._sources.digests
         numbers = np.float64 if node.categorical else np.float32
-        kind = np.dtype(numbers if node.field else np.uint8)
-
-        def fill(out: TiledRaster, context: Context) -> dict[str, Any]:
-            from landlang.layers.read.burn import burn
-
-            return {"texts": burn(file, grid, buffer, mark_small, out, context)}
-
-        recipe = [self._recipe(node), mark_small]
-        return Layer(self._canvas.step(node.path.name, recipe, [], kind, fill, tiled=False), kind)
+        dtype = np.dtype(numbers if node.field else np.uint8)
+        read = call(_read_vector, file, grid, dtype, buffer, mark_small)
+        task = layer_task(node.path.name, read, grid, dtype, digests=digests, tiled=False)
+        return Layer(task, dtype)
 
     def map(self, entry: Map, clip: Task | None) -> Task:
-        study, grid = self._study, self._canvas.grid
+        """Return the task that turns a map's codes into class indices, inside the zone `clip`."""
+        study, grid = self._study, self._grid
         source = entry.source.model_copy(update={"categorical": True})
+        codes = [each.codes for each in study.classes]
         if isinstance(source, Vector):
-            return self._vector_map(entry, self.vector(source, 0).step, clip)
-        file = self._sources.raster(source)
-        nodata = voids(file, self._codes)
-
-        def fill(out: TiledRaster, context: Context) -> dict[str, Any]:
-            inside = None if clip is None else context.raster(clip)
-            runs = align.runs(file, tiles(grid.shape) if inside is None else inside.tiles())
-
-            def read(run: list[Tile]) -> Iterator[align.Piece]:
-                return align.read_run(file, grid, run, nodata)
-
-            return import_map(entry, ClassCodes(study, {}), grid, read, runs, inside, out, context)
-
-        recipe = [self._recipe(source), [c.codes for c in study.classes], study.ignore]
-        return self._canvas.step(f"map {entry.year}", recipe, [clip], np.uint8, fill, blank=OUTSIDE)
+            names = [(each.name, each.label) for each in study.classes]
+            origin, values = MapOrigin(source.path.name, source.span), self.vector(source, 0).task
+            read = call(_read_vector_map, origin, values, grid, codes, study.ignore, names, clip)
+        else:
+            file = self._sources.raster(source)
+            read = call(_read_raster_map, file, grid, codes, study.ignore, clip)
+        return layer_task(f"map {entry.year}", read, grid, np.uint8, digests=self._sources.digests)
 
     def check_map(self, entry: Map) -> None:
+        """Raise an error if the header shows that a file cannot be read as a map."""
         source = entry.source
         if isinstance(source, Vector):
             if source.field is None:
@@ -88,30 +80,59 @@ class Imports:
                     f"or nodata = {tag:g} if they are outside the study area",
                 )
 
-    def _vector_map(self, entry: Map, burnt: Task, clip: Task | None) -> Task:
-        study, grid = self._study, self._canvas.grid
 
-        def fill(out: TiledRaster, context: Context) -> dict[str, Any]:
-            values, legend = (
-                context.raster(burnt),
-                ClassCodes(study, context.result(burnt)["texts"] or {}),
-            )
-            inside = None if clip is None else context.raster(clip)
+def _read_raster(context: Context, file: RasterFile, grid: Grid, dtype: np.dtype) -> dict[str, Any]:
+    align.import_raster(file, grid, new_layer(context, grid, dtype), context)
+    return {}
 
-            def read(run: list[Tile]) -> Iterator[align.Piece]:
-                for tile in run:
-                    yield tile, (codes := values.get(tile)), ~np.isnan(codes)
 
-            runs = [[tile] for tile in values.tiles()]
-            return import_map(entry, legend, grid, read, runs, inside, out, context)
+def _read_vector(
+    context: Context, file: VectorFile, grid: Grid, dtype: np.dtype, buffer: float, mark_small: bool
+) -> dict[str, Any]:
+    from landlang.layers.read.burn import burn
 
-        recipe = [[(c.codes, c.name, c.label) for c in study.classes], study.ignore]
-        label = f"map {entry.year}"
-        return self._canvas.step(label, recipe, [burnt, clip], np.uint8, fill, blank=OUTSIDE)
+    out = new_layer(context, grid, dtype)
+    return {"texts": burn(file, grid, buffer, mark_small, out, context)}
 
-    def _recipe(self, node: Raster | Vector) -> Any:
-        recipe = describe(node, self._sources.digest)
-        if isinstance(node, Vector):
-            return recipe
-        placed = self._sources.raster(node).grid  # It may have been borrowed from another file.
-        return [recipe, placed.wkt, placed.transform[:6]]
+
+def _read_raster_map(
+    context: Context,
+    file: RasterFile,
+    grid: Grid,
+    codes: CodesByClass,
+    ignore: tuple[int, ...],
+    clip: Task | None,
+) -> dict[str, Any]:
+    nodata = voids(file, {code for own in codes for code in own})
+    inside = None if clip is None else context.raster(clip)
+    runs = align.runs(file, tiles(grid.shape) if inside is None else inside.tiles())
+
+    def read(run: list[Tile]) -> Iterator[align.Piece]:
+        return align.read_run(file, grid, run, nodata)
+
+    origin = MapOrigin(file.node.path.name, file.node.span)
+    out = context.output.create_raster(grid.shape, np.uint8, OUTSIDE)
+    return import_map(origin, ClassCodes(codes, ignore), grid, read, runs, inside, out, context)
+
+
+def _read_vector_map(
+    context: Context,
+    origin: MapOrigin,
+    field: Task,
+    grid: Grid,
+    codes: CodesByClass,
+    ignore: tuple[int, ...],
+    names: list[tuple[str, str]],
+    clip: Task | None,
+) -> dict[str, Any]:
+    values = context.raster(field)
+    class_codes = ClassCodes(codes, ignore, names, context.result(field)["texts"] or {})
+    inside = None if clip is None else context.raster(clip)
+
+    def read(run: list[Tile]) -> Iterator[align.Piece]:
+        for tile in run:
+            yield tile, (found := values.get(tile)), ~np.isnan(found)
+
+    runs = [[tile] for tile in values.tiles()]
+    out = context.output.create_raster(grid.shape, np.uint8, OUTSIDE)
+    return import_map(origin, class_codes, grid, read, runs, inside, out, context)

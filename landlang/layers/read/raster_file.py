@@ -1,8 +1,8 @@
-"""Opening a raster safely, and what its header says."""
+"""Opening a raster file safely, and reading its header."""
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -16,14 +16,15 @@ from landlang.layers.grid import Grid
 from landlang.layers.read.offline import GDAL_ERRORS, offline, on_earth, parse_crs
 from landlang.layers.read.vrt import localise, parse_vrt
 from landlang.study.expressions import Raster
+from landlang.tasks.inputs import LOCATION
 
-# Formats that hold their own cells, and so cannot point GDAL at anything else.
+# These formats hold their own cells, so they cannot send GDAL to another file or address.
 DRIVERS = [
     "GTiff", "HFA", "RST", "AAIGrid", "GRASSASCIIGrid", "AIG", "EHdr", "ENVI", "SAGA", "GPKG",
     "PNG", "JP2OpenJPEG",
 ]  # fmt: skip
-# Of those, the ones where a short file may read as zeros.
-BARE_CELLS = {"RST", "EHdr", "ENVI", "SAGA"}
+# In these formats, GDAL may read the missing end of a short file as zeros.
+RAW_FORMATS = {"RST", "EHdr", "ENVI", "SAGA"}
 MAX_VRT_DEPTH = 4
 MAX_SOURCE_SIDE = 5_000_000
 MAX_BLOCK_BYTES = 1 << 30
@@ -32,14 +33,15 @@ MAX_BLOCK_BYTES = 1 << 30
 @dataclass(frozen=True)
 class RasterFile:
     node: Raster
-    address: str  # what GDAL opens: the path, or the vetted text of a VRT
+    # What GDAL opens: the path, or the checked text of a VRT.
+    address: str = field(metadata=LOCATION)
     driver: str
     files: tuple[Path, ...]  # sidecars included
     grid: Grid
     band: int
     dtype: str
     tag: float | None  # the file's own nodata value
-    masked: bool  # by a mask band, a mask sidecar or an alpha band
+    masked: bool  # whether it has a mask band, a mask file or an alpha band
     scale: float
     offset: float
 
@@ -54,36 +56,45 @@ class RasterFile:
 
 def read_header(node: Raster) -> RasterFile:
     with offline():
-        address, driver, files = _vet(node.path, node.span, 0)
-        try:
-            with DatasetReader(address, driver=[driver]) as dataset:
-                band = _band(node, dataset)
-                _check_size(node, dataset, band)
-                crs = parse_crs(node.crs, node.span) if node.crs else on_earth(dataset.crs)
-                return RasterFile(
-                    node,
-                    address,
-                    driver,
-                    tuple(dict.fromkeys(files)),
-                    Grid(dataset.shape, dataset.transform, crs),
-                    band,
-                    dataset.dtypes[band - 1],
-                    dataset.nodatavals[band - 1],
-                    MaskFlags.per_dataset in dataset.mask_flag_enums[band - 1],
-                    dataset.scales[band - 1],
-                    dataset.offsets[band - 1],
-                )
-        except GDAL_ERRORS:
-            raise damaged(node.path, node.span) from None
+        return _header(node, *_safe_address(node.path, node.span, 0))
 
 
-def _vet(path: Path, span: Span, depth: int) -> tuple[str, str, list[Path]]:
-    """What to open, with which driver, and every file that this will read."""
+def read_memory_header(node: Raster, address: str) -> RasterFile:
+    """Read the header of a GeoTIFF that landlang has put in GDAL's memory."""
+    with offline():
+        return _header(node, address, "GTiff", [])
+
+
+def _header(node: Raster, address: str, driver: str, files: list[Path]) -> RasterFile:
+    try:
+        with DatasetReader(address, driver=[driver]) as dataset:
+            band = _band(node, dataset)
+            _check_size(node, dataset, band)
+            crs = parse_crs(node.crs, node.span) if node.crs else on_earth(dataset.crs)
+            return RasterFile(
+                node,
+                address,
+                driver,
+                tuple(dict.fromkeys(files)),
+                Grid(dataset.shape, dataset.transform, crs),
+                band,
+                dataset.dtypes[band - 1],
+                dataset.nodatavals[band - 1],
+                MaskFlags.per_dataset in dataset.mask_flag_enums[band - 1],
+                dataset.scales[band - 1],
+                dataset.offsets[band - 1],
+            )
+    except GDAL_ERRORS:
+        raise damaged(node.path, node.span) from None
+
+
+def _safe_address(path: Path, span: Span, depth: int) -> tuple[str, str, list[Path]]:
+    """Return the address to open, its driver, and every file that GDAL will then read."""
     try:
         with DatasetReader(str(path), driver=DRIVERS) as dataset:
-            _vet_sidecars(path, dataset, span)
+            _check_sidecars(path, dataset, span)
             files = [path, *map(Path, dataset.files)]
-            return str(path), dataset.driver, [file for file in files if _matters(file)]
+            return str(path), dataset.driver, [file for file in files if _affects_cells(file)]
     except GDAL_ERRORS:
         tree = parse_vrt(path)
     if tree is None:
@@ -95,15 +106,15 @@ def _vet(path: Path, span: Span, depth: int) -> tuple[str, str, list[Path]]:
     files = [path]
 
     def source(inner: Path) -> str:
-        address, driver, used = _vet(inner, span, depth + 1)
+        address, driver, used = _safe_address(inner, span, depth + 1)
         files.extend(used)
         return address if driver == "VRT" else f"vrt://{address}?if={driver}"
 
     return localise(tree, path, span, source), "VRT", files
 
 
-def _vet_sidecars(path: Path, dataset: DatasetReader, span: Span) -> None:
-    """GDAL opens overviews and masks with any driver, even when only asked about nodata."""
+def _check_sidecars(path: Path, dataset: DatasetReader, span: Span) -> None:
+    """Refuse overview and mask files that are not TIFFs. GDAL would open them with any driver."""
     if dataset.tags(ns="OVERVIEWS"):
         raise not_local(path, span, "takes its overviews from another address")
     for home in {path, *path.glob("*.adf"), *([path.parent] if path.suffix == ".adf" else [])}:
@@ -112,13 +123,13 @@ def _vet_sidecars(path: Path, dataset: DatasetReader, span: Span) -> None:
                 continue
             try:
                 with DatasetReader(str(sidecar), driver=["GTiff"]) as inner:
-                    _vet_sidecars(sidecar, inner, span)
+                    _check_sidecars(sidecar, inner, span)
             except GDAL_ERRORS:
                 message = f"{sidecar.name} is not a TIFF, so it could point anywhere"
                 raise fault(Data.NOT_LOCAL, span, message, f"delete {sidecar.name}") from None
 
 
-def _matters(file: Path) -> bool:
+def _affects_cells(file: Path) -> bool:
     return file.is_file() and file.suffix.lower() not in (".ovr", ".rrd")
 
 
@@ -143,7 +154,7 @@ def _check_size(node: Raster, dataset: DatasetReader, band: int) -> None:
     if "complex" in kind or dataset.transform.is_degenerate:
         raise damaged(node.path, node.span)
     size = np.dtype(kind).itemsize * dataset.count
-    if dataset.driver in BARE_CELLS and node.path.stat().st_size < rows * cols * size:
+    if dataset.driver in RAW_FORMATS and node.path.stat().st_size < rows * cols * size:
         raise damaged(node.path, node.span)
     high, wide = dataset.block_shapes[band - 1]
     if max(rows, cols) > MAX_SOURCE_SIDE or high * wide * size > MAX_BLOCK_BYTES:

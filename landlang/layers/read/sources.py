@@ -1,8 +1,9 @@
-"""Every file that a study reads: its header, its coordinate system and its hash."""
+"""The files that a study reads, each with its header and the hash of its content."""
 
 import dataclasses
 import difflib
 import hashlib
+from collections.abc import Mapping
 from pathlib import Path
 
 from affine import Affine
@@ -26,13 +27,18 @@ File = RasterFile | VectorFile
 
 
 class Sources:
-    def __init__(self, study: Study, found: list[Diagnostic]) -> None:
-        self._study = study
+    """Opens and hashes every file when it is made, and adds any errors to `found`."""
+
+    def __init__(
+        self, study: Study, found: list[Diagnostic], in_memory: Mapping[Path, str] = {}
+    ) -> None:
+        self._study, self._in_memory = study, in_memory
         self._headers: dict[tuple[object, ...], File] = {}
-        self._digests: dict[Path, str] = {}
-        self.refused: dict[Span, Diagnostic] = {}  # calls whose files cannot be used
-        self.inputs: dict[Path, str] = {}
-        self.nodes: list[Raster | Vector] = []  # those that open; maps first, latest first
+        # For the keys of tasks: the hash of each file, or of all the files in a folder.
+        self.digests: dict[Path, str] = dict(in_memory)
+        self.refused: dict[Span, Diagnostic] = {}  # files that cannot be used, by their call
+        self.inputs: dict[Path, str] = {}  # for run.json: the SHA-256 of each file
+        self.nodes: list[Raster | Vector] = []  # that open; the latest map comes first
         for node in dict.fromkeys(
             node
             for node in walk([study.maps[::-1], study])
@@ -48,7 +54,7 @@ class Sources:
                     self._hash(path, (path,), node.span)
 
     def raster(self, node: Raster) -> RasterFile:
-        """What the header lacks, a place or a CRS, comes from a raster on the same grid."""
+        """Return a raster's header. A missing position or CRS is taken from a matching raster."""
         file = self._header(node)
         assert isinstance(file, RasterFile)
         grid = file.grid
@@ -70,16 +76,16 @@ class Sources:
     def file(self, node: Raster | Vector) -> File:
         return self.raster(node) if isinstance(node, Raster) else self.vector(node)
 
-    def digest(self, path: Path) -> str:
-        """Stands for a file with its sidecars; for one that is not data, just its name."""
-        return self._digests.get(path, path.name)
-
     def _header(self, node: Raster | Vector) -> File:
         if node.span in self.refused:
             raise StudyError(self.refused[node.span])
         choice = (node.band,) if isinstance(node, Raster) else (node.layer, node.field)
         key = (node.path, node.crs, *choice)
-        if key not in self._headers:
+        if key in self._headers:
+            return self._headers[key]
+        if isinstance(node, Raster) and node.path in self._in_memory:
+            self._headers[key] = raster_file.read_memory_header(node, self._in_memory[node.path])
+        else:
             self._require(node.path, node.span, folders=True)
             file: File
             if isinstance(node, Raster):
@@ -124,5 +130,7 @@ class Sources:
                 except OSError as error:
                     message = f"{name.name} cannot be read: {error.strerror}"
                     raise fault(Data.UNREADABLE, span, message, "check its permissions") from None
-        hashes = " ".join(self.inputs[name] for name in files)
-        self._digests[path] = hashlib.sha256(hashes.encode()).hexdigest()
+            self.digests[name] = self.inputs[name]
+        if path not in files:
+            hashes = " ".join(self.inputs[name] for name in files)
+            self.digests[path] = hashlib.sha256(hashes.encode()).hexdigest()

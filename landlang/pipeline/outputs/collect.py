@@ -1,4 +1,4 @@
-"""Everything that a run writes, as steps and then as files."""
+"""Collecting the tasks of a whole run, and then their results into the summary and the files."""
 
 import shutil
 from collections.abc import Collection, Sequence
@@ -12,12 +12,14 @@ from landlang.diagnostics.codes.validation import Assessment
 from landlang.diagnostics.diagnostic import Diagnostic
 from landlang.layers.landscape import Landscape
 from landlang.outcomes.areas import AreaCounter
-from landlang.pipeline.outputs.geotiffs import copy_maps, potential_maps
+from landlang.pipeline.geotiffs import copy_maps
 from landlang.pipeline.outputs.history import History, clusterings, outlines
+from landlang.pipeline.outputs.potential_maps import potential_maps
 from landlang.pipeline.scenarios.comparison import ComparisonResults, pairs, reference
 from landlang.pipeline.scenarios.runs import Runs
 from landlang.pipeline.scenarios.scenario import ScenarioResults
-from landlang.pipeline.training.model_tasks import screening_step
+from landlang.pipeline.training.driver_screening import screening_task
+from landlang.pipeline.training.model_fit import findings
 from landlang.pipeline.validation.leaks import leaks
 from landlang.pipeline.validation.validation import ValidationResults
 from landlang.report.atlas import Pictures
@@ -28,15 +30,18 @@ from landlang.tasks.task import Phase, Task
 
 
 class Outputs:
-    """`only` names scenarios and validations; a scenario brings its ancestors, for comparison."""
+    """`only` names scenarios and validations. A scenario's ancestors are run too, to compare."""
 
-    def __init__(self, land: Landscape, only: Collection[str] = ()) -> None:
+    def __init__(self, land: Landscape, only: Collection[str], device: str) -> None:
         self.land, study = land, land.study
         chosen = study.chosen(only)
         compared = [(each, other) for each in chosen if (other := reference(each, chosen))]
         self._scenarios = {
             each.name: ScenarioResults(
-                land, each, max([each.runs, *(pairs(a, b) for a, b in compared if b is each)])
+                land,
+                each,
+                max([each.runs, *(pairs(a, b) for a, b in compared if b is each)]),
+                device,
             )
             for each in chosen
         }
@@ -45,30 +50,29 @@ class Outputs:
             for a, b in compared
         }
         self._validations = {
-            each.name: ValidationResults(land, each)
+            each.name: ValidationResults(land, each, device)
             for each in study.validations
             if not only or each.name in only
         }
         self._history = History(land)
         self._outlines = outlines(land, chosen)
         self._clusterings = clusterings(land)
-        self._screening = screening_step(land, study.maps[-1].year)
+        self._screening = screening_task(land, study.maps[-1].year)
         self._potentials = {
-            name: potential_maps(land, runs.first.potentials, runs.spec.start, name)
-            for name, (runs, _) in self._models().items()
+            name: potential_maps(land, runs) for name, (runs, _) in self._models().items()
         }
         parts = (self._validations, self._scenarios, self._comparisons)
-        self.steps: list[Task] = [
-            *(step for part in parts for each in part.values() for step in each.steps),
+        self.tasks: list[Task] = [
+            *(task for part in parts for each in part.values() for task in each.tasks),
             *self._potentials.values(),
-            *self._history.steps,
+            *self._history.tasks,
             *self._outlines.values(),
             *self._clusterings.values(),
             *([self._screening] if self._screening else []),
         ]
 
     def check(self, context: Context) -> list[Diagnostic]:
-        """Drivers that give away a hindcast's answer."""
+        """Find the drivers and zones that give away a hindcast's answer."""
         validations = [each.validation for each in self._validations.values()]
         return [found for each in validations for found in leaks(self.land, each, context)]
 
@@ -79,39 +83,44 @@ class Outputs:
                 scenario.write(folder / "scenarios" / name, summary.scenarios[name], context)
             for name, compared in self._comparisons.items():
                 (folder / "differences").mkdir(exist_ok=True)
-                written = context.run(compared.difference) / "difference.tif"
+                written = context.run(compared.difference).path("difference.tif")
                 shutil.copyfile(written, folder / "differences" / f"{name}.tif")
             for name, validation in self._validations.items():
                 validation.write(folder / "validation" / name, context)
-            for name, step in self._potentials.items():
-                copy_maps(context.run(step), folder / "potentials" / name)
+            for name, task in self._potentials.items():
+                copy_maps(context.run(task).path(), folder / "potentials" / name)
             write_report(folder, self.land.study, summary, self._pictures(context), context)
         summary.timings = {p: round(context.seconds.get(p, 0.0), 3) for p in get_args(Phase)}
         (folder / "summary.json").write_text(summary.model_dump_json(indent=1), "utf-8")
         return summary
 
     def unmet(self, summary: Summary) -> list[Diagnostic]:
+        """Return an error for each `expect` that is not met."""
         return [
             Diagnostic(
                 Assessment.UNMET_EXPECTATION,
                 f"this expectation of {name} is not met: "
                 + wording.listed(
-                    f"{score} is {value:.4g}" for score, value in tried.scores.items()
+                    f"{score} is {value:.4g}" for score, value in tested.scores.items()
                 ),
                 written.span,
                 "see where the model errs in report.html, then improve it or expect less",
             )
             for name, results in self._validations.items()
-            for written, tried in zip(
+            for written, tested in zip(
                 results.validation.expectations, summary.hindcasts[name].expectations, strict=True
             )
-            if not tried.met
+            if not tested.met
         ]
 
     def _models(self) -> dict[str, tuple[Runs, int]]:
-        """Each model's latest use, by a scenario if any, and the latest map that its fit saw."""
+        """Return the runs that stand for each model, and the year of the last map that it saw.
+
+        They are those of the scenario with the latest start, and preferably of one that overrides
+        no driver. A model that no scenario uses is taken from a hindcast.
+        """
         uses = [(each.runs, each.scenario.start) for each in self._scenarios.values()]
-        uses.sort(key=lambda use: -use[1])
+        uses.sort(key=lambda use: (-use[1], bool(use[0].spec.overrides)))
         for each in self._validations.values():
             models = each.main.models
             uses += [(models[name], each.main.known) for name in models if name not in BASELINES]
@@ -123,8 +132,8 @@ class Outputs:
     def _summary(self, context: Context, warnings: Sequence[Diagnostic]) -> Summary:
         study, grid, unit = self.land.study, self.land.grid, AreaCounter(self.land.grid).unit
         scores = {name: each.scores(context) for name, each in self._validations.items()}
-        outcomes = {name: each.outcome(context) for name, each in self._scenarios.items()}
-        comparisons = {name: each.comparison(context) for name, each in self._comparisons.items()}
+        scenarios = {name: each.summary(context) for name, each in self._scenarios.items()}
+        comparisons = {name: each.summary(context) for name, each in self._comparisons.items()}
         return Summary(
             title=study.title,
             note=study.note,
@@ -140,38 +149,42 @@ class Outputs:
             },
             measure_units={each.name: each.unit for each in study.measures},
             history=self._history.areas(context),
-            scenarios=outcomes,
+            scenarios=scenarios,
             comparisons=comparisons,
             validation=scores,
-            hindcasts={n: each.trial(scores[n], context) for n, each in self._validations.items()},
+            hindcasts={
+                n: each.summary(scores[n], context) for n, each in self._validations.items()
+            },
             fits=[
-                FitSummary(model=name, known=known, findings=context.result(runs.fit))
+                FitSummary(model=name, known=known, findings=findings(runs.fitted, context))
                 for name, (runs, known) in self._models().items()
             ],
-            screening=context.result(self._screening)["screening"] if self._screening else [],
-            clusters={n: context.result(s)["kmeans"] for n, s in self._clusterings.items()},
+            screening=context.result(self._screening) if self._screening else [],
+            clusters={n: context.result(t)["kmeans"] for n, t in self._clusterings.items()},
             growth=self._history.growth(context),
-            remarks=remarks(study, outcomes, comparisons, wording.UNITS[unit]),
+            remarks=remarks(study, scenarios, comparisons, wording.UNITS[unit]),
             warnings=[f"{each.code.id}: {each.message}" for each in warnings],
         )
 
     def _pictures(self, context: Context) -> Pictures:
-        run = context.run
+        def path(task: Task, name: str = "") -> Path:
+            return context.run(task).path(name)
+
         return Pictures(
-            history=run(self._history.frames),
-            outlines={name: run(step) / "outline.png" for name, step in self._outlines.items()},
-            scenarios={name: run(each.frames) for name, each in self._scenarios.items()},
+            history=path(self._history.frames),
+            outlines={name: path(task, "outline.png") for name, task in self._outlines.items()},
+            scenarios={name: path(each.frames) for name, each in self._scenarios.items()},
             differences={
-                name: run(each.difference) / "difference.png"
+                name: path(each.difference, "difference.png")
                 for name, each in self._comparisons.items()
             },
             agreements={
-                name: run(each.ensemble) / "agreement.png"
+                name: path(each.ensemble, "agreement.png")
                 for name, each in self._scenarios.items()
                 if each.ensemble
             },
             errors={
-                name: {model: run(step) / "errors.png" for model, step in each.details.items()}
+                name: {model: path(task, "errors.png") for model, task in each.details.items()}
                 for name, each in self._validations.items()
             },
         )

@@ -1,52 +1,50 @@
-"""What is mapped, not simulated: pictures of the past and of zones, and growth diagnostics."""
+"""What the report shows of the mapped past: the maps, the zones, and how a class grew."""
 
 from collections.abc import Sequence
-from functools import partial
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 
 from landlang.assess import wording
 from landlang.assess.schema.scenario import ByClass
 from landlang.layers.derive.deriver import first_year
-from landlang.layers.landscape import Landscape
+from landlang.layers.grid import Grid
+from landlang.layers.landscape import Landscape, ZoneTask
 from landlang.outcomes import growth
 from landlang.outcomes.areas import AreaCounter
 from landlang.outcomes.growth import GrowthDiagnostics
-from landlang.outcomes.zoning import Zoning
+from landlang.outcomes.zone_parts import zone_parts
 from landlang.report import pictures
 from landlang.study.expressions import Dated, Distance, KMeans
 from landlang.study.node import walk
-from landlang.study.study import Scenario
+from landlang.study.study import LandClass, Scenario
 from landlang.tasks.context import Context
-from landlang.tasks.document import document
+from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
 
-# Each period needs a distance layer of its own, so rings are drawn for the latest few.
+# Growth is shown in rings of distance for this many of the latest intervals, and of the drivers.
+# Each interval needs a distance layer of its own.
 RING_PERIODS, RING_DRIVERS = 3, 4
 MOST_OUTLINES = 12
 
+# By the name of a driver, and then by the interval at whose start it is taken.
+DistanceLayers = dict[str, dict[tuple[int, int], Task]]
+
 
 def outlines(land: Landscape, scenarios: Sequence[Scenario]) -> dict[str, Task]:
-    """A picture of each zone's border, those that rules use first."""
-
-    def draw(zone: Task, folder: Path, context: Context) -> None:
-        pictures.save_outline(folder / "outline.png", context.raster(zone), context)
-
+    """Return the tasks that draw the borders of zones. The zones that rules use come first."""
     zones = [(rule.zone, each.start) for each in scenarios for rule in each.rules if rule.zone]
     zones += [(zone, each.start) for each in scenarios for zone in each.zones]
     found: dict[str, Task] = {}
     for zone, start in zones:
         if zone.name not in found and len(found) < MOST_OUTLINES:
-            needs = Zoning(land, zone, start).steps
-            label = f"outline {zone.name}"
-            found[zone.name] = Task("report", label, "outline", needs, partial(draw, needs[0]))
+            draw = call(_draw_outline, land.zone_task(zone, start).task)
+            found[zone.name] = Task("report", f"outline {zone.name}", draw)
     return found
 
 
 def clusterings(land: Landscape) -> dict[str, Task]:
-    """The k-means layer within each driver or zone that has one, as of the latest map."""
+    """Return the k-means layer of each driver or zone that has one, as of the latest map."""
     study, latest = land.study, land.study.maps[-1].year
     named = [(each.name, each.expr) for each in study.drivers]
     named += [(each.name, each.expr) for each in study.zones]
@@ -60,79 +58,85 @@ def clusterings(land: Landscape) -> dict[str, Task]:
 
 class History:
     def __init__(self, land: Landscape) -> None:
-        self.land, self.ground, study = land, AreaCounter(land.grid), land.study
-        self.maps = {each.year: land.map(each.year) for each in study.maps}
-        self._periods = list(pairwise(self.maps))
-        self._colors = [each.color for each in study.classes]
-        recipe = ["history", list(self.maps), self._colors]
-        self.frames = Task("report", "picture the maps", recipe, self.maps.values(), self._draw)
-        self.steps = [self.frames]
-        if self._periods:
-            districts = next((zone for zone in study.zones if zone.partition), None)
-            self._districts = Zoning(land, districts, max(self.maps))
-            self._distances = self._distance_layers()
-            layers = [step for each in self._distances.values() for step in each.values()]
-            names = [[each.name for each in study.classes], districts and districts.name]
-            needs = [*self.maps.values(), *self._districts.steps, *layers]
-            recipe = ["growth", list(self.maps), names, list(self._distances)]
-            self._growth = document("diagnose growth", recipe, needs, self._diagnose)
-            self.steps.append(self._growth)
+        self._land, study, latest = land, land.study, land.study.maps[-1].year
+        self._maps = land.maps_until(latest)
+        colors = [each.color for each in study.classes]
+        self.frames = Task("report", "picture the maps", call(_draw_maps, self._maps, colors))
+        self.tasks, self._growth = [self.frames], None
+        if len(self._maps) > 1:
+            zone = next((zone for zone in study.zones if zone.partition), None)
+            districts = (zone.name, land.zone_task(zone, latest)) if zone else None
+            distances = self._distance_layers()
+            diagnose = call(_diagnose, self._maps, districts, distances, land.grid, study.classes)
+            self._growth = Task("report", "diagnose growth", diagnose)
+            self.tasks.append(self._growth)
 
     def areas(self, context: Context) -> dict[int, ByClass]:
-        names = [each.name for each in self.land.study.classes]
+        names = [each.name for each in self._land.study.classes]
+        counter = AreaCounter(self._land.grid)
         return {
-            year: dict(zip(names, self.ground.shown_m2(context.result(step)["area"]), strict=True))
-            for year, step in self.maps.items()
+            year: dict(zip(names, counter.shown_m2(context.result(task)["area"]), strict=True))
+            for year, task in self._maps.items()
         }
 
     def growth(self, context: Context) -> GrowthDiagnostics | None:
-        return GrowthDiagnostics(**context.result(self._growth)) if self._periods else None
+        return GrowthDiagnostics(**context.result(self._growth)) if self._growth else None
 
-    def _distance_layers(self) -> dict[str, dict[tuple[int, int], Task]]:
-        found: dict[str, dict[tuple[int, int], Task]] = {}
-        for driver in self.land.study.drivers if self.land.grid.units_known else ():
+    def _distance_layers(self) -> DistanceLayers:
+        land, found = self._land, DistanceLayers()
+        for driver in land.study.drivers if land.grid.units_known else ():
             latest = driver.expr.layers[-1][1] if isinstance(driver.expr, Dated) else driver.expr
             layers = {
-                (a, b): self.land.layer(driver.expr, a, self.maps[a])
-                for a, b in self._periods[-RING_PERIODS:]
-                if isinstance(latest, Distance) and a >= first_year(driver.expr)
+                (start, end): land.layer(driver.expr, start, self._maps[start])
+                for start, end in list(pairwise(self._maps))[-RING_PERIODS:]
+                if isinstance(latest, Distance) and start >= first_year(driver.expr)
             }
             if layers and len(found) < RING_DRIVERS:
                 found[driver.name] = layers
         return found
 
-    def _draw(self, folder: Path, context: Context) -> None:
-        for year, step in self.maps.items():
-            shown = pictures.sample(context.raster(step), context)
-            pictures.save(folder / f"{year}.png", shown, self._colors)
 
-    def _diagnose(self, context: Context) -> GrowthDiagnostics:
-        classes, ground = self.land.study.classes, self.ground
-        first, *_, last = (np.array(context.result(step)["area"]) for step in self.maps.values())
-        grower = growth.growing_class(classes, first, last)
-        maps = {year: context.raster(step) for year, step in self.maps.items()}
-        districts = self._districts.parts(context)
-        if zone := self._districts.zone:  # A bare number would be lost in a sentence.
-            districts.labels = [f"{zone.name} {n}" if n.isdigit() else n for n in districts.labels]
-        rows = [
-            row
-            for a, b in self._periods
-            for row in growth.measure(
-                (a, b), (maps[a], maps[b]), grower, districts, ground, context
+def _draw_outline(context: Context, zone: Task) -> None:
+    pictures.save_outline(context.output.path("outline.png"), context.raster(zone), context)
+
+
+def _draw_maps(context: Context, maps: dict[int, Task], colors: list[str]) -> None:
+    for year, task in maps.items():
+        shown = pictures.sample(context.raster(task), context)
+        pictures.save(context.output.path(f"{year}.png"), shown, colors)
+
+
+def _diagnose(
+    context: Context,
+    tasks: dict[int, Task],
+    partition: tuple[str, ZoneTask] | None,
+    distances: DistanceLayers,
+    grid: Grid,
+    classes: tuple[LandClass, ...],
+) -> GrowthDiagnostics:
+    first, *_, last = (np.array(context.result(task)["area"]) for task in tasks.values())
+    growing, counter = growth.growing_class(classes, first, last), AreaCounter(grid)
+    maps = {year: context.raster(task) for year, task in tasks.items()}
+    districts = zone_parts(partition[1] if partition else None, context)
+    if partition:  # A sentence about "district 7" is clearer than one about "7".
+        districts.labels = [f"{partition[0]} {n}" if n.isdigit() else n for n in districts.labels]
+    rows = [
+        row
+        for a, b in pairwise(maps)
+        for row in growth.measure((a, b), (maps[a], maps[b]), growing, districts, counter, context)
+    ]
+    rings = []
+    for name, layers in distances.items():
+        gains = {
+            wording.period((a, b)): growth.gain_by_distance(
+                (maps[a], maps[b]), growing, context.raster(task), counter, context
             )
-        ]
-        rings = []
-        for name, layers in self._distances.items():
-            fine = {
-                wording.period((a, b)): growth.gain_by_distance(
-                    (maps[a], maps[b]), grower, context.raster(step), ground, context
-                )
-                for (a, b), step in layers.items()
-            }
-            rings.append(growth.rings(name, fine, ground))
-        return GrowthDiagnostics(
-            land_class=classes[grower].name,
-            periods=rows,
-            rings=rings,
-            warnings=growth.warning_signs(rows),
-        )
+            for (a, b), task in layers.items()
+        }
+        rings.append(growth.rings(name, gains, counter))
+    return GrowthDiagnostics(
+        land_class=classes[growing].name,
+        periods=rows,
+        rings=rings,
+        warnings=growth.warning_signs(rows),
+    )

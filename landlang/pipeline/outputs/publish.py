@@ -1,4 +1,4 @@
-"""Putting a run's files in the output folder: all of them or none, and harming nobody else's."""
+"""Moving a run's files into the run folder. Either all arrive or none, and no other is harmed."""
 
 import contextlib
 import hashlib
@@ -19,18 +19,18 @@ from landlang.diagnostics.span import Span
 
 RECORD = "run.json"
 FORMAT = 1
-# Listed without a hash: one holds the list, and the other holds timings.
+# These are listed without a hash. The first holds the list itself, and the second holds timings.
 UNHASHED = (RECORD, "summary.json")
-# GIS programs rewrite these to note a raster's statistics.
+# GIS programs write a raster's statistics into these files, which does not count as an edit.
 SIDECAR = ".aux.xml"
 
 
 class Destination:
     """`run.json` lists the files that a run wrote, and only those are ever replaced or removed.
 
-    Files are gathered beside the folder. If it holds nothing but landlang's, the two are swapped.
-    Otherwise they move in one by one, and a run that is killed in that instant is completed by the
-    next.
+    The new files are first written beside the run folder. If the run folder holds only landlang's
+    files, the two folders are swapped. Otherwise the files move in one by one. If the run is killed
+    at that moment, the next run finishes the move.
     """
 
     def __init__(self, folder: Path, span: Span) -> None:
@@ -44,13 +44,14 @@ class Destination:
         self.set_aside: list[Path] = []
 
     def check(self) -> None:
-        """Refuse now, not after the work, a folder that plainly cannot take the results."""
+        """Raise an error before any work is done, if the folder clearly cannot take the results."""
         with self._lock:
             self._finish()
             self._refuse_clashes(["report.html", *UNHASHED])
 
     @contextlib.contextmanager
     def writing(self, record: dict[str, Any]) -> Iterator[Path]:
+        """Give a folder to write into. Its files are published if the block ends without error."""
         with self._lock:
             self._finish()
             draft = self._work / "draft"
@@ -70,6 +71,7 @@ class Destination:
                 self._finish()
 
     def _finish(self) -> None:
+        """Publish the files that are ready, if there are any, and remove the working folder."""
         if (self._ready / RECORD).exists():
             self._set_edits_aside()
             ours = _listed(self.folder)
@@ -93,7 +95,7 @@ class Destination:
         new = json.loads((self._ready / RECORD).read_bytes())["files"]
         for name in ours.keys() - new.keys():
             (self.folder / name).unlink()
-            with contextlib.suppress(OSError):  # Stops at the first folder that is not empty.
+            with contextlib.suppress(OSError):  # This stops at the first folder that is not empty.
                 for parent in Path(name).parents[:-1]:
                     (self.folder / parent).rmdir()
         for name in sorted(_files(self._ready), key=lambda name: name == RECORD):
@@ -127,7 +129,7 @@ class Destination:
 
 
 def _listed(folder: Path) -> dict[str, str | None]:
-    """The last run's files that are still there. Its record is trusted no further than that."""
+    """Return the hash of each file that the last run listed, and that is still in the folder."""
     try:
         record = json.loads((folder / RECORD).read_bytes())
         files = dict(record["files"]) if "landlang" in record["versions"] else {}

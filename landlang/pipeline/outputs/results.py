@@ -1,4 +1,4 @@
-"""A finished run, as arrays and tables."""
+"""A run folder, opened as arrays and tables."""
 
 import csv
 from collections import Counter
@@ -19,11 +19,31 @@ TEXT_COLUMNS = ("zone", "part", "class", "from", "to")
 
 
 class Results:
-    """Opens any output folder. Tables are lists of rows, ready for `pandas.DataFrame`; maps are
-    masked where there is no land, and hold each class's first code.
+    """Open the folder of any finished run. `landlang.run` returns one of these.
 
-    Straight from a run, `diagnostics` has its warnings and unmet expectations, and `computed` the
-    number of steps in each phase that the cache did not have.
+    Parameters
+    ----------
+    folder
+        The run folder, which holds `run.json`.
+    diagnostics, computed
+        Only `landlang.run` gives these.
+
+    Attributes
+    ----------
+    summary
+        Every number of the report, as a `landlang.assess.summary.Summary`.
+    report
+        The path of `report.html`.
+    diagnostics
+        Straight after a run: its warnings, and an error for each `expect` that was not met.
+    computed
+        Straight after a run: how many tasks the cache did not have, by phase.
+
+    Examples
+    --------
+    >>> results = landlang.Results("out/demo")
+    >>> results.summary.area_unit
+    'km2'
     """
 
     def __init__(
@@ -42,21 +62,131 @@ class Results:
         return Summary.model_validate_json((self.folder / "summary.json").read_bytes())
 
     def map(self, scenario: str, year: int) -> np.ma.MaskedArray:
+        """Read a simulated map.
+
+        Parameters
+        ----------
+        scenario
+            The name of the scenario.
+        year
+            One of its simulated years.
+
+        Returns
+        -------
+        MaskedArray
+            The first code of each cell's class. It is masked outside the study area.
+
+        Examples
+        --------
+        >>> codes = landlang.Results("out/demo").map("trend", 2030)
+        >>> sorted(set(codes.compressed().tolist()))
+        [1, 2, 3, 4]
+        """
         return self._raster("scenarios", scenario, str(year))
 
     def hindcast(self, validation: str, model: str) -> np.ma.MaskedArray:
+        """Read the map that a model simulated for the end year of a validation.
+
+        Parameters
+        ----------
+        validation
+            The name of the `validate` block.
+        model
+            The name of one of its models, or of a baseline.
+
+        Returns
+        -------
+        MaskedArray
+            The first code of each cell's class. It is masked outside the study area.
+
+        Examples
+        --------
+        >>> landlang.Results("out/demo").hindcast("hindcast", "auto").ndim
+        2
+        """
         return self._raster("validation", validation, model)
 
     def potential(self, model: str, land_class: str) -> np.ma.MaskedArray:
+        """Read a model's potentials for one class.
+
+        Parameters
+        ----------
+        model
+            The name of the model.
+        land_class
+            The name of the class.
+
+        Returns
+        -------
+        MaskedArray
+            Each cell's chance, from 0 to 1, of having that class one period after the start map.
+
+        Examples
+        --------
+        >>> chances = landlang.Results("out/demo").potential("auto", "built")
+        >>> bool(0 <= chances.min() < chances.max() <= 1)
+        True
+        """
         return self._raster("potentials", model, land_class)
 
     def areas(self, scenario: str) -> list[Row]:
+        """Read a scenario's `areas.csv`.
+
+        Parameters
+        ----------
+        scenario
+            The name of the scenario.
+
+        Returns
+        -------
+        list of dict
+            One row for each year, zone, part and class. `pandas.DataFrame` accepts the list.
+
+        Examples
+        --------
+        >>> list(landlang.Results("out/demo").areas("trend")[0])
+        ['year', 'zone', 'part', 'class', 'area_km2', 'carbon_tC']
+        """
         return self._table(scenario, "areas.csv")
 
     def transitions(self, scenario: str) -> list[Row]:
+        """Read a scenario's `transitions.csv`.
+
+        Parameters
+        ----------
+        scenario
+            The name of the scenario.
+
+        Returns
+        -------
+        list of dict
+            One row for each pair of a class on the start map and a class on the last map.
+
+        Examples
+        --------
+        >>> list(landlang.Results("out/demo").transitions("trend")[0])
+        ['from_year', 'to_year', 'from', 'to', 'area_km2']
+        """
         return self._table(scenario, "transitions.csv")
 
     def scores(self, validation: str) -> list[Row]:
+        """Read the scores of a validation.
+
+        Parameters
+        ----------
+        validation
+            The name of the `validate` block.
+
+        Returns
+        -------
+        list of dict
+            One row for each model, with its name under "model" and scores such as "fom".
+
+        Examples
+        --------
+        >>> [row["model"] for row in landlang.Results("out/demo").scores("hindcast")]
+        ['auto', 'persistence', 'random', 'nearest_edge']
+        """
         return [
             {"model": model, **{k: v for k, v in scores if isinstance(v, int | float | str)}}
             for model, scores in self.summary.validation[validation].items()
@@ -72,8 +202,8 @@ class Results:
 
 
 def _value(column: str, text: str) -> str | float:
-    if column in TEXT_COLUMNS:  # without the quote that keeps a spreadsheet from running it
-        return (
-            text[1:] if text[:1] == "'" and text[1:].lstrip().startswith(FORMULA_STARTS) else text
-        )
-    return int(text) if text.isdigit() else float(text or "nan")
+    if column not in TEXT_COLUMNS:
+        return int(text) if text.isdigit() else float(text or "nan")
+    # Remove the quote that stops a spreadsheet from running the text as a formula.
+    quoted = text[:1] == "'" and text[1:].lstrip().startswith(FORMULA_STARTS)
+    return text[1:] if quoted else text

@@ -1,31 +1,37 @@
-"""One scenario against another, run by run on the same random numbers."""
+"""Comparing one scenario with another, in pairs of runs that use the same random numbers."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from landlang.assess.effects import restrained
 from landlang.assess.metrics.significance import estimate
 from landlang.assess.schema.scenario import Comparison, Effect
+from landlang.layers.grid import Grid
 from landlang.layers.write import write_classes
-from landlang.outcomes.areas import ZoneParts
-from landlang.outcomes.zoning import Zoning
-from landlang.pipeline.outputs.geotiffs import Derived, legend
+from landlang.outcomes.areas import AreaCounter, ZoneParts
+from landlang.pipeline.geotiffs import ComputedRaster
 from landlang.pipeline.scenarios.scenario import ScenarioResults
+from landlang.pipeline.scenarios.simulation import SimulatedMaps
 from landlang.raster.tiled import OUTSIDE, Array, Tile
 from landlang.report import pictures
-from landlang.study.study import Scenario
-from landlang.tasks.context import RESULT, Context
+from landlang.study.study import LandClass, Scenario
+from landlang.tasks.context import Context
+from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
 
-# A reference with fewer runs than its child is run this often, so that noise can be judged.
+# If a scenario has more runs than its reference, the reference is run up to this many times. That
+# is enough to tell a difference from noise.
 PAIRS = 5
 
 
 def reference(scenario: Scenario, scenarios: Sequence[Scenario]) -> Scenario | None:
-    """Of those that start alike and share a simulated year, the parent. Failing that, the one with
-    the fewest rules that extends no other."""
+    """Return the scenario to compare with. It must start in the same year, and share a later one.
+
+    That is the parent if possible. Otherwise it is the scenario with the fewest rules, among those
+    that extend no other.
+    """
     years = set(scenario.years)
     alike = [each for each in scenarios if each.start == scenario.start and years & set(each.years)]
     choices = [each for each in alike if each.name == scenario.parent]
@@ -35,78 +41,94 @@ def reference(scenario: Scenario, scenarios: Sequence[Scenario]) -> Scenario | N
 
 
 def pairs(scenario: Scenario, other: Scenario) -> int:
+    """Return how many pairs of runs compare `scenario` with its reference."""
     return min(scenario.runs, max(other.runs, PAIRS))
+
+
+class _RuleEffect(NamedTuple):
+    """The tasks that measure the effect of one rule, inside and outside its zone."""
+
+    rule: str
+    zone: str
+    words: str  # the change that the rule works against, such as "loss of forest"
+    weights: Array  # [source, target]: what each conversion adds to that change
+    transitions: list[list[Task]]  # [with or without the rule][run]
 
 
 class ComparisonResults:
     def __init__(self, own: ScenarioResults, other: ScenarioResults) -> None:
-        self.own, self.other, self.land = own, other, own.land
-        self.year = max(set(own.years) & set(other.years))
-        self.pairs = pairs(own.scenario, other.scenario)
+        self._own, self._other, land = own, other, own.land
+        self._year = max(set(own.years) & set(other.years))
+        self._pairs = pairs(own.scenario, other.scenario)
+        maps = own.runs.first.maps, other.runs.first.maps
         self.difference = Task(
             "report",
             f"compare {own.scenario.name} with {other.scenario.name}",
-            ["difference", self.year, legend(self.land)],
-            [own.runs.first.step, other.runs.first.step],
-            self._differ,
+            call(_write_difference, *maps, self._year, land.grid, land.study.classes),
         )
-        labels = [each.label for each in self.land.study.classes]
+        labels = [each.label for each in land.study.classes]
         shared = {rule.text for rule in other.scenario.rules}
         self._effects = []
         for rule in own.scenario.rules:
             change = restrained(rule, labels)
             if change and rule.zone and not rule.zone.partition and rule.text not in shared:
-                zoning = Zoning(self.land, rule.zone, own.scenario.start)
-                tables = [
-                    [side.transitions(run, self.year, zoning) for run in range(self.pairs)]
+                zone = land.zone_task(rule.zone, own.scenario.start)
+                tasks = [
+                    [side.transitions(run, self._year, zone) for run in range(self._pairs)]
                     for side in (own, other)
                 ]
-                self._effects.append((rule.text, rule.zone.name, *change, tables))
-        counts = [step for *_, tables in self._effects for side in tables for step in side]
-        self.steps = [self.difference, *counts]
+                self._effects.append(_RuleEffect(rule.text, rule.zone.name, *change, tasks))
+        counts = [task for each in self._effects for side in each.transitions for task in side]
+        self.tasks = [self.difference, *counts]
 
-    def comparison(self, context: Context) -> Comparison:
-        own, other = (
-            np.array([side.areas(run, context)[0] for run in range(self.pairs)])[
-                :, side.years.index(self.year)
-            ]
-            for side in (self.own, self.other)
-        )
-        gaps = own - other
-        effects = []
-        for rule, zone, words, counted, tables in self._effects:
-            flows = np.array([[context.result(step) for step in side] for side in tables])
-            with_rule, without = (flows * counted).sum(axis=(-2, -1))
-            effect = Effect(
-                rule=rule,
-                zone=zone,
-                counts=words,
-                reference_inside=round(without[:, 1].mean(), 9),
-                saved_inside=estimate((without - with_rule)[:, 1].tolist()),
-                moved_outside=estimate((with_rule - without)[:, 0].tolist()),
-            )
-            effects.append(effect)
+    def summary(self, context: Context) -> Comparison:
+        gaps = self._region_areas(self._own, context) - self._region_areas(self._other, context)
         return Comparison(
-            reference=self.other.scenario.name,
-            year=self.year,
-            pairs=self.pairs,
+            reference=self._other.scenario.name,
+            year=self._year,
+            pairs=self._pairs,
             different=context.result(self.difference),
-            areas={name: estimate(gaps[:, c].tolist()) for c, name in enumerate(self.own.names)},
-            measures={k: estimate(gap.tolist()) for k, gap in self.own.measures(gaps).items()},
-            effects=effects,
+            areas={name: estimate(gaps[:, c].tolist()) for c, name in enumerate(self._own.names)},
+            measures={k: estimate(gap.tolist()) for k, gap in self._own.measures(gaps).items()},
+            effects=[_effect(each, context) for each in self._effects],
         )
 
-    def _differ(self, folder: Path, context: Context) -> None:
-        classes, ground = self.land.study.classes, self.own.ground
-        own, other = (side.runs.first.maps(context)[self.year] for side in (self.own, self.other))
+    def _region_areas(self, side: ScenarioResults, context: Context) -> Array:
+        """Return the areas in the year of the comparison, by [run, class]."""
+        year = side.years.index(self._year)
+        return np.array([side.areas(run, context)[0, year] for run in range(self._pairs)])
 
-        def read(tile: Tile) -> Array:
-            values = own.get(tile)
-            return values | (values == other.get(tile)) * np.uint8(OUTSIDE)
 
-        differing = Derived(own, np.uint8, OUTSIDE, read)
-        write_classes(folder / "difference.tif", differing, self.land.grid, classes)
-        colors = [each.color for each in classes]
-        pictures.save_difference(folder / "difference.png", own, other, colors, context)
-        area = ground.tally([differing], len(classes), ZoneParts(), context).sum()
-        (folder / RESULT).write_text(str(ground.shown(area)))
+def _effect(tasks: _RuleEffect, context: Context) -> Effect:
+    flows = np.array([[context.result(task) for task in side] for side in tasks.transitions])
+    with_rule, without = (flows * tasks.weights).sum(axis=(-2, -1))
+    return Effect(
+        rule=tasks.rule,
+        zone=tasks.zone,
+        counts=tasks.words,
+        reference_inside=round(without[:, 1].mean(), 9),
+        saved_inside=estimate((without - with_rule)[:, 1].tolist()),
+        moved_outside=estimate((with_rule - without)[:, 0].tolist()),
+    )
+
+
+def _write_difference(
+    context: Context,
+    own_maps: SimulatedMaps,
+    other_maps: SimulatedMaps,
+    year: int,
+    grid: Grid,
+    classes: tuple[LandClass, ...],
+) -> float:
+    """Write the cells whose class differs from the other scenario's, and return their area."""
+    own, other = own_maps.open(context)[year], other_maps.open(context)[year]
+
+    def read(tile: Tile) -> Array:
+        values = own.get(tile)
+        return values | (values == other.get(tile)) * np.uint8(OUTSIDE)
+
+    differing, counter = ComputedRaster(own, np.uint8, OUTSIDE, read), AreaCounter(grid)
+    write_classes(context.output.path("difference.tif"), differing, grid, classes)
+    colors = [each.color for each in classes]
+    pictures.save_difference(context.output.path("difference.png"), own, other, colors, context)
+    return counter.shown(counter.tally([differing], len(classes), ZoneParts(), context).sum())

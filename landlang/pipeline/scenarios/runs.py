@@ -1,75 +1,117 @@
-"""The runs of one model on one course, each audited."""
+"""The runs of one model on a scenario or a hindcast. Every run is audited."""
 
 import contextlib
 from collections.abc import Sequence
-from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import rasterio
 
+from landlang.assess.audit.inputs import AuditInputs, audit_inputs
 from landlang.assess.audit.judgement import RuleCheck
-from landlang.assess.audit.rules import audit, audit_needs
+from landlang.assess.audit.rules import audit
 from landlang.assess.audit.written_map import WrittenMap
 from landlang.assess.schema.scenario import RuleAudit, rule_audits
+from landlang.layers.grid import Grid
 from landlang.layers.landscape import Landscape
+from landlang.layers.write import write_classes
+from landlang.learn.fitted_model import FittedModel
 from landlang.outcomes.areas import AreaCounter, TileSource
-from landlang.pipeline.outputs.geotiffs import class_maps
-from landlang.pipeline.scenarios.simulation import Simulation
+from landlang.pipeline.scenarios.planner_inputs import one_run_of
+from landlang.pipeline.scenarios.simulation import SimulatedMaps, Simulation, turned_away
 from landlang.raster.tiled import TiledRaster
 from landlang.study.models import Model
-from landlang.study.study import SimulationSpec
+from landlang.study.study import LandClass, SimulationSpec
 from landlang.tasks.context import Context
-from landlang.tasks.document import document
+from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
 
-# Every block is read once, so GDAL's cache would only take memory.
+# The audit reads every block once, so a larger GDAL cache would only take memory.
 GDAL_CACHE = 32 << 20
 
 
 class Runs:
-    """The first run's maps of the `written` years become GeoTIFFs, and are audited from those."""
+    """There is one run for each of `fits`.
+
+    The first run's maps of the `written` years become GeoTIFFs, and the audit reads those files.
+    """
 
     def __init__(
         self,
         land: Landscape,
         spec: SimulationSpec,
         model: Model,
-        fits: Sequence[Task],
-        written: Sequence[int] = (),
+        fits: Sequence[FittedModel],
+        written: tuple[int, ...] = (),
     ) -> None:
-        self.land, self.spec, self.model, self.fit = land, spec, model, fits[0]
+        self._land, self.spec, self.model, self.fitted = land, spec, model, fits[0]
         self.title = f"{spec.name} with {model.name}"
         self.simulations = [Simulation(land, spec, model, fit, run) for run, fit in enumerate(fits)]
         self.first = self.simulations[0]
-        self._written = written
-        self.files = class_maps(land, self.first, written, self.title)
-        self.audits = [self._audit(run) for run in range(len(fits))]
+        self.potentials = self.first.potentials.at_start
+        classes = land.study.classes
+        self.files = Task(
+            "report",
+            f"write {self.title}",
+            call(_write_maps, self.first.maps, written, land.grid, classes),
+            disk=len(written) * land.grid.cells // 8,
+        )
+        inputs = audit_inputs(land, one_run_of(spec))
+        files = _WrittenFiles(self.files, written, classes) if written else None
+        self.audits = [
+            Task(
+                "report",
+                f"audit {self.title}, run {run + 1}",
+                call(_audit, inputs, simulation.maps, None if run else files),
+                digests=land.sources.digests,
+            )
+            for run, simulation in enumerate(self.simulations)
+        ]
+        self.turned_away = self.first.turned_away_task()
 
     def end(self, run: int, context: Context) -> TiledRaster:
-        return self.simulations[run].maps(context)[self.spec.years[-1]]
+        """Return the last map of a run."""
+        return self.simulations[run].maps.end(context)
 
     def rules(self, context: Context) -> list[RuleAudit]:
-        """Of the first run, once every run has passed."""
-        first, *_ = [context.result(step) for step in self.audits]
-        findings = [each and RuleCheck.model_validate(each) for each in first]
-        names = [each.name for each in self.land.study.classes]
-        ledger = self.first.ledger(context)
-        return rule_audits(self.spec, findings, ledger, names, AreaCounter(self.land.grid))
-
-    def _audit(self, run: int) -> Task:
-        simulation, years = self.simulations[run], () if run else self._written
-        needs = [simulation.step, *audit_needs(self.land, self.spec)]
-        return document(
-            f"audit {self.title}, run {run + 1}",
-            ["audit", self.land.recipe(self.spec.rules)],
-            [*needs, self.files] if years else needs,
-            partial(self._inspect, simulation, years),
+        """Return how each rule fared in the first run, once every run has passed its audit."""
+        first, *_ = [context.result(task) for task in self.audits]
+        return rule_audits(
+            self.spec,
+            [each and RuleCheck.model_validate(each) for each in first],
+            turned_away(self.turned_away, context),
+            [each.name for each in self._land.study.classes],
+            AreaCounter(self._land.grid),
         )
 
-    def _inspect(self, simulation: Simulation, years: Sequence[int], context: Context) -> Any:
-        maps: dict[int, TileSource] = dict(simulation.maps(context))
-        with rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE), contextlib.ExitStack() as opened:
-            for year in years:
-                path = context.run(self.files) / f"{year}.tif"
-                maps[year] = opened.enter_context(WrittenMap(path, self.land.study.classes))
-            return audit(self.land, self.spec, maps, context)
+
+class _WrittenFiles(NamedTuple):
+    task: Task
+    years: tuple[int, ...]
+    classes: tuple[LandClass, ...]
+
+
+def _write_maps(
+    context: Context,
+    simulated: SimulatedMaps,
+    years: tuple[int, ...],
+    grid: Grid,
+    classes: tuple[LandClass, ...],
+) -> None:
+    maps = simulated.open(context)
+
+    def write(year: int) -> None:
+        write_classes(context.output.path(f"{year}.tif"), maps[year], grid, classes)
+
+    context.each(write, years, "writing maps")
+
+
+def _audit(
+    context: Context, inputs: AuditInputs, simulated: SimulatedMaps, files: _WrittenFiles | None
+) -> object:
+    maps: dict[int, TileSource] = dict(simulated.open(context))
+    with rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE), contextlib.ExitStack() as opened:
+        if files:
+            for year in files.years:
+                path = context.run(files.task).path(f"{year}.tif")
+                maps[year] = opened.enter_context(WrittenMap(path, files.classes))
+        return audit(inputs, maps, context)

@@ -1,4 +1,4 @@
-"""One scenario: its steps, its entry in the summary, and its files."""
+"""One scenario: its tasks, its part of the summary, and its files."""
 
 from pathlib import Path
 
@@ -6,76 +6,65 @@ import numpy as np
 
 from landlang.assess import wording
 from landlang.assess.schema.scenario import ByClass, ScenarioSummary, Spread, ZoneAreas
-from landlang.layers.landscape import Landscape
-from landlang.outcomes import ensemble
-from landlang.outcomes.areas import AreaCounter, ZoneParts
-from landlang.outcomes.class_areas import class_areas
-from landlang.outcomes.zoning import Zoning
-from landlang.pipeline.outputs import geotiffs
+from landlang.layers.landscape import Landscape, ZoneTask
+from landlang.outcomes.areas import AreaCounter
+from landlang.pipeline.geotiffs import copy_maps
+from landlang.pipeline.scenarios import scenario_tasks
 from landlang.pipeline.scenarios.runs import Runs
-from landlang.pipeline.training.model_tasks import fit_step
+from landlang.pipeline.training.model_fit import fit_model
 from landlang.raster.tiled import Array
-from landlang.report import pictures
 from landlang.report.spreadsheet import write_csv
+from landlang.simulation.ledger import Ledger
 from landlang.study.study import Scenario
-from landlang.tasks.context import RESULT, Context
-from landlang.tasks.document import document
+from landlang.tasks.context import Context
+from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
 
 
 class ScenarioResults:
-    """`runs` may exceed the scenario's own number, to pair with those of another."""
+    """`runs` may be more than the scenario asks for, to pair with the runs of another."""
 
-    def __init__(self, land: Landscape, scenario: Scenario, runs: int) -> None:
-        self.land, self.scenario, self.ground = land, scenario, AreaCounter(land.grid)
+    def __init__(self, land: Landscape, scenario: Scenario, runs: int, device: str) -> None:
+        self.land, self.scenario, self._counter = land, scenario, AreaCounter(land.grid)
         self.names = [each.name for each in land.study.classes]
         self.years = [scenario.start, *scenario.years]
-        fit = fit_step(land, scenario.model, scenario.start, land.study.seed)
-        self.runs = Runs(land, scenario, scenario.model, [fit] * runs, scenario.years)
-        self._zonings = [Zoning(land, zone, scenario.start) for zone in (None, *scenario.zones)]
-        self._censuses = [self._census(run) for run in range(runs)]
-        self._transitions = self.transitions(0, self.years[-1], self._zonings[0])
-        self.frames = Task(
+        fitted = fit_model(land, scenario.model, scenario.start, land.study.seed, device=device)
+        self.runs = Runs(land, scenario, scenario.model, [fitted] * runs, scenario.years)
+        self._zones = [None, *(land.zone_task(zone, scenario.start) for zone in scenario.zones)]
+        self._areas = [self._areas_task(run) for run in range(runs)]
+        self._transitions = self.transitions(0, self.years[-1], None)
+        colors = [each.color for each in land.study.classes]
+        draw = call(scenario_tasks.draw_years, self.runs.first.maps, colors)
+        self.frames = Task("report", f"picture {scenario.name}", draw)
+        self.ensemble = self._ensemble_task() if scenario.runs > 1 else None
+        last = [self._transitions, self.frames, self.runs.turned_away, self.ensemble]
+        self.tasks = [*self.runs.audits, *self._areas, *filter(None, last)]
+
+    def transitions(self, run: int, year: int, zone: ZoneTask | None) -> Task:
+        maps, grid = self.runs.simulations[run].maps, self.land.grid
+        return Task(
             "report",
-            f"picture {scenario.name}",
-            ["frames", geotiffs.legend(land)],
-            [self.runs.first.step],
-            self._draw,
+            f"count the transitions of {self.scenario.name}, run {run + 1}",
+            call(scenario_tasks.count_transitions, maps, year, zone, grid, len(self.names)),
         )
-        self.ensemble = self._ensemble() if scenario.runs > 1 else None
-        self.steps = [*self.runs.audits, *self._censuses, self._transitions, self.frames]
-        self.steps += [self.ensemble] if self.ensemble else []
-
-    def transitions(self, run: int, year: int, zoning: Zoning) -> Task:
-        """Areas by [outside or inside the zone][class at the start][class in `year`]."""
-        simulation = self.runs.simulations[run]
-
-        def count(context: Context) -> object:
-            maps = simulation.maps(context)
-            ends = [maps[self.scenario.start], maps[year]]
-            tally = self.ground.tally(ends, len(self.names), zoning.parts(context), context)
-            return self.ground.shown(tally)
-
-        label = f"count the transitions of {self.scenario.name}, run {run + 1}"
-        return document(label, ["transitions", year], [simulation.step, *zoning.steps], count)
 
     def areas(self, run: int, context: Context) -> Array:
-        """By [place, year, class]. The places are the region, then each zone or part."""
-        return np.array(context.result(self._censuses[run])["areas"])
+        """Return areas by [place, year, class]. A place is the region, a zone or a part."""
+        return np.array(context.result(self._areas[run])["areas"])
 
     def measures(self, areas: Array) -> dict[str, Array]:
-        """Each measure's total over the last axis, which is the classes'."""
+        """Return the total of each measure. The last axis of `areas` is the class."""
         return {
-            measure.name: areas @ np.array(measure.per_square_metre) * self.ground.square_metres
+            measure.name: areas @ np.array(measure.per_square_metre) * self._counter.square_metres
             for measure in self.land.study.measures
         }
 
-    def outcome(self, context: Context) -> ScenarioSummary:
+    def summary(self, context: Context) -> ScenarioSummary:
         scenario, ledger = self.scenario, self.runs.first.ledger(context)
         runs = np.array([self.areas(run, context) for run in range(scenario.runs)])
         region, last = runs[0, 0], ledger.years[-1]
         flows = np.array(context.result(self._transitions)[1])
-        shortfall = np.array(self.ground.shown(np.subtract(last.wanted, last.planned)))
+        shortfall = np.array(self._counter.shown(np.subtract(last.wanted, last.planned)))
         gains = self.measures(runs[:, :, -1] - runs[:, :, 0])
         zones = [
             ZoneAreas(
@@ -114,21 +103,21 @@ class ScenarioResults:
             wanted=self._by_class(region[-1] + shortfall),
             shortfall=self._by_class(shortfall),
             other_trends={
-                wording.period(each.period): self._by_class(self.ground.shown(each.cells))
-                for each in ledger.alternatives
+                wording.period(each.period): self._by_class(self._counter.shown(each.cells))
+                for each in ledger.other_trends
             },
             root_residual=ledger.root_residual,
             stocks={name: {y.year: y.stocks[name] for y in ledger.years} for name in last.stocks},
-            notes=ledger.notes,
+            notes=self._notes(ledger),
         )
 
-    def write(self, folder: Path, outcome: ScenarioSummary, context: Context) -> None:
-        geotiffs.copy_maps(context.run(self.runs.files), folder)
+    def write(self, folder: Path, summary: ScenarioSummary, context: Context) -> None:
+        copy_maps(context.run(self.runs.files).path(), folder)
         if self.ensemble:
-            geotiffs.copy_maps(context.run(self.ensemble) / "maps", folder / "ensemble")
-        unit, measures = self.ground.unit, self.land.study.measures
+            copy_maps(context.run(self.ensemble).path("maps"), folder / "ensemble")
+        unit, measures = self._counter.unit, self.land.study.measures
         areas = self.areas(0, context)
-        amounts = [np.array(m.per_square_metre) * self.ground.square_metres for m in measures]
+        amounts = [np.array(m.per_square_metre) * self._counter.square_metres for m in measures]
         rows = (
             [year, zone, part, name, area, *(round(area * each[c], 9) for each in amounts)]
             for (zone, part), years in zip(self._places(context), areas.tolist(), strict=True)
@@ -138,8 +127,8 @@ class ScenarioResults:
         columns = [f"area_{unit}", *("_".join(filter(None, (m.name, m.unit))) for m in measures)]
         write_csv(folder / "areas.csv", ["year", "zone", "part", "class", *columns], rows)
         flows = (
-            [outcome.start, outcome.until, source, target, area]
-            for source, targets in outcome.transitions.items()
+            [summary.start, summary.until, source, target, area]
+            for source, targets in summary.transitions.items()
             for target, area in targets.items()
         )
         header = ["from_year", "to_year", "from", "to", columns[0]]
@@ -149,45 +138,25 @@ class ScenarioResults:
         return dict(zip(self.names, np.round(areas, 9).tolist(), strict=True))
 
     def _places(self, context: Context) -> list[tuple[str, str]]:
-        labels = context.result(self._censuses[0])["labels"]
+        labels = context.result(self._areas[0])["labels"]
         zones = ["region", *(zone.name for zone in self.scenario.zones)]
         return [(zone, part) for zone, parts in zip(zones, labels, strict=True) for part in parts]
 
-    def _census(self, run: int) -> Task:
-        simulation = self.runs.simulations[run]
+    def _areas_task(self, run: int) -> Task:
+        maps, grid = self.runs.simulations[run].maps, self.land.grid
+        count = call(scenario_tasks.count_areas, maps, self._zones, grid, len(self.names))
+        return Task("report", f"count areas of {self.scenario.name}, run {run + 1}", count)
 
-        def count(context: Context) -> object:
-            zones: list[ZoneParts] = [zoning.parts(context) for zoning in self._zonings]
-            found = class_areas(
-                simulation.maps(context), len(self.names), zones, self.ground, context
-            )
-            areas = self.ground.shown(np.concatenate(found))
-            return {"areas": areas, "labels": [parts.labels for parts in zones]}
+    def _ensemble_task(self) -> Task:
+        runs = [each.maps for each in self.runs.simulations[: self.scenario.runs]]
+        pool = call(scenario_tasks.pool_runs, runs, self.land.grid, self.names)
+        return Task("report", f"pool the runs of {self.scenario.name}", pool)
 
-        needs = [simulation.step, *(step for zoning in self._zonings for step in zoning.steps)]
-        return document(
-            f"count areas of {self.scenario.name}, run {run + 1}", "areas", needs, count
-        )
-
-    def _draw(self, folder: Path, context: Context) -> None:
-        colors = [each.color for each in self.land.study.classes]
-        pictures.save_changes(folder, self.runs.first.maps(context), colors, context)
-
-    def _ensemble(self) -> Task:
-        count = self.scenario.runs
-
-        def build(folder: Path, context: Context) -> None:
-            ends = [self.runs.end(run, context) for run in range(count)]
-            with context.cache.scratch() as scratch:
-                votes = ensemble.votes(ends, len(self.names), scratch, context)
-                maps = folder / "maps"
-                geotiffs.write_ensemble(maps, self.land, ends[0], votes, count, context)
-                pictures.save_agreement(folder / "agreement.png", votes[-1], count, context)
-                (folder / RESULT).write_text(str(ensemble.unanimity(votes[-1], count, context)))
-
-        needs = [each.step for each in self.runs.simulations[:count]]
-        label = f"pool the runs of {self.scenario.name}"
-        return Task("report", label, ["ensemble", self.names], needs, build)
+    def _notes(self, ledger: Ledger) -> list[str]:
+        labels = [each.label for each in self.land.study.classes]
+        flows = [f"{labels[a]} to {labels[b]} ({n:,} cells)" for a, b, n in ledger.unseen_flows]
+        opening = f"{self.scenario.name} needed conversions that its demand's maps never showed"
+        return [f"{opening}: {', '.join(flows)}."] if flows else []
 
 
 def _spread(values: Array) -> Spread:

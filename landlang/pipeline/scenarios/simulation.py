@@ -1,133 +1,171 @@
-"""One run of one model on one course, as a step."""
+"""One run of one model on a scenario or a hindcast, as a task.
 
-from pathlib import Path
+Two figures need a second simulation of the same run, with some rules left out:
 
-import numpy as np
+- With `displace` under 100 %, part of the change that rules in zones turn away is dropped from the
+  demand. That change is counted on a simulation without those rules, before this one.
+- The report says how much each rule turned away. That is counted on a simulation without any
+  rules, after this one, and only if a rule had to be enforced.
 
-from landlang.demand.counts import LandCounts
+The second simulation is a task like any other. It is often the same task as the trend scenario.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from landlang.allocation import dispatch
 from landlang.demand.schedule import DemandSchedule
-from landlang.demand.trend import Trend, alternatives
 from landlang.layers.landscape import Landscape
-from landlang.pipeline.scenarios.counts import Survey
-from landlang.planner.constraints import Constraints
-from landlang.planner.groups import groups_at_start
+from landlang.learn.fitted_model import FittedModel
+from landlang.pipeline.scenarios.planner_inputs import PlannerInputs, planner_inputs
 from landlang.planner.turned_away import TurnedAwayCounter
-from landlang.raster.tiled import Array, TiledRaster
-from landlang.simulation.ledger import Ledger, TurnedAway, YearEntry
-from landlang.simulation.loop import Stepper
-from landlang.simulation.potentials import PotentialProvider
-from landlang.simulation.state import open_state
+from landlang.raster.tiled import TiledRaster
+from landlang.simulation.ledger import Ledger
+from landlang.simulation.loop import simulate
+from landlang.simulation.potentials import PotentialProvider, potential_provider
+from landlang.simulation.replay import TurnedAway, by_binding_year, replay
+from landlang.simulation.setup import SimulationSetup
 from landlang.study.models import Model
-from landlang.study.study import Hindcast, SimulationSpec
-from landlang.tasks.context import RESULT, Context
-from landlang.tasks.task import Task
+from landlang.study.options.allocators import Scored
+from landlang.study.rules import Prefer, Scale
+from landlang.study.study import SimulationSpec
+from landlang.tasks.context import Context
+from landlang.tasks.inputs import call
+from landlang.tasks.task import IfNeeded, Task
 
-# What a course is called and how often it is run change nothing in one run.
-CONTENT = sorted(set(SimulationSpec.model_fields) - {"name", "span", "runs", "overrides"})
+
+@dataclass(frozen=True)
+class SimulatedMaps:
+    """The maps of one run, from its start map on. This can be the input of another task."""
+
+    start: int
+    years: tuple[int, ...]
+    start_map: Task
+    simulation: Task
+
+    def open(self, context: Context) -> dict[int, TiledRaster]:
+        entry = context.run(self.simulation)
+        simulated = {year: entry.raster(str(year)) for year in self.years}
+        return {self.start: context.raster(self.start_map), **simulated}
+
+    def end(self, context: Context) -> TiledRaster:
+        return context.run(self.simulation).raster(str(self.years[-1]))
 
 
 class Simulation:
-    """Its folder holds a plane for each simulated year, and the ledger."""
+    """The entry of `task` has a raster for each simulated year, and its result is the ledger."""
 
     def __init__(
-        self, land: Landscape, spec: SimulationSpec, model: Model, fit: Task, run: int = 0
+        self, land: Landscape, spec: SimulationSpec, model: Model, fitted: FittedModel, run: int = 0
     ) -> None:
-        self.land, self.spec, self.model, self.fit, self.run = land, spec, model, fit, run
-        self._survey = Survey(land, spec)
-        self._outlook = PotentialProvider(land, spec, model, fit)
-        self.potentials = self._outlook.opening
-        recipe = [
-            "simulate",
-            land.recipe([getattr(spec, name) for name in CONTENT]),
-            land.recipe([model.allocator, model.follows_demand]),
-            [isinstance(spec, Hindcast), self._survey.interval, land.study.seed, run],
-            land.grid.describe(),
-            self._outlook.keys,
-        ]
-        cells = land.grid.shape[0] * land.grid.shape[1]
-        self.step = Task(
+        self._land, self._spec, self._model, self._run = land, spec, model, run
+        self._inputs = planner_inputs(land, spec)
+        self.potentials = potential_provider(land, spec, model, fitted)
+        self._hard = [i for i, r in enumerate(spec.rules) if not isinstance(r, Scale | Prefer)]
+        zoned = [index for index in self._hard if spec.rules[index].zone]
+        undisplaced = None
+        if zoned and spec.displace < 1:
+            undisplaced = zoned, self._without(zoned, "its rules in zones")
+        assert isinstance(model.allocator, Scored)
+        self.task = Task(
             "allocate",
             f"simulate {spec.name} with {model.name}" + (f", run {run + 1}" if run else ""),
-            recipe,
-            [*self._survey.steps, *self._outlook.needs],
-            self._build,
-            disk=cells * len(spec.years),
-            memory=cells // 4,
+            call(
+                _simulate,
+                self._inputs,
+                self.potentials,
+                model.allocator,
+                model.follows_demand,
+                undisplaced,
+                land.study.seed,
+                run,
+            ),
+            digests=land.sources.digests,
+            disk=land.grid.cells * len(spec.years),
+            memory=land.grid.cells // 4,
         )
-
-    def maps(self, context: Context) -> dict[int, TiledRaster]:
-        folder, start = context.run(self.step), self.spec.start
-        simulated = {year: TiledRaster.open(folder / str(year)) for year in self.spec.years}
-        return {start: context.raster(self.land.map(start)), **simulated}
+        self.maps = SimulatedMaps(spec.start, spec.years, land.map(spec.start), self.task)
 
     def ledger(self, context: Context) -> Ledger:
-        return Ledger.model_validate(context.result(self.step))
+        return Ledger.model_validate(context.result(self.task))
 
-    def _build(self, folder: Path, context: Context) -> None:
-        spec, survey = self.spec, self._survey
-        counts = survey.counts(context)
-        constraints, trend = survey.rulebook(counts), survey.trend(counts)
-        if not self.model.follows_demand:
-            trend = trend.at_rest(counts, constraints.district)
-        forgone = None
-        if spec.displace < 1:
-            zoned = [index for index in constraints.rules if spec.rules[index].zone]
-            forgone = (1 - spec.displace) * self._pressure(
-                constraints, counts, zoned, context
-            ).flows
-
-        stepper = Stepper(survey, self._outlook, self.run, counts, context)
-        while not stepper.run(constraints, DemandSchedule(spec, counts, trend, forgone), folder):
-            pass
-        if self.run == 0 and stepper.in_force:
-            pressure = self._pressure(constraints, counts, constraints.rules, context)
-            for rule in stepper.in_force:
-                _charge(rule, pressure.area[rule] * counts.cell_area, stepper)
-        ledger = Ledger(
-            start=counts.cells[spec.start].sum(axis=0).tolist(),
-            years=stepper.entries,
-            period=survey.interval,
-            root_residual=trend.residual,
-            alternatives=alternatives(spec, counts),
-            notes=self._last_resorts(trend, stepper.entries),
+    def turned_away_task(self) -> Task | None:
+        """Return the task that counts what each rule turned away, if there is a rule to count."""
+        if not self._hard:
+            return None
+        without = IfNeeded(self._without(self._hard, "its rules"))
+        return Task(
+            "allocate",
+            f"count what the rules of {self._spec.name} turned away with {self._model.name}",
+            call(_count_turned_away, self._inputs, self.task, without),
+            digests=self._land.sources.digests,
         )
-        (folder / RESULT).write_text(ledger.model_dump_json())
 
-    def _last_resorts(self, trend: Trend, entries: list[YearEntry]) -> list[str]:
-        labels = [each.label for each in self.land.study.classes]
-        unseen = trend.yearly.sum(axis=0) + trend.flows.sum(axis=(0, 1)) == 0
-        used = np.sum([entry.flows for entry in entries], axis=0) * unseen
-        pairs = [f"{labels[a]} to {labels[b]} ({used[a, b]:,} cells)" for a, b in np.argwhere(used)]
-        opening = f"{self.spec.name} needed conversions that its demand's maps never showed"
-        return [f"{opening}: {', '.join(pairs)}."] if pairs else []
-
-    def _pressure(
-        self, constraints: Constraints, counts: LandCounts, rules: list[int], context: Context
-    ) -> TurnedAwayCounter:
-        """Replay the same run without some rules. Scenarios share it, as it is often the trend."""
-        spec = self.spec
-        kept = [rule for index, rule in enumerate(spec.rules) if index not in rules]
-        name = f"{spec.name} without {len(rules)} of its rules"
-        unruled = spec.model_copy(update={"name": name, "rules": tuple(kept), "displace": 1.0})
-        maps = Simulation(self.land, unruled, self.model, self.fit, self.run).maps(context)
-        pressure = TurnedAwayCounter(constraints, rules)
-        groups = groups_at_start(constraints, counts)
-        with open_state(self._survey, groups, context) as state:
-            for year in spec.years:
-                changes = state.changes_to(maps[year])
-                moves = state.moves(changes, constraints.classes)
-                pressure.add(state.groups, moves)
-                state.advance(constraints, changes, moves, None)
-                state.classes = maps[year]
-        return pressure
+    def _without(self, rules: Sequence[int], words: str) -> Task:
+        spec = self._spec
+        kept = tuple(rule for index, rule in enumerate(spec.rules) if index not in rules)
+        changed = {"name": f"{spec.name} without {words}", "rules": kept, "displace": 1.0}
+        other = spec.model_copy(update=changed)
+        return Simulation(self._land, other, self._model, self.potentials.model, self._run).task
 
 
-def _charge(rule: int, refused: Array, stepper: Stepper) -> None:
-    """Enter what a rule turned away. A limit is charged only in years when it binds, since until
-    then other rules were holding that demand back."""
-    owed = 0.0
-    for entry, binding, area in zip(stepper.entries, stepper.binding, refused, strict=True):
-        owed += area
-        if binding.get(rule, area > 0):
-            entry.turned_away.append(TurnedAway(rule=rule, refused=owed))
-            owed = 0.0
+def turned_away(task: Task | None, context: Context) -> TurnedAway:
+    """Return the result of a `turned_away_task`."""
+    return {rule: dict(years) for rule, years in context.result(task)} if task else {}
+
+
+def _simulate(
+    context: Context,
+    inputs: PlannerInputs,
+    potentials: PotentialProvider,
+    allocator: Scored,
+    follows_demand: bool,
+    undisplaced: tuple[list[int], Task] | None,
+    seed: int,
+    run: int,
+) -> Ledger:
+    spec, counts = inputs.spec, inputs.counts(context)
+    constraints, trend = inputs.constraints(counts, context), inputs.trend(counts, context)
+    if not follows_demand:
+        trend = trend.without_change(counts, constraints.district)
+    dropped = None
+    if undisplaced:
+        dropped = (1 - spec.displace) * _replay(context, inputs, *undisplaced).flows
+    last_maps = [context.raster(task) for task in list(potentials.mapped.values())[-2:]]
+    setup = SimulationSetup(
+        spec,
+        inputs.start_land(context),
+        counts,
+        DemandSchedule(spec, counts, trend, dropped),
+        constraints,
+        potentials,
+        allocator,
+        dispatch.calibrate(allocator, last_maps[0], last_maps[-1], counts.cell_area, context),
+        seed,
+        run,
+    )
+    return simulate(setup, context)
+
+
+def _count_turned_away(
+    context: Context, inputs: PlannerInputs, simulation: Task, without: IfNeeded
+) -> object:
+    ledger = Ledger.model_validate(context.result(simulation))
+    if not ledger.enforced:
+        return []
+    counter, cell_area = _replay(context, inputs, None, without.task), inputs.grid.cell_area
+    return [
+        (rule, list(by_binding_year(rule, counter.area[rule] * cell_area, ledger).items()))
+        for rule in ledger.enforced
+    ]
+
+
+def _replay(
+    context: Context, inputs: PlannerInputs, rules: list[int] | None, without: Task
+) -> TurnedAwayCounter:
+    """Count what breaks `rules`, or with None any rule, in the simulation `without` them."""
+    entry, counts = context.run(without), inputs.counts(context)
+    constraints = inputs.constraints(counts, context)
+    maps = (entry.raster(str(year)) for year in inputs.spec.years)
+    start = inputs.start_land(context)
+    return replay(start, constraints, counts, rules or constraints.rules, maps, context)

@@ -1,7 +1,6 @@
 """Checking that no driver or zone of a hindcast was made from the map that it is scored on."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from landlang.assess.metrics.leaks import Leak, find_leak
 from landlang.diagnostics.codes.validation import Assessment
@@ -14,7 +13,7 @@ from landlang.study.node import walk
 from landlang.study.rules import Zone
 from landlang.study.study import Hindcast, Validation
 from landlang.tasks.context import Context
-from landlang.tasks.document import document
+from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
 
 
@@ -25,18 +24,15 @@ def leaks(land: Landscape, validation: Validation, context: Context) -> Iterator
             if isinstance(source, Driver):
                 layer = land.layer(source.expr, hindcast.start, start)
             else:
-                divide = land.partition if source.partition else land.zone
-                layer = divide(source.expr, hindcast.start)
+                layer = land.zone_task(source, hindcast.start).task
             ordered = isinstance(source, Driver) and not source.categorical
-            needs = [start, end, layer]
-            search = partial(_search, needs, len(land.study.classes), ordered)
-            step = document(f"test {source.name} for a leak", ["leak", ordered], needs, search)
-            if found := context.result(step):
+            search = call(_search, start, end, layer, len(land.study.classes), ordered)
+            if found := context.result(Task("report", f"test {source.name} for a leak", search)):
                 yield _diagnostic(land, validation, hindcast, source, Leak(**found))
 
 
 def _from_files(hindcast: Hindcast) -> list[Driver | Zone]:
-    """The drivers of its learners, and the zones of its rules, demand and fits."""
+    """Return the hindcast's drivers and zones that read a file. Only those can hold its answer."""
     return [
         source
         for source in dict.fromkeys(n for n in walk(hindcast) if isinstance(n, Driver | Zone))
@@ -44,9 +40,11 @@ def _from_files(hindcast: Hindcast) -> list[Driver | Zone]:
     ]
 
 
-def _search(needs: list[Task], classes: int, ordered: bool, context: Context) -> Leak | None:
-    start, end, layer = map(context.raster, needs)
-    return find_leak(start, end, layer, classes, ordered, context)
+def _search(
+    context: Context, start: Task, end: Task, layer: Task, classes: int, ordered: bool
+) -> Leak | None:
+    before, after, values = map(context.raster, (start, end, layer))
+    return find_leak(before, after, values, classes, ordered, context)
 
 
 def _diagnostic(
@@ -74,6 +72,6 @@ def _diagnostic(
         source.span,
         derive,
         scored,
-        # Fitting on the answer is what this protocol is for.
+        # This protocol fits on the answer on purpose.
         "warning" if validation.protocol == "in_sample" else "error",
     )

@@ -1,17 +1,13 @@
-"""One `validate` block: its steps, its entries in the summary, and its files."""
+"""One `validate` block: its tasks, its parts of the summary, and its files."""
 
 import shutil
 from collections.abc import Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_json
-
 from landlang.assess import wording
 from landlang.assess.arithmetic import evaluate
-from landlang.assess.metrics import resolution, scores
-from landlang.assess.metrics.toc import tocs
+from landlang.assess.metrics import scores
 from landlang.assess.schema.hindcast import (
     ExpectationResult,
     HindcastSummary,
@@ -22,38 +18,40 @@ from landlang.assess.schema.hindcast import (
     differences,
 )
 from landlang.layers.landscape import Landscape
-from landlang.outcomes.patches import patch_metrics
 from landlang.pipeline.scenarios.runs import Runs
+from landlang.pipeline.validation.detail_tasks import examine, observed_patches
 from landlang.pipeline.validation.hindcast_runs import HindcastRuns
-from landlang.raster.tiled import TiledRaster
-from landlang.report import pictures
 from landlang.study.expressions import Expr, Score
-from landlang.study.study import Expectation, Validation
-from landlang.tasks.context import RESULT, Context
-from landlang.tasks.document import document
+from landlang.study.study import Expectation, Hindcast, Validation
+from landlang.tasks.context import Context
+from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
 
 
 class ValidationResults:
-    def __init__(self, land: Landscape, validation: Validation) -> None:
-        self.land, self.validation = land, validation
+    def __init__(self, land: Landscape, validation: Validation, device: str) -> None:
+        def runs_of(hindcast: Hindcast, written: bool = False) -> HindcastRuns:
+            return HindcastRuns(land, validation, hindcast, written, device)
+
+        self.validation = validation
         self.names = [each.name for each in land.study.classes]
-        self.main = HindcastRuns(land, validation, validation.hindcast, written=True)
-        self._earlier = [HindcastRuns(land, validation, each) for each in validation.earlier]
+        self._cell = land.grid.cell if land.grid.units_known else None
+        self.main = main = runs_of(validation.hindcast, written=True)
+        self._earlier = [runs_of(hindcast) for hindcast in validation.earlier]
         self._sweeps = {
-            sweep.param: [(value, HindcastRuns(land, validation, at)) for value, at in sweep.points]
+            sweep.param: [(value, runs_of(hindcast)) for value, hindcast in sweep.points]
             for sweep in validation.sweeps
         }
-        self.details = {name: self._details(runs) for name, runs in self.main.models.items()}
-        self._observed = document(
-            f"measure the patches of {self.main.period[1]}",
-            "observed patches",
-            self.main.mapped,
-            lambda context: self._patches(self.main.planes(context)[1], 0, context),
+        self.details = {name: self._details_task(runs) for name, runs in main.models.items()}
+        self._observed = Task(
+            "report",
+            f"measure the patches of {main.period[1]}",
+            call(observed_patches, main.start_map, main.end_map, len(self.names), self._cell),
         )
         swept = [runs for points in self._sweeps.values() for _, runs in points]
-        self.steps = [*self.main.steps, *self.details.values(), self._observed]
-        self.steps += [step for runs in (*self._earlier, *swept) for step in runs.steps]
+        self.tasks = [*main.tasks, *self.details.values(), self._observed]
+        self.tasks += [runs.turned_away for runs in main.models.values() if runs.turned_away]
+        self.tasks += [task for runs in (*self._earlier, *swept) for task in runs.tasks]
 
     def scores(self, context: Context) -> dict[str, ModelScores]:
         found, classes = {}, len(self.names)
@@ -67,18 +65,18 @@ class ValidationResults:
                 protocol=self.validation.protocol,
                 demand=wording.demand(self.main.hindcast.demand),
                 auc=toc and toc["auc"],
-                by_class=self._named(scores.by_class(table, classes)),
+                by_class=self._by_class_name(scores.by_class(table, classes)),
                 error_matrix=scores.error_matrix(table, classes).tolist(),
                 resolutions=details["resolutions"],
                 fuzzy=details["fuzzy"],
                 toc=toc,
-                toc_by_class=self._named(gains),
-                patches=self._named(details["patches"]),
+                toc_by_class=self._by_class_name(gains),
+                patches=self._by_class_name(details["patches"]),
                 rules=self.main.models[name].rules(context),
             )
         return found
 
-    def trial(self, models: Mapping[str, ModelScores], context: Context) -> HindcastSummary:
+    def summary(self, models: Mapping[str, ModelScores], context: Context) -> HindcastSummary:
         validation, hindcast = self.validation, self.main.hindcast
         one = next(iter(models.values()))
         rolling = [
@@ -97,54 +95,35 @@ class ValidationResults:
             runs=hindcast.runs,
             refit=validation.refit,
             observed_change=int(one.hits + one.misses + one.wrong_hits),
-            observed_patches=self._named(context.result(self._observed)),
+            observed_patches=self._by_class_name(context.result(self._observed)),
             tests=differences(models) if validation.refit and hindcast.runs > 1 else [],
             rolling=rolling,
             sweeps={
                 param: [SweepPoint(value=v, models=runs.repeated(context)) for v, runs in points]
                 for param, points in self._sweeps.items()
             },
-            expectations=[_tried(each, models) for each in validation.expectations],
+            expectations=[_test_expectation(each, models) for each in validation.expectations],
         )
 
     def write(self, folder: Path, context: Context) -> None:
         folder.mkdir(parents=True)
         for name, runs in self.main.models.items():
-            written = context.run(runs.files) / f"{self.main.period[1]}.tif"
+            written = context.run(runs.files).path(f"{self.main.period[1]}.tif")
             shutil.copyfile(written, folder / f"{name}.tif")
 
-    def _named(self, values: Sequence[Any]) -> dict[str, Any]:
+    def _by_class_name(self, values: Sequence[Any]) -> dict[str, Any]:
         return {name: value for name, value in zip(self.names, values, strict=True) if value}
 
-    def _patches(self, classed: TiledRaster, mask: int, context: Context) -> object:
-        """On the cells that the mapped start (0) or end (1) has too."""
-        grid = self.land.grid
-        cell = grid.cell if grid.units_known else None
-        other = self.main.planes(context)[mask]
-        return patch_metrics(classed, other, len(self.names), cell, context)
-
-    def _details(self, runs: Runs) -> Task:
-        needs = [*self.main.mapped, runs.first.step]
-        needs += [runs.first.potentials] if runs.model.follows_demand else []
-        label = f"examine {runs.title}"
-        return Task("report", label, "details", needs, partial(self._examine, runs))
-
-    def _examine(self, runs: Runs, folder: Path, context: Context) -> None:
-        (start, observed), simulated = self.main.planes(context), runs.end(0, context)
-        maps, classes = (start, observed, simulated), len(self.names)
-        details: dict[str, object] = {
-            "resolutions": resolution.by_resolution(*maps, classes, context),
-            "fuzzy": resolution.fuzzy(*maps, context),
-            "patches": self._patches(simulated, 1, context),
-            "tocs": [None] * (classes + 1),
-        }
-        if runs.model.follows_demand:
-            details["tocs"] = tocs(start, observed, context.raster(runs.first.potentials), context)
-        (folder / RESULT).write_bytes(to_json(details))
-        pictures.save_errors(folder / "errors.png", maps, context)
+    def _details_task(self, runs: Runs) -> Task:
+        potentials = runs.potentials if runs.model.follows_demand else None
+        maps, end_map = runs.first.maps, self.main.end_map
+        work = call(examine, maps, end_map, potentials, len(self.names), self._cell)
+        return Task("report", f"examine {runs.title}", work)
 
 
-def _tried(expectation: Expectation, models: Mapping[str, RepeatedScores]) -> ExpectationResult:
+def _test_expectation(
+    expectation: Expectation, models: Mapping[str, RepeatedScores]
+) -> ExpectationResult:
     used = {}
 
     def leaf(node: Expr) -> float:

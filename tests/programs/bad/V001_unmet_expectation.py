@@ -1,7 +1,7 @@
 import numpy as np
 
-from landlang.cli.progress import Lines
-from landlang.tasks.context import ProgressListener
+from landlang.cli.progress import ProgressLines
+from landlang.tasks.progress import ProgressListener
 from tests.gis import write_raster
 
 
@@ -11,6 +11,5 @@ def prepare(folder):
 
 
 def patch(monkeypatch):
-    monkeypatch.setattr(
-        Lines, "task", ProgressListener.task
-    )  # The list of steps is beside the point.
+    # The list of tasks does not matter here.
+    monkeypatch.setattr(ProgressLines, "task", ProgressListener.task)

@@ -1,8 +1,8 @@
 import numpy as np
 
-from landlang.cli.progress import Lines
-from landlang.pipeline.outputs import geotiffs
-from landlang.tasks.context import ProgressListener
+from landlang.cli.progress import ProgressLines
+from landlang.pipeline.scenarios import runs
+from landlang.tasks.progress import ProgressListener
 from tests.gis import write_raster
 
 
@@ -14,12 +14,11 @@ def prepare(folder):
 def patch(monkeypatch):
     """The simulation is right, but one cell of forest is written as town."""
 
-    def write_wrongly(path, plane, grid, classes):
-        codes = plane.to_array() + 1
+    def write_wrongly(path, raster, grid, classes):
+        codes = raster.to_array() + 1
         codes[-1, -1] = 2
         write_raster(path, codes, nodata=255)
 
-    monkeypatch.setattr(geotiffs, "write_classes", write_wrongly)
-    monkeypatch.setattr(
-        Lines, "task", ProgressListener.task
-    )  # The list of steps is beside the point.
+    monkeypatch.setattr(runs, "write_classes", write_wrongly)
+    # The list of tasks does not matter here.
+    monkeypatch.setattr(ProgressLines, "task", ProgressListener.task)

@@ -1,0 +1,86 @@
+"""A model after its fit: the tasks that hold its learners, and the task that predicts with them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from landlang.learn import stored
+from landlang.learn.fusion import weighted
+from landlang.learn.inputs import Predictor
+from landlang.learn.members import Member
+from landlang.learn.regions import Region, Regions
+from landlang.learn.scene_tasks import SceneTasks
+from landlang.raster.potential import encode
+from landlang.raster.tiled import Shape, Tile
+from landlang.tasks.context import Context
+from landlang.tasks.inputs import call
+from landlang.tasks.task import Task
+
+
+@dataclass(frozen=True)
+class RegionTasks:
+    """How the land is divided into regions, each of which has a fit of its own."""
+
+    zone: Task | None  # for `fit_in`
+    parts: Task | None  # for `fit_per`
+    block: tuple[int, int] | None  # rows and columns, for `protocol = blocks(...)`
+
+    def open(self, context: Context) -> Regions:
+        zone, parts = (context.raster(task) if task else None for task in (self.zone, self.parts))
+        return Regions(zone, parts, self.block)
+
+
+@dataclass(frozen=True)
+class FittedModel:
+    members: tuple[Member, ...]
+    fits: tuple[Task, ...]  # by member; each entry holds one fit for each region
+    division: RegionTasks
+    regions: Task  # its result lists the regions
+    weights: tuple[float, ...] | Task  # by member; or a task that learns them for each region
+    suppress: tuple[str, ...]  # members that are fitted, but left out of predictions
+    device: str
+
+    def potentials(self, scene: SceneTasks, shape: Shape, label: str) -> Task:
+        """Return the task that gives each cell's chance of each class, one period later."""
+        return Task(
+            "predict",
+            label,
+            call(_predict, self, scene),
+            device=self.device,
+            disk=2 * scene.classes * shape[0] * shape[1],
+            tiled=not any(member.deep for member in self.members),
+        )
+
+    def predictors(self, context: Context) -> dict[Region, Predictor]:
+        """Return the weighted mean of the members, for each region."""
+        found = {}
+        for index, region in enumerate(context.result(self.regions)):
+            weights = self.weights
+            if isinstance(weights, Task):
+                weights = tuple(context.result(weights)[index]["weights"])
+            found[Region(*region)] = weighted(
+                [
+                    (member.predictor(stored.load(context.run(fit), index), context), weight)
+                    for member, fit, weight in zip(self.members, self.fits, weights, strict=True)
+                    if member.name not in self.suppress
+                ]
+            )
+        return found
+
+
+def one_thread() -> threadpool_limits:
+    """Limit BLAS to one thread. Tiles already use every core, and its sums depend on the count."""
+    return threadpool_limits(1, user_api="blas")
+
+
+def _predict(context: Context, model: FittedModel, tasks: SceneTasks) -> None:
+    scene, regions = tasks.open(context), model.division.open(context)
+    predictors = model.predictors(context)
+    out = context.output.create_raster(scene.current.shape, np.uint16, 0, scene.classes)
+
+    def write(tile: Tile) -> None:
+        out.put(tile, encode(regions.predict(predictors, scene, tile)))
+
+    with one_thread():
+        context.each(write, scene.current.tiles(), "Predicting")

@@ -1,0 +1,26 @@
+"""The tasks behind a `Scene`: the class maps and the drivers that a learner may see."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from landlang.learn.inputs import DriverLayer, Scene
+from landlang.tasks.context import Context
+from landlang.tasks.task import Task
+
+
+class DriverTask(NamedTuple):
+    name: str
+    categorical: bool
+    task: Task
+
+
+@dataclass(frozen=True)
+class SceneTasks:
+    maps: dict[int, Task]  # by rising year
+    drivers: tuple[DriverTask, ...]
+    classes: int
+
+    def open(self, context: Context) -> Scene:
+        maps = {year: context.raster(task) for year, task in self.maps.items()}
+        drivers = (DriverLayer(d.name, context.raster(d.task), d.categorical) for d in self.drivers)
+        return Scene(maps, tuple(drivers), self.classes)

@@ -1,0 +1,41 @@
+"""Writing rasters of chances as GeoTIFFs, and copying a task's GeoTIFFs into the run folder."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from landlang.layers.grid import Grid
+from landlang.layers.write import write_raster
+from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
+from landlang.tasks.cache import MANIFEST
+from landlang.tasks.context import RESULT
+
+NO_CHANCE = -1.0
+
+
+class ComputedRaster(TiledRaster):
+    """Computes each tile when it is read. It is empty wherever the map `land` has no class."""
+
+    def __init__(self, land: TiledRaster, dtype: type, fill: float, read: Callable[[Tile], Array]):
+        super().__init__(land.shape, dtype, fill)
+        self._land, self._read = land, read
+
+    def has(self, tile: Tile) -> bool:
+        return self._land.has(tile)
+
+    def get(self, tile: Tile) -> Array:
+        values = np.where(self._land.get(tile) == OUTSIDE, self.fill, self._read(tile))
+        return values.astype(self.dtype, copy=False)
+
+
+def write_chances(path: Path, grid: Grid, land: TiledRaster, read: Callable[[Tile], Array]) -> None:
+    raster = ComputedRaster(land, np.float32, NO_CHANCE, read)
+    write_raster(path, raster, grid, nodata=NO_CHANCE, dtype="float32")
+
+
+def copy_maps(source: Path, target: Path) -> None:
+    """Make copies and not links, so that editing a result cannot change the cache."""
+    bookkeeping = shutil.ignore_patterns(MANIFEST, RESULT)
+    shutil.copytree(source, target, ignore=bookkeeping, dirs_exist_ok=True)

@@ -1,0 +1,142 @@
+"""Reviewing a trial's allocation: accept it, or choose the fallbacks of the next trial."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from landlang.planner import unequal_cells
+from landlang.planner.constraints import TOLERANCE, Constraints, Limit
+from landlang.planner.feasibility import can_hold
+from landlang.planner.groups import CellGroups, Moves, allowed_changes, distinct_rows, groups_after
+from landlang.planner.solver.exhaustive import Undecided
+from landlang.planner.step_plan import StepPlan
+from landlang.planner.trials import (
+    FREE_TRIALS,
+    MEAN_AREA_TRIALS,
+    MOST_TRIALS,
+    Fallback,
+    NoAllocation,
+    StepProblem,
+    Trial,
+    first_trial,
+)
+from landlang.raster.tiled import Array
+
+# A ramp is only a guide, so only this many trials are repeated for its sake.
+RAMP_TRIALS = 2
+# With unequal cells, each trial keeps this many cells further from the limits, up to a maximum.
+MARGIN_PER_TRIAL, MOST_MARGIN = 0.05, 0.45
+
+
+def review(plan: StepPlan, moves: Moves) -> Trial | None:
+    """Return the next trial, or None if `moves` keep every rule now and leave a plan for later.
+
+    Raise `NoAllocation` if there have been too many trials.
+    """
+    trial, problem = plan.trial, plan.trial.problem
+    placed = moves.merged(problem.member, len(problem.groups.cells))
+
+    if placed.cells.sum() < plan.quota.sum():
+        trial = _split_by_bans(trial)
+    trial = _split_off_zones(trial, plan.planned, placed)
+    nothing_to_split = len(trial.splits) == len(plan.trial.splits)
+    if nothing_to_split:
+        if _later_steps_can_hold(problem.enforced, problem.groups, placed):
+            return _enforce_broken_rule(trial, moves)
+        trial = _look_ahead(trial)
+    if problem.enforced.largest_cell:
+        trial = _correct_for_areas(trial, placed)
+    return _next_trial(trial, placed)
+
+
+def _split_by_bans(trial: Trial) -> Trial:
+    bans = distinct_rows(trial.problem.allowed.astype(np.int64))[1]
+    return trial.split_by(bans).using(Fallback.SPLIT_BY_BANS)
+
+
+def _split_off_zones(trial: Trial, planned: Array, placed: Moves) -> Trial:
+    """Give quotas of its own to each zone, or part of a partition, whose limit was exceeded."""
+    groups, exceeded = trial.problem.groups, []
+    for limit, earlier in zip(trial.problem.enforced.limits, trial.exceeded, strict=True):
+        parts = _exceeds(limit, groups, placed)
+        exceeded.append(earlier | parts)
+        if limit.soft:  # If the plan itself left the ramp, the allocator is not the cause.
+            intended = unequal_cells.expected(limit, groups, planned, trial.mean_areas)
+            parts &= intended <= limit.upper_bound[groups.step] + TOLERANCE
+            parts &= trial.number < RAMP_TRIALS
+        if parts.any():
+            part = limit.part[groups.strata]
+            inside = (part >= 0) & parts[part]
+            trial = replace(trial, split_off=trial.split_off | inside)
+            trial = trial.split_by(inside * (part + 1)).using(Fallback.SPLIT_OFF_ZONE)
+    return replace(trial, exceeded=tuple(exceeded))
+
+
+def _look_ahead(trial: Trial) -> Trial:
+    """Plan all the remaining steps together. If that was done already, split every group off."""
+    if trial.horizon > 1:
+        trial = trial.with_quotas_per_group()
+    remaining = trial.problem.enforced.steps - trial.problem.groups.step
+    return replace(trial, horizon=remaining).using(Fallback.LOOK_AHEAD)
+
+
+def _correct_for_areas(trial: Trial, placed: Moves) -> Trial:
+    """Shift each limit by how far the areas of the chosen cells differ from the planned areas."""
+    enforced, groups = trial.problem.enforced, trial.problem.groups
+    trial = trial.using(Fallback.CORRECT_FOR_AREAS)
+    patience = MEAN_AREA_TRIALS if trial.horizon == 1 else FREE_TRIALS
+    if trial.mean_areas and trial.number >= patience:
+        trial = replace(trial, mean_areas=False).using(Fallback.GROUP_AREAS)
+    margin = min(MARGIN_PER_TRIAL * trial.number, MOST_MARGIN)
+    return replace(
+        trial,
+        corrected=unequal_cells.corrected(
+            enforced, groups, placed, margin, list(trial.exceeded), trial.mean_areas
+        ),
+        lenient=unequal_cells.corrected(enforced, groups, placed, margin),
+    )
+
+
+def _next_trial(trial: Trial, placed: Moves) -> Trial:
+    trial = replace(trial, number=trial.number + 1, previous=placed.cells)
+    if trial.number == MOST_TRIALS:
+        raise NoAllocation
+    if trial.number == FREE_TRIALS:
+        return trial.with_quotas_per_group()
+    return trial.using(Fallback.AMEND_ALLOCATION) if trial.number > FREE_TRIALS else trial
+
+
+def _enforce_broken_rule(trial: Trial, moves: Moves) -> Trial | None:
+    """Begin the step again, with the rules enforced up to the first broken one, if there is one."""
+    problem = trial.problem
+    counts = range(problem.rules_enforced + 1, len(problem.constraints.rules) + 1)
+    if not counts or _keeps_rules(problem, counts[-1], moves):
+        return None
+    count = next(count for count in counts if not _keeps_rules(problem, count, moves))
+    again = first_trial(problem.constraints, count, problem.land, problem.demand)
+    return replace(again, fallbacks=trial.fallbacks).using(Fallback.ENFORCE_RULE)
+
+
+def _keeps_rules(problem: StepProblem, count: int, moves: Moves) -> bool:
+    """Return whether `moves` keep the first `count` rules, and leave a plan for the later steps."""
+    rules, land = problem.constraints.rules, problem.land
+    constraints = problem.constraints.only(rules[:count])
+    if moves.cells[~allowed_changes(constraints, land.state, land.step)].any():
+        return False
+    not_enforced = rules[problem.rules_enforced : count]
+    limits = (limit for limit in constraints.limits if limit.rule in not_enforced)
+    if any(_exceeds(limit, land, moves).any() for limit in limits):
+        return False
+    return _later_steps_can_hold(constraints, land, moves)
+
+
+def _exceeds(limit: Limit, groups: CellGroups, moves: Moves) -> Array:
+    """Return whether the moves exceed a limit, for each of its parts."""
+    return moves.measured(groups, limit) > limit.upper_bound[groups.step] + TOLERANCE
+
+
+def _later_steps_can_hold(constraints: Constraints, groups: CellGroups, moves: Moves) -> bool:
+    try:
+        return can_hold(constraints, groups_after(constraints, groups, moves))
+    except Undecided:
+        return False

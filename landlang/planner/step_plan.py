@@ -1,0 +1,89 @@
+"""Planning one step: quotas that are as near to demand as the enforced rules allow."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from landlang.planner import unequal_cells
+from landlang.planner.constraints import Constraints
+from landlang.planner.feasibility import feasible_plan
+from landlang.planner.groups import MOVED, CellGroups, distinct_rows
+from landlang.planner.objective import objective_for
+from landlang.planner.solver.exhaustive import Undecided
+from landlang.planner.solver.path_plan import PathPlan
+from landlang.planner.solver.programme import Programme
+from landlang.planner.trials import FREE_TRIALS, Fallback, NoAllocation, Trial
+from landlang.raster.tiled import Array
+
+# With fewer pairs of a group and a class than this, the solver starts from all of them.
+SMALL_STEP = 4000
+
+
+@dataclass(frozen=True)
+class StepPlan:
+    """The quotas of one trial. A *pool* is a set of groups that share their quotas."""
+
+    trial: Trial
+    planned: Array  # [merged group, class]: the cells that the plan moves
+    pool_of: Array  # [group of the land]
+    allowed: Array  # bool [group of the land, class]
+    quota: Array  # [pool, class]: how many cells of the pool must become the class
+
+    @property
+    def amends(self) -> bool:
+        """Whether the allocator should keep as much of its last allocation as fits the quotas."""
+        return self.trial.number > FREE_TRIALS
+
+
+def plan_step(trial: Trial) -> StepPlan:
+    """Return a trial's quotas. Raise `NoAllocation` if no plan keeps the rules."""
+    problem, groups = trial.problem, trial.problem.groups
+    if trial.mean_areas:
+        planned = _nearest_to_demand(trial, *unequal_cells.evened(trial.corrected, groups))
+        if planned is None:
+            trial = replace(trial, mean_areas=False).using(Fallback.GROUP_AREAS)
+            planned = _nearest_to_demand(trial, trial.lenient, groups)
+    else:
+        planned = _nearest_to_demand(trial, trial.corrected, groups)
+
+    # With equal cells and quotas for each group, a further trial would only repeat the last one.
+    stuck = trial.number > FREE_TRIALS + 1 and not problem.enforced.largest_cell
+    if planned is None or stuck:
+        trial = trial.with_quotas_per_group().using(Fallback.IGNORE_DEMAND)
+        planned = _any_legal_moves(trial.lenient, groups)
+
+    pools, pool_of = distinct_rows(np.column_stack(trial.splits))
+    quota = np.zeros((len(pools), problem.enforced.classes), np.int64)
+    np.add.at(quota, pool_of, planned)
+    allowed = problem.allowed[problem.member] & (problem.land.cells > 0)[:, None]
+    return StepPlan(trial, planned, pool_of[problem.member], allowed, quota)
+
+
+def _nearest_to_demand(trial: Trial, constraints: Constraints, groups: CellGroups) -> Array | None:
+    """Return the cells to move, by [group, class], or None if the solver finds no plan."""
+    demand, horizon = trial.problem.demand, trial.horizon
+    objective = objective_for(demand, constraints, groups, trial.previous, trial.split_off)
+    programme = Programme(constraints, groups, horizon, objective)
+    # Starting from the likely paths saves the solver many rounds.
+    wanted = demand.flows[constraints.district[groups.strata], groups.classes] > 0
+    likely = (wanted & (groups.state[:, MOVED, None] == 0)) | (wanted.size < SMALL_STEP)
+    group, target = np.nonzero(likely | (trial.previous > 0))
+    programme.offer(group, np.repeat(target[:, None], horizon, axis=1))
+    if horizon > 1 and (legal := _legal_plan(constraints, groups)):
+        programme.offer(legal.group, legal.paths)
+    plan = programme.whole() if programme.relax() else None
+    return plan.first_moves(groups, constraints.classes) if plan else None
+
+
+def _any_legal_moves(constraints: Constraints, groups: CellGroups) -> Array:
+    """Return the first step of any plan that keeps the rules, whatever the demand is."""
+    if (plan := _legal_plan(constraints, groups)) is None:
+        raise NoAllocation
+    return plan.first_moves(groups, constraints.classes)
+
+
+def _legal_plan(constraints: Constraints, groups: CellGroups) -> PathPlan | None:
+    try:
+        return feasible_plan(constraints, groups)
+    except Undecided:
+        return None

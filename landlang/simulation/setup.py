@@ -1,0 +1,26 @@
+"""Everything that one simulation works from. None of it changes while the simulation runs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from landlang.demand.counts import LandCounts
+from landlang.demand.schedule import DemandSchedule
+from landlang.planner.constraints import Constraints
+from landlang.simulation.potentials import PotentialProvider
+from landlang.simulation.state import StartLand
+from landlang.study.options.allocators import Scored
+from landlang.study.study import SimulationSpec
+
+
+@dataclass(frozen=True)
+class SimulationSetup:
+    spec: SimulationSpec
+    land: StartLand
+    counts: LandCounts
+    schedule: DemandSchedule
+    constraints: Constraints
+    potentials: PotentialProvider
+    allocator: Scored
+    calibration: dict[str, Any]  # what the allocator learned from the last mapped interval
+    seed: int
+    run: int  # counted from 0

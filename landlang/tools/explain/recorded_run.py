@@ -1,0 +1,52 @@
+"""What a run folder can tell about the study as it now stands."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from landlang.layers.landscape import Landscape
+from landlang.pipeline.outputs.record import recorded_path, run_record
+from landlang.study.study import Scenario
+
+# If one of these differs between the run and the study, no scenario of the run is current.
+_SHARED = ("seed", "classes", "ignore", "maps", "region", "grid")
+# Scenarios that agree in these have the same potentials.
+_POTENTIALS = ("model", "start", "overrides")
+
+
+class RecordedRun:
+    """`scenarios` are those whose maps in `folder` came from the study and the data as they are."""
+
+    def __init__(self, land: Landscape, folder: Path) -> None:
+        self.folder = folder
+        self.scenarios: list[Scenario] = []
+        try:
+            record, now = json.loads((folder / "run.json").read_bytes()), run_record(land)
+            was, study = _essentials(record["study"]), _essentials(now["study"])
+            same_data = all(
+                record["inputs"].get(recorded_path(land.study, path)) == digest
+                for path, digest in land.sources.inputs.items()
+            )
+            if not same_data or any(was[key] != study[key] for key in _SHARED):
+                return
+            self._ran = [s for s in was["scenarios"] if (folder / "scenarios" / s["name"]).exists()]
+            names = [each["name"] for each in study["scenarios"] if each in self._ran]
+        except (OSError, ValueError, KeyError, TypeError):
+            return
+        self.scenarios = [each for each in land.study.scenarios if each.name in names]
+
+    def holds_potentials_of(self, scenario: Scenario) -> bool:
+        """Return whether `potentials/MODEL/` is sure to hold this scenario's own potentials.
+
+        The run folder has one set for each model, which the scenarios that use it may not share.
+        """
+        [own] = (each for each in self._ran if each["name"] == scenario.name)
+        users = [each for each in self._ran if each["model"]["name"] == scenario.model.name]
+        return all(each[key] == own[key] for each in users for key in _POTENTIALS)
+
+
+def _essentials(study: dict[str, Any]) -> dict[str, Any]:
+    """Return a recorded study without the parts that change only the report."""
+    classes = [(each["name"], each["codes"]) for each in study["classes"]]
+    scenarios = [each | {"zones": None} for each in study["scenarios"]]
+    return study | {"classes": classes, "scenarios": scenarios}
