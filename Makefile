@@ -14,6 +14,7 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/deptry landlang
 
 # The wheel is built from the sdist, installed apart from the checkout and run from elsewhere.
 wheel: .venv/installed
