@@ -52,18 +52,18 @@ def main() -> None:
     quota = (np.bincount(classes.ravel())[:, None] * share).astype(np.int64)
     class_of = np.array([0, *range(CLASSES)], np.uint8)
     allowed = class_of[:, None] != np.arange(CLASSES)
-    orders = Quotas(class_of, class_of.astype(np.int32), allowed, allowed.astype(np.float32), quota)
-    planes = (
+    quotas = Quotas(class_of, class_of.astype(np.int32), allowed, allowed.astype(np.float32), quota)
+    rasters = (
         TiledRaster.of(classes),
         TiledRaster.of(classes.astype(np.uint32) + 1, 0),
         TiledRaster.of(codes, 0),
     )
-    turn = AllocationInput(*planes, orders, seed=0, run=0, year=2001, period=2000)
+    inputs = AllocationInput(*rasters, quotas, seed=0, run=0, year=2001, period=2000)
 
     with tempfile.TemporaryDirectory() as folder, Context(Path(folder), workers=1) as context:
 
         def year() -> Array:
-            changes, after = allocate(Ranked(neighbourhood=PULL), turn, context), classes.copy()
+            changes, after = allocate(Ranked(neighbourhood=PULL), inputs, context), classes.copy()
             after.ravel()[changes.cells] = changes.targets
             return after
 

@@ -1,1 +1,1 @@
-"""Which cells change: flows and potentials to the next map."""
+"""Allocation chooses which cells change, from the planned flows and the potentials."""

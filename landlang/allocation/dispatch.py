@@ -1,4 +1,4 @@
-"""Running a model's allocator."""
+"""Call the allocator that a model's options name."""
 
 import importlib
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from landlang.allocation.engine.allocation import Allocation
-from landlang.allocation.engine.score import Bids
+from landlang.allocation.engine.score import Candidates
 from landlang.allocation.inputs import AllocationInput, Changes
 from landlang.raster.rng import stream, uniforms
 from landlang.raster.tiled import TiledRaster
@@ -17,24 +17,34 @@ from landlang.tasks.context import Context
 def calibrate(
     options: Scored, before: TiledRaster, after: TiledRaster, cell_area: float, context: Context
 ) -> dict[str, Any]:
-    """What the allocator learns from the last mapped interval, if it learns anything."""
+    """Return what the allocator learns from the two maps of the last interval.
+
+    The result is empty for an allocator that has no `calibrate` function.
+    """
     module = importlib.import_module(options.implementation)
     if not hasattr(module, "calibrate"):
         return {}
     return dict(module.calibrate(options, before, after, cell_area, context))
 
 
-def allocate(options: Scored, turn: AllocationInput, context: Context) -> Changes:
+def allocate(options: Scored, inputs: AllocationInput, context: Context) -> Changes:
+    """Return the cells that the allocator chooses to fill the quotas."""
     changes: Changes = importlib.import_module(options.implementation).allocate(
-        options, turn, context
+        options, inputs, context
     )
     return changes
 
 
-def amend(options: Scored, turn: AllocationInput, earlier: Changes, context: Context) -> Changes:
-    """An earlier placement with as few cells dropped and added as new quotas need."""
-    draft = Allocation(options, turn, context)
-    luck = uniforms(stream(turn.seed, turn.run, turn.year, "amend"), earlier.cells)
-    offers = Bids(earlier.cells, earlier.groups, earlier.targets, (luck * 2**52).astype(np.uint64))
-    draft.take(offers, draft.award(offers, draft.left)[0])
-    return draft.finish()
+def amend(options: Scored, inputs: AllocationInput, earlier: Changes, context: Context) -> Changes:
+    """Return the `earlier` changes, adjusted as little as possible to fit new quotas.
+
+    Where a quota has fallen, cells are dropped at random. Where it has risen, the cells with the
+    best scores are added.
+    """
+    allocation = Allocation(options, inputs, context)
+    draws = uniforms(stream(inputs.seed, inputs.run, inputs.year, "amend"), earlier.cells)
+    candidates = Candidates(
+        earlier.cells, earlier.groups, earlier.targets, (draws * 2**52).astype(np.uint64)
+    )
+    allocation.accept(candidates, allocation.select(candidates, allocation.remaining)[0])
+    return allocation.finish()

@@ -1,11 +1,15 @@
-"""What an allocator is given and what it gives back.
+"""The input and the result of an allocator.
 
-Cells that the rules cannot tell apart form a group. Groups of one class are gathered in pools, and
-the planner says how many cells of each pool become each class. An allocator's module has
+A group is a set of cells that the rules cannot tell apart. A pool is a set of groups of one class
+that share quotas. A quota is the number of cells of a pool that must become a given class, for
+example 40 cells of forest that become farmland. The planner sets the quotas, and the allocator
+chooses the cells.
 
-    allocate(options, turn, context) -> Changes
+An allocator is a module with this function:
 
-It fills every quota exactly, unless no allowed cell of the pool is left unchanged.
+    allocate(options, inputs, context) -> Changes
+
+It fills every quota exactly, unless the pool has no unchanged cell left that may take the class.
 """
 
 from dataclasses import dataclass, field
@@ -18,34 +22,36 @@ from landlang.raster.tiled import Array, TiledRaster
 
 @dataclass(frozen=True)
 class Quotas:
+    """How many cells must change in one step, and which groups may supply them."""
+
     class_of: Array  # uint8 [group]
     pool_of: Array  # int32 [group]
-    allowed: Array  # bool [group, class]; never a group's own class
+    allowed: Array  # bool [group, class]; always false for the group's own class
     weight: Array  # float32 [group, class]: multiplies the score
-    quota: Array  # int64 [pool, class]
+    quota: Array  # int64 [pool, class]: the number of cells
 
 
 @dataclass(frozen=True)
 class AllocationInput:
-    """One step of the automaton."""
+    """Everything that an allocator needs to know about one step."""
 
-    classes: TiledRaster  # uint8, or OUTSIDE
-    groups: TiledRaster  # uint32; group 0 is land outside the study area, and may become nothing
-    potentials: TiledRaster  # uint16 [class], as in `landlang.raster.potential`
+    classes: TiledRaster  # uint8: each cell's class, or OUTSIDE
+    groups: TiledRaster  # uint32; group 0 is the land outside the study area, which never changes
+    potentials: TiledRaster  # uint16 [class], encoded as in `landlang.raster.potential`
     orders: Quotas
     seed: int
     run: int
     year: int
-    period: int  # the year in which the current planning period began
-    calibration: dict[str, Any] = field(default_factory=dict)  # from the module's `calibrate`
+    period: int  # the year in which the current period began
+    calibration: dict[str, Any] = field(default_factory=dict)  # from the allocator's `calibrate`
 
 
 class Changes(NamedTuple):
-    """The cells that change, each once, in any order."""
+    """The cells that change. Each cell appears once, and the order has no meaning."""
 
     cells: Array  # int64: row * width + column
-    groups: Array  # uint32
-    targets: Array  # uint8
+    groups: Array  # uint32: the group before the change
+    targets: Array  # uint8: the new class
 
 
 NO_CHANGES = Changes(np.empty(0, np.int64), np.empty(0, np.uint32), np.empty(0, np.uint8))

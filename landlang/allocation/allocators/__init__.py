@@ -1,1 +1,1 @@
-"""The allocators, one module for each."""
+"""The allocators, one in each module. `landlang.allocation.inputs` says what each must do."""

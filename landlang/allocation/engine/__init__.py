@@ -1,1 +1,5 @@
-"""Scoring cells and picking the best ones. Every allocator is built on this."""
+"""The code that every allocator uses to score cells and to select the best ones.
+
+Start with `allocation`. It uses `screen` to skip the cells that cannot score high enough, `score`
+to score the others, and `working_map` to see the changes that earlier rounds made.
+"""

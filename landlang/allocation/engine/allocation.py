@@ -1,20 +1,34 @@
-"""A step in the making: the changes chosen so far, and the search for the next best."""
+"""Find the best candidates of a whole map, without sorting all of them.
+
+A candidate is a cell with a class that it may become, and its key is its score in a form that sorts
+quickly (see `score`). A round scores the map once, and accepts candidates up to the quotas. An
+allocator may use several rounds in one step. A round has three stages:
+
+1. It scores a sample of the cells, and estimates a cut-off for each quota. The cut-off is the
+   lowest key that may be needed. For a quota of 10,000 cells and a sample of 1 cell in 100, it is
+   the key of about the 139th best candidate in the sample: 100, plus a safety margin.
+2. It goes through the tiles, and collects the candidates that reach their cut-off.
+3. It sorts these, and selects from the best down. If a quota is not filled, its cut-off was too
+   high, so the round lowers it and collects again.
+
+The result is the same as if every candidate had been sorted.
+"""
 
 import functools
 
 import numpy as np
 
 from landlang.allocation.engine.score import (
+    INDEPENDENT,
     JITTER,
-    LOTTERY,
-    OPEN,
-    Bids,
-    Contest,
-    award,
-    bids,
+    PROPORTIONAL,
+    Candidates,
+    RoundSettings,
+    score_cells,
     scores_of,
+    select_in_order,
 )
-from landlang.allocation.engine.screen import NEVER, screen
+from landlang.allocation.engine.screen import UNREACHABLE_CODE, screen
 from landlang.allocation.engine.working_map import WorkingMap
 from landlang.allocation.inputs import NO_CHANGES, AllocationInput, Changes
 from landlang.raster.potential import encode
@@ -23,175 +37,227 @@ from landlang.raster.tiled import Array, Tile
 from landlang.study.options.allocators import Scored
 from landlang.tasks.context import Context
 
-# Cells that are scored in full to find how deep the search must go.
+# The sample has about this many cells, but it always has at least 1 cell in MAX_STRIDE.
 SAMPLE_CELLS = 30_000
-LARGEST_STRIDE = 512
-# What is left of a score with no neighbour of the class, so that demand can always be placed.
-LONELY = 1e-6
+MAX_STRIDE = 512
+# A cell with no neighbour of a class keeps a score above 0, so that a quota can always be filled.
+MIN_NEIGHBOURHOOD_TERM = 1e-6
 NOISE_QUANTILES = 1 << 14
-CLOSED = np.iinfo(np.uint64).max
+# The cut-off of a quota that needs no cells.
+UNREACHABLE_KEY = np.iinfo(np.uint64).max
 
 
 class Allocation:
-    """Finds a global top-n without a global sort: a sample gives each pool and class a floor, one
-    pass over the tiles collects the bids above it, and a floor that proves too high is lowered. The
-    result is the same as sorting every bid."""
+    """The allocation of one step while it is in progress.
 
-    def __init__(self, options: Scored, turn: AllocationInput, context: Context) -> None:
-        self.options, self.turn, self.context = options, turn, context
-        self.classes = turn.orders.quota.shape[1]
-        self.left = turn.orders.quota.copy()
-        self._taken = [NO_CHANGES]
-        self._tiles = turn.classes.tiles()
+    It holds the changes that were accepted so far. `remaining[pool, class]` is the part of each
+    quota that is still to be filled. Every `quota` and `cutoffs` argument has the same shape.
+    """
+
+    def __init__(self, options: Scored, inputs: AllocationInput, context: Context) -> None:
+        self.options, self.inputs, self.context = options, inputs, context
+        self.classes = inputs.orders.quota.shape[1]
+        self.remaining = inputs.orders.quota.copy()
+        self._accepted = [NO_CHANGES]
+        self._tiles = inputs.classes.tiles()
         halo = options.window // 2 if options.neighbourhood > 0 else 0
-        self._sketch = WorkingMap(
-            turn.classes, halo, keep=turn.classes.nbytes < context.spare_memory // 20
+        self._map = WorkingMap(
+            inputs.classes, halo, keep_tiles=inputs.classes.nbytes < context.spare_memory // 20
         )
-        self._factor = self._factors()
+        self._factor = self._score_factors()
         cells = sum(tile.height * tile.width for tile in self._tiles)
-        self.stride = min(max(1, cells // SAMPLE_CELLS), LARGEST_STRIDE)
+        self.stride = min(max(1, cells // SAMPLE_CELLS), MAX_STRIDE)  # 1 cell in this is sampled
 
-    def contest(self, round: int = 0) -> Contest:
-        options, turn = self.options, self.turn
+    def round_settings(self, round: int = 0) -> RoundSettings:
+        """Return the settings that the options give. Each `round` has its own random draws."""
+        options, inputs = self.options, self.inputs
         inertia = np.zeros(self.classes, np.float32)
         for land_class, share in options.inertia:
             inertia[land_class] = share
-        return Contest(
-            OPEN,
-            max(1.0 - options.neighbourhood, LONELY),
+        return RoundSettings(
+            INDEPENDENT,
+            max(1.0 - options.neighbourhood, MIN_NEIGHBOURHOOD_TERM),
             options.neighbourhood / (options.window**2 - 1),
-            stream(turn.seed, turn.run, turn.year, "lots", round),
-            stream(turn.seed, turn.run, turn.year, "ties"),
-            *_noise(options.noise, options.noise_form),
+            stream(inputs.seed, inputs.run, inputs.year, "lots", round),
+            stream(inputs.seed, inputs.run, inputs.year, "ties"),
+            *_noise_tables(options.noise, options.noise_form),
             inertia,
-            np.ones(self.left.shape, np.float32),
+            np.ones(self.remaining.shape, np.float32),
         )
 
-    def fill(self, contest: Contest, quota: Array | None = None, rank: Array | None = None) -> None:
-        """Take the best bids up to `quota`; with `rank`, lower-ranked classes choose first."""
-        offers, won = self.best(contest, self.left if quota is None else quota, rank)
-        self.take(offers, won)
+    def fill(
+        self, settings: RoundSettings, quota: Array | None = None, class_rank: Array | None = None
+    ) -> None:
+        """Run one round: accept the best candidates, up to `quota` or else all that remains."""
+        candidates, selected = self.find_best(
+            settings, self.remaining if quota is None else quota, class_rank
+        )
+        self.accept(candidates, selected)
 
-    def best(self, contest: Contest, quota: Array, rank: Array | None = None) -> tuple[Bids, Array]:
-        floors = no_floors(quota)
-        sample = self.sample(contest, quota) if self.stride >= 4 else None
-        depth = np.ones(quota.shape)
+    def find_best(
+        self, settings: RoundSettings, quota: Array, class_rank: Array | None = None
+    ) -> tuple[Candidates, Array]:
+        """Return the candidates that reach the cut-offs, and a mask of the selected ones."""
+        cutoffs = lowest_cutoffs(quota)
+        # On a small map, a sample would save too little work.
+        sample = self.sample(settings, quota) if self.stride >= 4 else None
+        safety_factor = np.ones(quota.shape)
         while True:
             if sample is not None:
-                floors = self._floors(sample, quota, depth, rank)
-            offers = self.collect(contest, floors)
-            won, _, room = self.award(offers, quota, rank)
-            too_high = (room > 0) & (floors > 0)
+                cutoffs = self._estimate_cutoffs(sample, quota, safety_factor, class_rank)
+            candidates = self.collect(settings, cutoffs)
+            selected, _, unfilled = self.select(candidates, quota, class_rank)
+            too_high = (unfilled > 0) & (cutoffs > 0)
             if not too_high.any():
-                return offers, won
-            depth[too_high] *= 4
+                return candidates, selected
+            safety_factor[too_high] *= 4
 
-    def take(self, offers: Bids, won: Array) -> None:
-        cells, groups, targets = offers.cells[won], offers.groups[won], offers.targets[won]
-        placed = np.bincount(self.lists(groups, targets), minlength=self.left.size)
-        self.left = self.left - placed.reshape(self.left.shape)
-        self._taken.append(Changes(cells, groups, targets))
+    def accept(self, candidates: Candidates, selected: Array) -> None:
+        """Record the selected candidates as changes, and subtract them from the quotas."""
+        cells, groups, targets = (
+            candidates.cells[selected],
+            candidates.groups[selected],
+            candidates.targets[selected],
+        )
+        filled = np.bincount(self.quota_index(groups, targets), minlength=self.remaining.size)
+        self.remaining = self.remaining - filled.reshape(self.remaining.shape)
+        self._accepted.append(Changes(cells, groups, targets))
 
     def finish(self) -> Changes:
-        """Place whatever is left by score alone."""
-        if self.left.any():
-            self.fill(self.contest(-1))
+        """Fill what remains of the quotas by score alone, and return all the changes."""
+        if self.remaining.any():
+            self.fill(self.round_settings(-1))
         return self.changes()
 
     def changes(self) -> Changes:
-        return Changes(*(np.concatenate(column) for column in zip(*self._taken, strict=True)))
+        """Return the changes that were accepted so far."""
+        return Changes(*(np.concatenate(column) for column in zip(*self._accepted, strict=True)))
 
-    def lists(self, groups: Array, targets: Array) -> Array:
-        """For each conversion, its place in a flattened [pool, class] table."""
-        return self.turn.orders.pool_of[groups].astype(np.int64) * self.classes + targets
+    def quota_index(self, groups: Array, targets: Array) -> Array:
+        """Return the index of each candidate's quota in the flattened [pool, class] table."""
+        return self.inputs.orders.pool_of[groups].astype(np.int64) * self.classes + targets
 
-    def sample(self, contest: Contest, quota: Array) -> Bids:
-        """Every bid for a fixed scatter of cells."""
-        floors = no_floors(quota)
-        return self.collect(contest, floors, self.stride)
+    def sample(self, settings: RoundSettings, quota: Array) -> Candidates:
+        """Return all the candidates of a fixed sample of the cells, 1 in `stride`."""
+        cutoffs = lowest_cutoffs(quota)
+        return self.collect(settings, cutoffs, self.stride)
 
-    def collect(self, contest: Contest, floors: Array, stride: int | None = None) -> Bids:
-        turn = self.turn
-        self._sketch.catch_up(self._taken[1:])
-        factor = self._factor * (floors != CLOSED)[turn.orders.pool_of]
-        least = self._least_codes(contest, floors, factor)
-        gate = int(encode(np.array([contest.gate * (1 - JITTER)]))[0])
-        base = max(contest.base, contest.expansion if contest.seeds > 0 else 0.0)
+    def collect(
+        self, settings: RoundSettings, cutoffs: Array, stride: int | None = None
+    ) -> Candidates:
+        """Return the candidates that reach their cut-off. With `stride`, score only a sample."""
+        inputs = self.inputs
+        self._map.update(self._accepted[1:])
+        factor = self._factor * (cutoffs != UNREACHABLE_KEY)[inputs.orders.pool_of]
+        # The screen must keep every cell that could count, so it assumes the most favourable draws.
+        cutoff_codes = self._cutoff_codes(settings, cutoffs, factor)
+        min_code = int(encode(np.array([settings.min_potential * (1 - JITTER)]))[0])
+        base = max(settings.base, settings.expansion if settings.seeds > 0 else 0.0)
 
-        def offers(tile: Tile) -> tuple[Array, ...]:
-            around, own = self._sketch.tile(tile)
-            potentials = turn.potentials.get(tile)
+        def score_tile(tile: Tile) -> tuple[Array, ...]:
+            padded, unchanged = self._map.tile(tile)
+            potentials = inputs.potentials.get(tile)
             if stride is None:
-                positions = screen(around, own, potentials, least, base, contest.slope, gate)
+                positions = screen(
+                    padded, unchanged, potentials, cutoff_codes, base, settings.slope, min_code
+                )
             else:
-                positions = _scatter(own.size, stride)
-            corner, width = tile.row * turn.classes.shape[1] + tile.col, turn.classes.shape[1]
-            place = (positions, corner, width, around, own, turn.groups.get(tile), potentials)
-            return bids(*place, turn.orders.pool_of, factor, floors, contest)
+                positions = _sample_positions(unchanged.size, stride)
+            corner, width = tile.row * inputs.classes.shape[1] + tile.col, inputs.classes.shape[1]
+            groups = inputs.groups.get(tile)
+            land = (positions, corner, width, padded, unchanged, groups, potentials)
+            return score_cells(*land, inputs.orders.pool_of, factor, cutoffs, settings)
 
-        parts = list(self.context.map(offers, self._tiles))
-        return Bids(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+        by_tile = list(self.context.map(score_tile, self._tiles))
+        return Candidates(*(np.concatenate(column) for column in zip(*by_tile, strict=True)))
 
-    def _factors(self) -> Array:
-        orders = self.turn.orders
+    def select(
+        self, candidates: Candidates, quota: Array, class_rank: Array | None = None
+    ) -> tuple[Array, Array, Array]:
+        """Select candidates from the highest key down, up to `quota` and once for each cell.
+
+        With `class_rank`, a new class of lower rank selects all its cells before the next one does.
+        Return a mask of the selected candidates, the last candidate that each quota took (or -1),
+        and the part of each quota that is not filled.
+        """
+        order = np.argsort(~candidates.keys)
+        if class_rank is not None:
+            order = order[np.argsort(class_rank[candidates.targets[order]], kind="stable")]
+        unfilled = quota.astype(np.int64).ravel()
+        selected, last = select_in_order(
+            order,
+            candidates.cells,
+            self.quota_index(candidates.groups, candidates.targets),
+            unfilled,
+        )
+        return selected, last.reshape(quota.shape), unfilled.reshape(quota.shape)
+
+    def _score_factors(self) -> Array:
+        """Return the factor [group, class] that weights, costs and `prefer` rules put on scores."""
+        quotas = self.inputs.orders
         by_class = np.ones((self.classes, self.classes), np.float32)
         for target, weight in self.options.weights:
             by_class[:, target] *= weight
         for source, costs in self.options.cost:
             for target, cost in costs:
                 by_class[source, target] *= 1 - cost
-        # Only rules bar a conversion. A weight of 0 puts it last.
-        factor = orders.weight * by_class[np.minimum(orders.class_of, self.classes - 1)]
-        return np.where(orders.allowed, np.clip(factor, 1e-9, 1e9), 0).astype(np.float32)
+        # Only a rule can ban a conversion. A weight of 0 just puts it last.
+        factor = quotas.weight * by_class[np.minimum(quotas.class_of, self.classes - 1)]
+        return np.where(quotas.allowed, np.clip(factor, 1e-9, 1e9), 0).astype(np.float32)
 
-    def award(
-        self, offers: Bids, quota: Array, rank: Array | None = None
-    ) -> tuple[Array, Array, Array]:
-        order = np.argsort(~offers.keys)
-        if rank is not None:
-            order = order[np.argsort(rank[offers.targets[order]], kind="stable")]
-        room = quota.astype(np.int64).ravel()
-        won, last = award(order, offers.cells, self.lists(offers.groups, offers.targets), room)
-        return won, last.reshape(quota.shape), room.reshape(quota.shape)
+    def _estimate_cutoffs(
+        self, sample: Candidates, quota: Array, safety_factor: Array, class_rank: Array | None
+    ) -> Array:
+        """Fill scaled-down quotas from the sample, and return the last key that each one took.
 
-    def _floors(self, sample: Bids, quota: Array, depth: Array, rank: Array | None) -> Array:
+        The margin is 3.5 standard deviations plus 4 cells. If the sample cannot fill a quota, the
+        cut-off is 0.
+        """
         expected = quota / self.stride
-        generous = np.ceil(depth * (expected + 3.5 * np.sqrt(expected) + 4)) * (quota > 0)
-        _, last, room = self.award(sample, generous, rank)
-        floors = no_floors(quota)
-        filled = (room == 0) & (quota > 0)
-        floors[filled] = sample.keys[last[filled]]
-        return floors
+        wanted = np.ceil(safety_factor * (expected + 3.5 * np.sqrt(expected) + 4)) * (quota > 0)
+        _, last, unfilled = self.select(sample, wanted, class_rank)
+        cutoffs = lowest_cutoffs(quota)
+        filled = (unfilled == 0) & (quota > 0)
+        cutoffs[filled] = sample.keys[last[filled]]
+        return cutoffs
 
-    def _least_codes(self, contest: Contest, floors: Array, factor: Array) -> Array:
-        """[target, source]: the code of potential x neighbourhood under which no bid can count."""
-        scores = scores_of(floors)
+    def _cutoff_codes(self, settings: RoundSettings, cutoffs: Array, factor: Array) -> Array:
+        """Return the cut-offs in the form that `screen` needs, as codes [target, source].
+
+        Each is the lowest value of potential x neighbourhood term with which any group could reach
+        its cut-off. In PROPORTIONAL mode a lucky draw can raise any score, so the codes are 0.
+        """
+        scores = scores_of(cutoffs)
         groups, targets = np.nonzero(factor)
-        needed = scores[self.turn.orders.pool_of[groups], targets] - contest.noise_plus.max()
-        needed = needed / (factor[groups, targets] * np.float64(contest.noise_times.max()))
+        needed = scores[self.inputs.orders.pool_of[groups], targets] - settings.noise_term.max()
+        needed = needed / (factor[groups, targets] * np.float64(settings.noise_factor.max()))
         codes = (
-            encode(needed * 0.999) if contest.form != LOTTERY else np.zeros(needed.size, np.uint16)
+            encode(needed * 0.999)
+            if settings.mode != PROPORTIONAL
+            else np.zeros(needed.size, np.uint16)
         )
-        least = np.full((self.classes, self.classes), NEVER, np.uint16)
-        np.minimum.at(least, (targets, self.turn.orders.class_of[groups]), codes)
-        # With no base term, a code of 0 is a cell with no neighbour of the class.
-        return np.maximum(least, np.uint16(contest.base == 0))
+        lowest = np.full((self.classes, self.classes), UNREACHABLE_CODE, np.uint16)
+        np.minimum.at(lowest, (targets, self.inputs.orders.class_of[groups]), codes)
+        # If the base is 0, a cell with no neighbour of the class has the code 0 and can be skipped.
+        return np.maximum(lowest, np.uint16(settings.base == 0))
 
 
-def no_floors(quota: Array) -> Array:
-    """Floors that admit every bid for which there is demand."""
-    return np.where(quota > 0, np.uint64(0), np.uint64(CLOSED))
+def lowest_cutoffs(quota: Array) -> Array:
+    """Return the cut-offs that admit every candidate whose quota is above 0."""
+    return np.where(quota > 0, np.uint64(0), np.uint64(UNREACHABLE_KEY))
 
 
 @functools.lru_cache(maxsize=16)
-def _scatter(cells: int, stride: int) -> Array:
+def _sample_positions(cells: int, stride: int) -> Array:
+    """Return one random position in each block of `stride` cells, the same on every call."""
     starts = np.arange(0, cells, stride)
     positions = starts + (uniforms(stream("sample"), starts) * stride).astype(np.int64)
     return positions[positions < cells].astype(np.int32)
 
 
 @functools.lru_cache(maxsize=16)
-def _noise(exponent: float, form: str) -> tuple[Array, Array]:
+def _noise_tables(exponent: float, form: str) -> tuple[Array, Array]:
+    """Return the factor and the added term of the noise, at each quantile of (-ln u)^exponent."""
     if exponent == 0:
         return np.ones(1, np.float32), np.zeros(1, np.float32)
     middles = (np.arange(NOISE_QUANTILES) + 0.5) / NOISE_QUANTILES

@@ -1,51 +1,67 @@
-"""The score of a conversion, and the contest between classes for one cell."""
+"""Score the candidates of a tile, and select among candidates.
+
+A candidate is a cell with a class that it may become, its target. Its score is the product of:
+
+- the cell's potential for the target;
+- the neighbourhood term, `base + slope x the number of neighbours of the target class`;
+- the inertia term, `1 - inertia x the cell's potential for its present class`;
+- a factor from the weights, the costs and the `prefer` rules.
+
+Noise may then multiply the score, or add to it. A candidate's key is a 64-bit integer. The high
+half holds the bits of the float32 score, and the low half is random. So keys sort as scores do,
+and ties are broken at random.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from landlang.allocation.engine.screen import chance_of
+from landlang.allocation.engine.screen import decode_potential
 from landlang.raster.kernel import kernel
 from landlang.raster.rng import bits, uniform
 from landlang.raster.tiled import Array
 
-# Every class makes its own bid for a cell.
-OPEN = 0
-# One class wins the cell by lot, and the others bid only as a last resort. The winner bids
-# lots / u, so the highest bids pick cells in proportion to lots (sequential Poisson sampling).
-LOTTERY = 1
-# One class wins the cell by lot, unless its present class does; the others make no bid.
+# A round has one of three modes, which decides how the classes compete for a cell.
+# Every class that the cell may become is a candidate, with its own score.
+INDEPENDENT = 0
+# The cell draws one new class, and the others are only a last resort. The drawn class gets the
+# score total / u, where the total is the sum of the cell's weighted scores and u is uniform. The
+# highest scores are then a sample in proportion to the totals (sequential Poisson sampling).
+PROPORTIONAL = 1
+# The cell draws one class, which is its only candidate. If it draws its present class, it has none.
 ROULETTE = 2
 
+# In PROPORTIONAL mode, this multiplies the scores of the classes that the cell did not draw.
 LAST_RESORT = 1e-12
-# CARS compares a potential with its threshold times a number this near to 1.
+# Each cell varies the minimum potential at random, by up to this fraction.
 JITTER = 0.1
 
 
-class Contest(NamedTuple):
-    """One round's terms. The neighbourhood term is `base + slope x neighbours of the class`."""
+class RoundSettings(NamedTuple):
+    """How one round scores its candidates. `score_cells` unpacks the fields by position."""
 
-    form: int
-    base: float
-    slope: float
-    key: np.uint64  # of this round's lots
-    ties: np.uint64
-    noise_times: Array  # float32 quantiles of the factor that noise puts on a score
-    noise_plus: Array  # and of the term that it adds
-    inertia: Array  # float32 [class]
-    drive: Array  # float32 [pool, class]: multiplies a class's share of the lots
-    gate: float = 0.0  # a potential must pass about this to win a roulette
-    seeds: float = 0.0  # the share of cells with no neighbour of a class that may seed it
-    expansion: float = 0.0
+    mode: int
+    base: float  # the neighbourhood term of a cell with no neighbour of the class
+    slope: float  # what each neighbour adds to it
+    draw_stream: np.uint64  # the random stream for draws, noise and seeds
+    tie_stream: np.uint64  # the random stream that breaks ties
+    noise_factor: Array  # float32 [quantile]: multiplies the score
+    noise_term: Array  # float32 [quantile]: is added to the score
+    inertia: Array  # float32 [class]: the `inertia` option
+    draw_weight: Array  # float32 [pool, class]: multiplies a score when the cell draws a class
+    # Only `cars` sets the last three.
+    min_potential: float = 0.0  # a candidate's potential must be above this
+    seeds: float = 0.0  # the share of the cells with no neighbour of a class that may seed a patch
+    expansion: float = 0.0  # a seed's neighbourhood term is this times a random number
 
 
-class Bids(NamedTuple):
-    """Conversions on offer; those for one cell stand together."""
+class Candidates(NamedTuple):
+    """A table of candidates. The candidates of one cell are next to each other."""
 
-    cells: Array  # int64
+    cells: Array  # int64: row * width + column
     groups: Array  # uint32
     targets: Array  # uint8
-    keys: Array  # uint64: the score's bits, then random bits that break ties
+    keys: Array  # uint64
 
 
 def scores_of(keys: Array) -> Array:
@@ -53,105 +69,121 @@ def scores_of(keys: Array) -> Array:
 
 
 @kernel
-def bids(
+def score_cells(
     positions: Array,
     corner: int,
     grid_width: int,
-    around: Array,
-    own: Array,
+    padded: Array,
+    unchanged: Array,
     groups: Array,
     potentials: Array,
     pool_of: Array,
     factor: Array,
-    floors: Array,
-    contest: Contest,
+    cutoffs: Array,
+    settings: RoundSettings,
 ) -> tuple[Array, Array, Array, Array]:
-    """The bids for some cells of a tile whose keys reach `floors[pool, class]`.
+    """Score some cells of a tile, and return the candidates that reach `cutoffs[pool, class]`.
 
-    `factor[group, class]` is 0 where a conversion is barred or not wanted.
+    `positions` are flat indices in the tile, and `corner` is the index of the tile's first cell in
+    the whole grid. `padded` and `unchanged` come from `WorkingMap.tile`. `factor[group, class]` is
+    0 where a conversion is banned or not needed. The result is the columns of `Candidates`.
     """
-    form, base, slope, lot, ties, noise_times, noise_plus, inertia, drive = contest[:9]
-    gate, seeds, expansion = contest[9:]
+    mode, base, slope, draws, ties, noise_factor, noise_term, inertia, draw_weight = settings[:9]
+    min_potential, seeds, expansion = settings[9:]
     classes, height, width = potentials.shape
-    side = around.shape[0] - height + 1
-    room = positions.size * (1 if form == ROULETTE else classes - 1)
-    cells, keys = np.empty(room, np.int64), np.empty(room, np.uint64)
-    bidders, targets = np.empty(room, np.uint32), np.empty(room, np.uint8)
+    window = padded.shape[0] - height + 1
+    capacity = positions.size * (1 if mode == ROULETTE else classes - 1)
+    cells, keys = np.empty(capacity, np.int64), np.empty(capacity, np.uint64)
+    group_ids, targets = np.empty(capacity, np.uint32), np.empty(capacity, np.uint8)
     scores = np.empty(classes, np.float32)
     score_bits = scores.view(np.uint32)
     neighbours = np.zeros(256, np.int32)
-    count = 0
-    # Loops that do nothing but fetch let the processor wait for many cache misses at once.
-    sources, members = (
-        _fetch(own.reshape(1, -1), positions),
-        _fetch(groups.reshape(1, -1), positions),
+    n = 0
+    # A loop that only reads values lets the processor wait for many cache misses at once.
+    class_at, group_at = (
+        _gather(unchanged.reshape(1, -1), positions),
+        _gather(groups.reshape(1, -1), positions),
     )
-    codes = _fetch(potentials.reshape(classes, -1), positions)
+    codes = _gather(potentials.reshape(classes, -1), positions)
     for i in range(positions.size):
         y = np.int64(np.uint32(positions[i]) // np.uint32(width))
         x = positions[i] - y * width
-        source, group = sources[0, i], members[0, i]
-        if source >= classes:
+        source, group = class_at[0, i], group_at[0, i]
+        if source >= classes:  # The cell is outside the study area, or it has already changed.
             continue
         pool, cell = pool_of[group], corner + y * grid_width + x
+
+        # Count the neighbours of each class.
         if slope > 0:
-            for b in range(classes):
-                neighbours[b] = 0
-            for dy in range(side):
-                for dx in range(side):
-                    neighbours[around[y + dy, x + dx]] += 1
+            for target in range(classes):
+                neighbours[target] = 0
+            for dy in range(window):
+                for dx in range(window):
+                    neighbours[padded[y + dy, x + dx]] += 1
             neighbours[source] -= 1
-        staying = chance_of(codes[source, i])
-        restless = max(1.0 - inertia[source] * staying, 1e-4)
-        lots = 0.0
-        for b in range(classes):
-            scores[b] = 0
-            if factor[group, b] == 0:
+
+        # Score each target.
+        stay_potential = decode_potential(codes[source, i])
+        inertia_term = max(1.0 - inertia[source] * stay_potential, 1e-4)
+        total = 0.0
+        for target in range(classes):
+            scores[target] = 0
+            if factor[group, target] == 0:
                 continue
-            chance = chance_of(codes[b, i])
-            near = base + slope * neighbours[b]
-            draw = 8 * (cell * classes + b)
-            if neighbours[b] == 0 and seeds > 0:
-                u = uniform(lot, draw + 1)
-                if u < chance and uniform(lot, draw + 2) < seeds:
-                    near = u * expansion
-            score = chance * near * restless * factor[group, b]
-            if noise_times.size > 1:
-                quantile = bits(lot, draw + 3) & np.uint64(noise_times.size - 1)
-                score = score * noise_times[quantile] + noise_plus[quantile]
-            scores[b] = score
-            lots += score * drive[pool, b]
-        if lots == 0:
+            potential = decode_potential(codes[target, i])
+            neighbourhood = base + slope * neighbours[target]
+            # Each pair of a cell and a class owns 8 numbers of the stream, one for each purpose.
+            offset = 8 * (cell * classes + target)
+            if neighbours[target] == 0 and seeds > 0:
+                u = uniform(draws, offset + 1)
+                if u < potential and uniform(draws, offset + 2) < seeds:
+                    neighbourhood = u * expansion
+            score = potential * neighbourhood * inertia_term * factor[group, target]
+            if noise_factor.size > 1:
+                quantile = bits(draws, offset + 3) & np.uint64(noise_factor.size - 1)
+                score = score * noise_factor[quantile] + noise_term[quantile]
+            scores[target] = score
+            total += score * draw_weight[pool, target]
+        if total == 0:
             continue
-        if form != OPEN:
-            stay = staying * (base + slope * neighbours[source])
-            left = uniform(lot, 8 * cell * classes + 4) * (lots if form == LOTTERY else lots + stay)
-            luck = 1 / uniform(lot, 8 * cell * classes + 5)
-            for b in range(classes):
-                share = scores[b] * drive[pool, b]
-                wins = 0 <= left < share
-                left -= share
-                if form == LOTTERY and share > 0:
-                    scores[b] = max((lots if wins else share * LAST_RESORT) * luck, 1e-37)
-                elif not wins:
-                    scores[b] = 0
-        for b in range(classes):
-            key = np.uint64(score_bits[b]) << np.uint64(32)
-            if key == 0 or key | np.uint64(0xFFFFFFFF) < floors[pool, b]:
+
+        # Draw one class. Each has a share of a line, and a random point falls in one of the shares.
+        if mode != INDEPENDENT:
+            stay_score = stay_potential * (base + slope * neighbours[source])
+            point = uniform(draws, 8 * cell * classes + 4) * (
+                total if mode == PROPORTIONAL else total + stay_score
+            )
+            inverse_u = 1 / uniform(draws, 8 * cell * classes + 5)
+            for target in range(classes):
+                share = scores[target] * draw_weight[pool, target]
+                drawn = 0 <= point < share
+                point -= share
+                if mode == PROPORTIONAL and share > 0:
+                    scores[target] = max(
+                        (total if drawn else share * LAST_RESORT) * inverse_u, 1e-37
+                    )
+                elif not drawn:
+                    scores[target] = 0
+
+        # Keep the candidates that reach their cut-off.
+        for target in range(classes):
+            key = np.uint64(score_bits[target]) << np.uint64(32)
+            if key == 0 or key | np.uint64(0xFFFFFFFF) < cutoffs[pool, target]:
                 continue
-            key |= bits(ties, cell * classes + b) >> np.uint64(32)
-            if gate > 0:
-                jitter = 1 + JITTER * (2 * uniform(lot, 8 * cell * classes + 6) - 1)
-                if chance_of(codes[b, i]) <= gate * jitter:
+            key |= bits(ties, cell * classes + target) >> np.uint64(32)
+            if min_potential > 0:
+                jitter = 1 + JITTER * (2 * uniform(draws, 8 * cell * classes + 6) - 1)
+                if decode_potential(codes[target, i]) <= min_potential * jitter:
                     continue
-            if key >= floors[pool, b]:
-                cells[count], bidders[count], targets[count], keys[count] = cell, group, b, key
-                count += 1
-    return cells[:count].copy(), bidders[:count].copy(), targets[:count].copy(), keys[:count].copy()
+            if key >= cutoffs[pool, target]:
+                cells[n], group_ids[n], targets[n], keys[n] = cell, group, target, key
+                n += 1
+    return cells[:n].copy(), group_ids[:n].copy(), targets[:n].copy(), keys[:n].copy()
 
 
 @kernel
-def _fetch(bands: Array, positions: Array) -> Array:
+def _gather(bands: Array, positions: Array) -> Array:
+    """Return `bands[:, positions]`."""
     values = np.empty((len(bands), positions.size), bands.dtype)
     for band in range(len(bands)):
         for i in range(positions.size):
@@ -160,20 +192,24 @@ def _fetch(bands: Array, positions: Array) -> Array:
 
 
 @kernel
-def award(order: Array, cells: Array, lists: Array, room: Array) -> tuple[Array, Array]:
-    """Walk the bids in `order`, giving each cell to its first bid whose list has `room` left.
+def select_in_order(
+    order: Array, cells: Array, quota_index: Array, remaining: Array
+) -> tuple[Array, Array]:
+    """Go through the candidates in `order`. Select each whose cell is free and quota is not full.
 
-    Returns which bids won, and for each list the last bid that it took (or -1).
+    Return a mask of the selected candidates, and the last candidate that each quota took (or -1).
+    `remaining` is reduced in place.
     """
-    slot = np.empty(cells.size, np.int64)
+    # The candidates of one cell share one flag in `taken`, at the index of the first of them.
+    first_of_cell = np.empty(cells.size, np.int64)
     for i in range(cells.size):
-        slot[i] = slot[i - 1] if i > 0 and cells[i] == cells[i - 1] else i
+        first_of_cell[i] = first_of_cell[i - 1] if i > 0 and cells[i] == cells[i - 1] else i
     taken = np.zeros(cells.size, np.bool_)
-    won = np.zeros(cells.size, np.bool_)
-    last = np.full(room.size, -1, np.int64)
+    selected = np.zeros(cells.size, np.bool_)
+    last = np.full(remaining.size, -1, np.int64)
     for i in order:
-        if room[lists[i]] > 0 and not taken[slot[i]]:
-            room[lists[i]] -= 1
-            won[i] = taken[slot[i]] = True
-            last[lists[i]] = i
-    return won, last
+        if remaining[quota_index[i]] > 0 and not taken[first_of_cell[i]]:
+            remaining[quota_index[i]] -= 1
+            selected[i] = taken[first_of_cell[i]] = True
+            last[quota_index[i]] = i
+    return selected, last

@@ -1,4 +1,8 @@
-"""The quick first look at a tile: which cells could score high enough to matter."""
+"""A fast first pass over a tile, which finds the cells that could reach a cut-off.
+
+Most cells score too low to change, so only those that pass this test are scored in full. The test
+works on codes: the two-byte form of `landlang.raster.potential`, which sorts as the values do.
+"""
 
 import numpy as np
 
@@ -6,82 +10,98 @@ from landlang.raster.kernel import kernel
 from landlang.raster.potential import OFFSET, SHIFT
 from landlang.raster.tiled import Array
 
-NEVER = np.iinfo(np.uint16).max
+# The cut-off code of a conversion that is banned or not needed.
+UNREACHABLE_CODE = np.iinfo(np.uint16).max
 
 
 @kernel
 def screen(
-    around: Array,
-    own: Array,
+    padded: Array,
+    unchanged: Array,
     potentials: Array,
-    least: Array,
+    cutoff_codes: Array,
     base: float,
     slope: float,
-    gate: int,
+    min_code: int,
 ) -> Array:
-    """Positions of the cells of class a whose potential for some b, times `base + slope x
-    neighbours of class b`, has a code of `least[b, a]` or more.
+    """Return the flat positions of the cells that pass the test for at least one new class.
 
-    Potentials under the code `gate` count for nothing. Every inner loop runs along one row with no
-    branch, so that it vectorises, and makes no view, which would count references.
+    For a cell of class a and a new class b, the test multiplies the potential for b by `base +
+    slope x the number of neighbours of class b`. The cell passes if the code of the product is at
+    least `cutoff_codes[b, a]`. The product counts as 0 if the potential's code is below `min_code`.
+    `padded` and `unchanged` come from `WorkingMap.tile`.
+
+    Each inner loop runs along one row and has no branch, so that the compiler can vectorise it. No
+    inner loop makes an array view, because numba would count references to it.
     """
     classes, height, width = potentials.shape
-    side = around.shape[0] - height + 1
+    window = padded.shape[0] - height + 1
     found, count = np.empty(height * width + 1, np.int32), 0
+    # One 64-bit word holds the flags of four cells, so one test can skip four cells that failed.
     words = np.zeros((width + 3) // 4, np.uint64)
     passed = words.view(np.uint16)
-    source, codes = np.empty(width, np.uint16), np.empty(width, np.uint16)
-    columns, neighbours = np.empty(width + side - 1, np.uint8), np.empty(width, np.uint8)
-    low, rise, bar = np.float32(base), np.float32(slope), np.uint16(gate)
-    present = _present(own, classes)
-    # For each class, those that may become it, to be tested four at a time.
-    sources, count_of = np.zeros((classes, classes + 4), np.uint16), np.zeros(classes, np.int64)
+    row_classes, codes = np.empty(width, np.uint16), np.empty(width, np.uint16)
+    column_sums, neighbours = np.empty(width + window - 1, np.uint8), np.empty(width, np.uint8)
+    base32, slope32, min_code16 = np.float32(base), np.float32(slope), np.uint16(min_code)
+    present = _classes_present(unchanged, classes)
+    # List the classes that may become each class. They are tested four at a time, so the last one
+    # is repeated to fill the row.
+    sources, source_count = np.zeros((classes, classes + 4), np.uint16), np.zeros(classes, np.int64)
     for b in range(classes):
         for a in range(classes):
-            if present[a] and least[b, a] != NEVER:
-                sources[b, count_of[b] :] = a
-                count_of[b] += 1
+            if present[a] and cutoff_codes[b, a] != UNREACHABLE_CODE:
+                sources[b, source_count[b] :] = a
+                source_count[b] += 1
     for y in range(height):
         for x in range(width):
-            source[x], passed[x] = own[y, x], 0
+            row_classes[x], passed[x] = unchanged[y, x], 0
         for b in range(classes):
-            if count_of[b] == 0:
+            if source_count[b] == 0:
                 continue
-            if slope > 0 or gate > 0:
-                for x in range(columns.size):
-                    columns[x] = around[y, x] == np.uint8(b)
-                for row in range(y + 1, y + side):
-                    for x in range(columns.size):
-                        columns[x] += np.uint8(around[row, x] == np.uint8(b))
+            if slope > 0 or min_code > 0:
+                # Count the cells of class b in each window: first down the columns, then across.
+                for x in range(column_sums.size):
+                    column_sums[x] = padded[y, x] == np.uint8(b)
+                for row in range(y + 1, y + window):
+                    for x in range(column_sums.size):
+                        column_sums[x] += np.uint8(padded[row, x] == np.uint8(b))
                 for x in range(width):
-                    neighbours[x] = columns[x]
-                for dx in range(1, side):
+                    neighbours[x] = column_sums[x]
+                for dx in range(1, window):
                     for x in range(width):
-                        neighbours[x] += columns[np.uint64(x + dx)]
+                        neighbours[x] += column_sums[np.uint64(x + dx)]
+                # Encode each product, and round up so that no cell is lost.
                 for x in range(width):
                     code = potentials[b, y, x]
-                    weighted = chance_of(code) * (low + rise * np.float32(neighbours[x]))
-                    raw = np.int32(np.float32(weighted).view(np.int32) >> SHIFT)
-                    above = np.uint16(max(raw, np.int32(OFFSET - 1)) - (OFFSET - 1))
-                    codes[x] = above if code >= bar else np.uint16(0)
+                    product = decode_potential(code) * (
+                        base32 + slope32 * np.float32(neighbours[x])
+                    )
+                    raw = np.int32(np.float32(product).view(np.int32) >> SHIFT)
+                    rounded_up = np.uint16(max(raw, np.int32(OFFSET - 1)) - (OFFSET - 1))
+                    codes[x] = rounded_up if code >= min_code16 else np.uint16(0)
             else:
                 for x in range(width):
                     codes[x] = potentials[b, y, x]
-            for at in range(0, count_of[b], 4):
+            for at in range(0, source_count[b], 4):
                 a0, a1, a2, a3 = (
                     sources[b, at],
                     sources[b, at + 1],
                     sources[b, at + 2],
                     sources[b, at + 3],
                 )
-                f0, f1, f2, f3 = least[b, a0], least[b, a1], least[b, a2], least[b, a3]
+                cutoff0, cutoff1, cutoff2, cutoff3 = (
+                    cutoff_codes[b, a0],
+                    cutoff_codes[b, a1],
+                    cutoff_codes[b, a2],
+                    cutoff_codes[b, a3],
+                )
                 for x in range(width):
-                    a, floor = source[x], np.uint16(NEVER)
-                    floor = f0 if a == a0 else floor
-                    floor = f1 if a == a1 else floor
-                    floor = f2 if a == a2 else floor
-                    floor = f3 if a == a3 else floor
-                    passed[x] |= np.uint16(codes[x] >= floor)
+                    a, cutoff = row_classes[x], np.uint16(UNREACHABLE_CODE)
+                    cutoff = cutoff0 if a == a0 else cutoff
+                    cutoff = cutoff1 if a == a1 else cutoff
+                    cutoff = cutoff2 if a == a2 else cutoff
+                    cutoff = cutoff3 if a == a3 else cutoff
+                    passed[x] |= np.uint16(codes[x] >= cutoff)
         for word in range(words.size):
             if words[word]:
                 for x in range(4 * word, 4 * word + 4):
@@ -91,14 +111,15 @@ def screen(
 
 
 @kernel
-def chance_of(code: np.uint16) -> np.float32:
-    """A potential decoded, with 0 as the least chance that a code can hold."""
+def decode_potential(code: np.uint16) -> np.float32:
+    """Return the potential of a code. Code 0 gives about 5e-10, so that no score is exactly 0."""
     return np.int32((np.int32(code) + OFFSET) << SHIFT).view(np.float32)
 
 
 @kernel
-def _present(own: Array, classes: int) -> Array:
-    present, cells = np.zeros(classes, np.bool_), own.ravel()
+def _classes_present(tile: Array, classes: int) -> Array:
+    """Return bool [class]: whether the tile has a cell of the class."""
+    present, cells = np.zeros(classes, np.bool_), tile.ravel()
     for a in range(classes):
         for first in range(0, cells.size, 4096):
             seen = np.uint8(0)
