@@ -1,4 +1,4 @@
-"""The value of a rule's limit, a stock's change or a class's demand."""
+"""Evaluate an expression that gives an amount: a limit, a stock's change or a class's demand."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,6 +9,7 @@ from landlang.diagnostics.codes.policy import Policy
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.study.expressions import Binary, CellSize, Expr, Number, Unary
 
+# The key is the operator and its number of operands.
 OPERATIONS: dict[tuple[str, int], Callable[..., Any]] = {
     ("-", 1): np.negative,
     ("not", 1): np.logical_not,
@@ -35,7 +36,11 @@ OPERATIONS: dict[tuple[str, int], Callable[..., Any]] = {
 
 
 def evaluate(expr: Expr, cell_area: float, look_up: Callable[[Expr], Any], when: str = "") -> Any:
-    """A number, or one for each part of a partition. `look_up` gives areas, stocks and the year."""
+    """Return the value of `expr`: one number, or one for each part of a partition.
+
+    `look_up` gives the value of an area, a stock or the year. If the result is not finite, raise a
+    `StudyError`, with the text `when` at the end of its message.
+    """
 
     def value(node: Expr) -> Any:
         match node:
