@@ -1,7 +1,13 @@
-"""A course's rules as arrays over strata, classes and steps.
+"""The rules of a simulation, as arrays over strata, classes and steps.
 
-A stratum is the land that lies in the same zones and the same parts of every partition. Areas are
-in nominal cells.
+A stratum is the land that lies in the same zones, and in the same part of every partition. Rules
+take two forms here:
+
+- A cell rule says what each single cell may do. It is a `TransitionBan` or a `MinimumStay`.
+- A `Limit` bounds a sum over many cells, such as the area of a class.
+
+Areas are in nominal cells: an area of 1 is one cell of the grid's stated size. Where cells differ
+in area on the ground, one cell may count a little more or less than 1.
 """
 
 from dataclasses import dataclass, replace
@@ -10,90 +16,121 @@ import numpy as np
 
 from landlang.raster.tiled import Array
 
-# The index of what binds before any rule does.
+# The rule index of a constraint that belongs to no rule, and so is never switched off.
 ALWAYS = -1
-# Areas closer than this many cells are equal.
+# Two areas are equal if they differ by less than this many cells.
 TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True)
 class TransitionBan:
-    """Conversions that may not happen."""
+    """Conversions that may not happen in some strata and steps.
 
-    rule: int
+    A detour is a banned conversion made by way of another class, such as forest to farmland to
+    built land. If detours are banned, a cell also keeps the bans of the class that it had when the
+    rule began.
+    """
+
+    rule: int  # the index among the simulation's rules
     inside: Array  # bool [stratum]
     steps: Array  # bool [step]
-    barred: Array  # bool [source, target]
-    detours: bool = False  # whether a cell's class when the rule began still bars it
+    banned: Array  # bool [source, target]
+    detours: bool = False  # whether detours are banned too
 
 
 @dataclass(frozen=True)
 class MinimumStay:
+    """A cell that changes to one of some classes must then keep that class for some time."""
+
     rule: int
-    inside: Array
-    steps: Array
+    inside: Array  # bool [stratum]
+    steps: Array  # bool [step]
     classes: Array  # bool [class]
-    release: Array  # [step]: the first step in which a cell that arrived then may change
+    release_step: Array  # [step]: when a cell that arrives in that step may first change again
 
 
 @dataclass(frozen=True)
 class Limit:
-    """In each step and part, area x `effect[class before, class after]` sums to `most` or less.
+    """An upper bound on a weighted sum of areas, in each step and each part of the land.
 
-    That covers a cap on an area or on a flow, and with the sign turned, a redline.
+    A part is the rule's zone, or one region of its partition. The limit's value in a part is a sum
+    over the part's cells. Each cell adds its area times a coefficient, which depends on the cell's
+    class before and after the step:
+
+    - For a cap on built land, the coefficient is 1 if the class after is built, and otherwise 0.
+    - For a cap on a flow, it is 1 for the capped conversions.
+    - For a redline of at least 500 cells of forest, it is -1 for forest, and the bound is -500.
+
+    A hard limit is never exceeded. A soft limit, such as a ramp, is kept where that is possible.
     """
 
     rule: int
-    part: Array  # [stratum], or -1 outside
-    effect: Array
-    upper_bound: Array  # [step, part]; infinite where the rule does not govern
-    flow: bool = False
-    soft: bool = False  # a path to follow where it can be followed
-    aim: tuple[int, Array] | None = None  # a target's year, which may lie past the last, and `most`
+    part: Array  # [stratum]: the part that the stratum lies in, or -1 for none
+    effect: Array  # [class before, class after]: the coefficients
+    upper_bound: Array  # [step, part]; infinite where the rule does not apply
+    flow: bool = False  # whether it caps a flow, and not an area
+    soft: bool = False
+    # For a target: its year, which may be after the last step, and the bound [part] in that year.
+    aim: tuple[int, Array] | None = None
 
     def tally(self, strata: Array, amounts: Array) -> Array:
-        """Sum amounts by the part that their strata lie in."""
+        """Return the sum of `amounts` in each part, given the stratum of each amount."""
         return np.bincount(self.part[strata] + 1, amounts, self.upper_bound.shape[1] + 1)[1:]
 
 
 @dataclass(frozen=True)
 class Constraints:
+    """All the cell rules and limits of one simulation."""
+
     classes: int
     steps: int
-    district: Array  # [stratum]: demand is stated for each district
-    cell_rules: tuple[
-        TransitionBan | MinimumStay, ...
-    ] = ()  # the rules on single cells, in the rules' order
+    district: Array  # [stratum]; a district is land that has its own demand
+    cell_rules: tuple[TransitionBan | MinimumStay, ...] = ()  # in the order of the rules
     limits: tuple[Limit, ...] = ()
-    # With unequal cells, the largest one: what a step may fall short of a cap by.
+    # The area of the largest cell, or 0 if all cells are equal. A step may have to stay this far
+    # below a cap, because no further cell fits.
     largest_cell: float = 0.0
 
     @property
     def rules(self) -> list[int]:
+        """The sorted indices of the rules that have a constraint here."""
         return sorted({item.rule for item in (*self.cell_rules, *self.limits)} - {ALWAYS})
 
     def only(self, rules: list[int]) -> "Constraints":
-        """The same book with other rules struck out. They keep their place, so that tables of
-        kinds fit both."""
+        """Return these constraints with every rule switched off, except `rules`.
+
+        A cell rule that is switched off stays in the list, but applies nowhere. So a state table
+        (see `groups`) has the same columns for both sets of constraints.
+        """
         kept = {ALWAYS, *rules}
         cell_rules = tuple(
-            item
-            if item.rule in kept
-            else replace(item, rule=ALWAYS, inside=item.inside & False, steps=item.steps & False)
-            for item in self.cell_rules
+            cell_rule
+            if cell_rule.rule in kept
+            else replace(
+                cell_rule,
+                rule=ALWAYS,
+                inside=cell_rule.inside & False,
+                steps=cell_rule.steps & False,
+            )
+            for cell_rule in self.cell_rules
         )
         limits = tuple(limit for limit in self.limits if limit.rule in kept)
         return replace(self, cell_rules=cell_rules, limits=limits)
 
     def hard(self) -> "Constraints":
+        """Return these constraints without the soft limits."""
         return replace(self, limits=tuple(limit for limit in self.limits if not limit.soft))
 
-    def likeness(self, with_limits: bool = True) -> tuple[Array, Array]:
-        """For each stratum, the rank of the set of strata that the book treats alike, which does
-        not depend on any rule struck out; and for each rank, one of its strata."""
-        columns = [item.inside for item in self.cell_rules]
+    def profiles(self, with_limits: bool = True) -> tuple[Array, Array]:
+        """Return the profile number of each stratum, and one example stratum for each profile.
+
+        Strata have the same profile if the same cell rules apply in them. With `with_limits`, they
+        must also share their district and their part of every limit. A rule that is switched off
+        has no effect on the numbers.
+        """
+        columns = [cell_rule.inside for cell_rule in self.cell_rules]
         if with_limits:
             columns += [self.district, *(limit.part for limit in self.limits)]
         table = np.column_stack([np.zeros(len(self.district), np.int64), *columns])
-        _, first, rank = np.unique(table, axis=0, return_index=True, return_inverse=True)
-        return rank.ravel(), first
+        _, example, profile = np.unique(table, axis=0, return_index=True, return_inverse=True)
+        return profile.ravel(), example

@@ -1,4 +1,9 @@
-"""Whether rules can all hold, and if not, which of them conflict."""
+"""Decide whether the rules can all hold until the last step, and if not, which of them conflict.
+
+The rules are feasible if some plan in whole cells keeps all the cell rules and hard limits. Demand
+plays no part in this. Each function here raises `Undecided` if the solver can neither find a plan
+nor prove that there is none.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,72 +12,89 @@ import numpy as np
 
 from landlang.planner.constraints import TOLERANCE, Constraints
 from landlang.planner.groups import CellGroups, merge_alike
-from landlang.planner.solver.exhaustive import search
-from landlang.planner.solver.pacing import paced
-from landlang.planner.solver.path_plan import PathPlan, rooms
+from landlang.planner.solver.exhaustive import search_all_paths
+from landlang.planner.solver.path_plan import PathPlan, headroom
 from landlang.planner.solver.programme import Programme
+from landlang.planner.solver.stepwise import plan_stepwise
 
-# With more unmet limits and parts than this, trying step by step first is quicker.
+# If more than this many parts of limits need change, it is faster to try one step at a time first.
 MANY_DEADLINES = 12
 
 
 @dataclass(frozen=True)
 class Conflict:
-    rules: tuple[int, ...]  # without any one of them, the rest can hold
-    miss: float  # cells; 0 if only whole cells stand in the way
+    """Rules that cannot hold together. If any one of them is removed, the others can hold."""
+
+    rules: tuple[int, ...]
+    # The area by which the best plan exceeds the limits, in nominal cells. It is 0 if the rules
+    # could hold in fractions of cells, but not in whole cells.
+    miss: float
 
 
 def feasible_plan(constraints: Constraints, groups: CellGroups) -> PathPlan | None:
-    """A whole-cell plan for the gathered kinds that keeps every rule to the end, if any does."""
+    """Return a plan in whole cells that keeps every rule to the end, or None if there is none.
+
+    `groups` should already be merged by `merge_alike`.
+    """
     constraints = constraints.hard()
     horizon = constraints.steps - groups.step
-    short = sum(
-        (room < -TOLERANCE).any(axis=0).sum() for room in rooms(constraints, groups, horizon)
+    # Count the parts of limits that would be exceeded in some step if no cell changed.
+    deadlines = sum(
+        (room < -TOLERANCE).any(axis=0).sum() for room in headroom(constraints, groups, horizon)
     )
-    if not short:
+    if not deadlines:
         return PathPlan(
             np.empty(0, np.int64), np.empty((0, horizon), np.uint8), np.empty(0, np.int64)
         )
 
-    def step_by_step() -> PathPlan | None:
-        return paced(constraints, groups, eager=False) or paced(constraints, groups, eager=True)
+    def stepwise() -> PathPlan | None:
+        return plan_stepwise(constraints, groups, eager=False) or plan_stepwise(
+            constraints, groups, eager=True
+        )
 
-    if short > MANY_DEADLINES and (plan := step_by_step()):
+    if deadlines > MANY_DEADLINES and (plan := stepwise()):
         return plan
     programme = Programme(constraints, groups, horizon)
     if not programme.relax():
         return None
-    return programme.whole() or step_by_step() or search(programme)
+    return programme.whole() or stepwise() or search_all_paths(programme)
 
 
 def can_hold(constraints: Constraints, groups: CellGroups) -> bool:
+    """Return whether some plan keeps every rule to the end. `groups` need not be merged."""
     return feasible_plan(constraints, merge_alike(constraints, groups)[0]) is not None
 
 
 def conflicts(constraints: Constraints, groups: CellGroups) -> Iterator[Conflict]:
-    """Irreducible sets of rules that cannot hold together, no two sharing a rule."""
+    """Yield conflicts until the rules that are left can hold. No rule is in two of them."""
     constraints = constraints.hard()
     rules = constraints.rules
     while not can_hold(constraints.only(rules), groups):
-        culprits = _irreducible(constraints, groups, [], rules)
-        few = constraints.only(culprits)
-        programme = Programme(few, merge_alike(few, groups)[0], constraints.steps, by_rule=True)
+        conflicting = _minimal_conflict(constraints, groups, [], rules)
+        subset = constraints.only(conflicting)
+        programme = Programme(
+            subset, merge_alike(subset, groups)[0], constraints.steps, measure_excess=True
+        )
         programme.relax()
-        yield Conflict(tuple(sorted(culprits)), programme.excess)
-        rules = [rule for rule in rules if rule not in culprits]
+        yield Conflict(tuple(sorted(conflicting)), programme.excess)
+        rules = [rule for rule in rules if rule not in conflicting]
 
 
-def _irreducible(
+def _minimal_conflict(
     constraints: Constraints, groups: CellGroups, kept: list[int], suspects: list[int]
 ) -> list[int]:
-    """The suspects needed for a conflict with `kept`, which alone can hold (QuickXplain)."""
+    """Return a subset of `suspects` that conflicts with `kept`, and has no rule to spare.
+
+    The rules in `kept` can hold alone, but not together with all the suspects. The method is
+    QuickXplain, which halves the suspects at each level.
+    """
     if len(suspects) == 1:
         return suspects
     half = len(suspects) // 2
     early, late = suspects[:half], suspects[half:]
     if not can_hold(constraints.only(kept + early), groups):
-        return _irreducible(constraints, groups, kept, early)
-    late = _irreducible(constraints, groups, kept + early, late)
+        return _minimal_conflict(constraints, groups, kept, early)
+    late = _minimal_conflict(constraints, groups, kept + early, late)
     if not can_hold(constraints.only(kept + late), groups):
         return late
-    return _irreducible(constraints, groups, kept + late, early) + late
+    return _minimal_conflict(constraints, groups, kept + late, early) + late

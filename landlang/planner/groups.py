@@ -1,4 +1,13 @@
-"""Cells gathered by everything that the rules can know about them."""
+"""Groups of cells that the rules cannot tell apart.
+
+The planner never looks at single cells. It counts the cells that have the same state, and such a
+set of cells is a group. A state is everything that the rules know about a cell: its stratum, its
+class, whether it has changed in this period, and one memory for each cell rule.
+
+A memory is the number that a cell rule must remember about a cell, or 0 for nothing. For a ban that
+covers detours, it is 1 + the class that the cell had when the ban began. For a minimum stay, it is
+the first step in which the cell may change again.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,19 +18,19 @@ from landlang.demand.counts import LandCounts
 from landlang.planner.constraints import Constraints, Limit, MinimumStay, TransitionBan
 from landlang.raster.tiled import Array
 
-# Columns of a table of facts. After them comes one for each of the book's memories: for a bar that
-# stops detours, 1 + the cell's class when it began; for a hold, the step of release. 0 is none.
-STRATUM, CLASS, MOVED, MEMORY = range(4)
+# The columns of a state table, which has one row for each group. MOVED is 1 if the cells have
+# changed in this period. The memories follow, in the order of the cell rules.
+STRATUM, CLASS, MOVED, FIRST_MEMORY = range(4)
 
 
 @dataclass(frozen=True)
 class CellGroups:
-    """The land just before one step."""
+    """The land just before one step, as a table of groups."""
 
     step: int
-    state: Array  # int64 [kind, column]
-    cells: Array  # int64 [kind]
-    area: Array  # [kind]
+    state: Array  # int64 [group, column]
+    cells: Array  # int64 [group]: the number of cells
+    area: Array  # [group], in nominal cells
 
     @property
     def strata(self) -> Array:
@@ -33,98 +42,112 @@ class CellGroups:
 
     @cached_property
     def cell_area(self) -> Array:
+        """The mean area of a cell in each group."""
         return self.area / np.maximum(self.cells, 1)
 
     def standing(self, limit: Limit) -> Array:
-        """[part]: what a limit measures if nothing changes."""
+        """Return the limit's value in each part if no cell changes."""
         return limit.tally(self.strata, self.area * limit.effect[self.classes, self.classes])
 
 
 @dataclass(frozen=True)
 class Moves:
-    """[kind, class]: the cells that change in one step, and their area."""
+    """How many cells of each group change to each class in one step, and their area."""
 
-    cells: Array
-    area: Array
+    cells: Array  # int64 [group, class]
+    area: Array  # [group, class]
 
-    def merged(self, member: Array, groups: int) -> "Moves":
+    def merged(self, merged_into: Array, groups: int) -> "Moves":
+        """Return the moves of `groups` merged groups. `merged_into` comes from `merge_alike`."""
         cells = np.zeros((groups, self.cells.shape[1]), np.int64)
         area = np.zeros(cells.shape)
-        np.add.at(cells, member, self.cells)
-        np.add.at(area, member, self.area)
+        np.add.at(cells, merged_into, self.cells)
+        np.add.at(area, merged_into, self.area)
         return Moves(cells, area)
 
     def measured(self, groups: CellGroups, limit: Limit) -> Array:
-        """[part]: what a limit measures after these moves."""
-        change = limit.effect - np.diag(limit.effect)[:, None]
-        moved = (self.area * change[groups.classes]).sum(axis=1)
-        return groups.standing(limit) + limit.tally(groups.strata, moved)
+        """Return the limit's value in each part if `groups` make these moves."""
+        per_area = limit.effect - np.diag(limit.effect)[:, None]
+        increase = (self.area * per_area[groups.classes]).sum(axis=1)
+        return groups.standing(limit) + limit.tally(groups.strata, increase)
 
 
 def groups_at_start(constraints: Constraints, counts: LandCounts) -> CellGroups:
-    """Kind 0 is empty: it stands for land outside the region."""
+    """Return the groups of the start map: one for each stratum and class that has cells.
+
+    Group 0 comes before them and is empty. It stands for the land outside the study area.
+    """
     cells, area = counts.cells[counts.start], counts.area[counts.start]
     strata, classes = np.nonzero(cells)
-    state = np.zeros((1 + len(strata), MEMORY + len(constraints.cell_rules)), np.int64)
+    state = np.zeros((1 + len(strata), FIRST_MEMORY + len(constraints.cell_rules)), np.int64)
     state[1:, STRATUM], state[1:, CLASS] = strata, classes
     sizes, areas = (np.append(0, table[strata, classes]) for table in (cells, area))
     return CellGroups(0, state_at_step(constraints, state, 0), sizes, areas)
 
 
 def state_at_step(constraints: Constraints, state: Array, step: int) -> Array:
-    """The facts as `step` opens: bars that begin take note of classes, and spent memories go."""
+    """Return the state table with its memories brought up to date for the start of `step`.
+
+    A ban on detours that begins now records each group's class. Expired memories become 0.
+    """
     state = state.copy()
-    for column, item in enumerate(constraints.cell_rules, MEMORY):
-        if step >= constraints.steps or not item.steps[step]:
+    for column, rule in enumerate(constraints.cell_rules, FIRST_MEMORY):
+        if step >= constraints.steps or not rule.steps[step]:
             state[:, column] = 0
-        elif isinstance(item, MinimumStay):
+        elif isinstance(rule, MinimumStay):
             state[state[:, column] <= step, column] = 0
-        elif item.detours and (step == 0 or not item.steps[step - 1]):
-            # Sources with the same bars need no telling apart.
-            same = (item.barred[:, None] == item.barred[None]).all(axis=2).argmax(axis=1)
-            marks = np.where(item.barred.any(axis=1), same + 1, 0)
-            state[:, column] = marks[state[:, CLASS]] * item.inside[state[:, STRATUM]]
+        elif rule.detours and (step == 0 or not rule.steps[step - 1]):
+            # Classes with the same bans are all recorded as the first of them, to save groups.
+            first_alike = (rule.banned[:, None] == rule.banned[None]).all(axis=2).argmax(axis=1)
+            memory_of = np.where(rule.banned.any(axis=1), first_alike + 1, 0)
+            state[:, column] = memory_of[state[:, CLASS]] * rule.inside[state[:, STRATUM]]
     return state
 
 
 def banned_by(
-    item: TransitionBan | MinimumStay, memory: Array, state: Array, step: int, classes: int
+    rule: TransitionBan | MinimumStay, memory: Array, state: Array, step: int, classes: int
 ) -> Array:
-    """bool [kind, class]: the changes that one rule bars in a step."""
-    if not item.steps[step]:
+    """Return bool [group, class]: the conversions that one cell rule bans in a step.
+
+    `memory` is that rule's column of the state table.
+    """
+    if not rule.steps[step]:
         return np.zeros((len(state), classes), bool)
-    if isinstance(item, MinimumStay):
-        barred = np.repeat(memory[:, None] > step, classes, axis=1)
+    if isinstance(rule, MinimumStay):
+        banned = np.repeat(memory[:, None] > step, classes, axis=1)
     else:
-        barred = item.barred[state[:, CLASS]] & item.inside[state[:, STRATUM], None]
-        barred |= item.barred[memory - 1] & (memory[:, None] > 0)
-    return barred & (state[:, CLASS, None] != np.arange(classes))
+        banned = rule.banned[state[:, CLASS]] & rule.inside[state[:, STRATUM], None]
+        banned |= rule.banned[memory - 1] & (memory[:, None] > 0)
+    return banned & (state[:, CLASS, None] != np.arange(classes))
 
 
 def allowed_changes(constraints: Constraints, state: Array, step: int) -> Array:
-    """bool [kind, class]: the changes that may happen in a step."""
-    free = state[:, CLASS, None] != np.arange(constraints.classes)
-    for column, item in enumerate(constraints.cell_rules, MEMORY):
-        if item.steps[step]:
-            free &= ~banned_by(item, state[:, column], state, step, constraints.classes)
-    return free
+    """Return bool [group, class]: the conversions that no cell rule bans in a step."""
+    allowed = state[:, CLASS, None] != np.arange(constraints.classes)
+    for column, rule in enumerate(constraints.cell_rules, FIRST_MEMORY):
+        if rule.steps[step]:
+            allowed &= ~banned_by(rule, state[:, column], state, step, constraints.classes)
+    return allowed
 
 
 def state_on_arrival(constraints: Constraints, state: Array, targets: Array, step: int) -> Array:
-    """The facts of cells that end `step` in the classes `targets`."""
+    """Return the state that each row of `state` has if it ends `step` in its class in `targets`."""
     moved = state[:, CLASS] != targets
     state = state.copy()
     state[:, CLASS] = targets
     state[:, MOVED] |= moved
-    for column, item in enumerate(constraints.cell_rules, MEMORY):
-        if isinstance(item, MinimumStay) and item.steps[step]:
-            held = item.classes[targets] & item.inside[state[:, STRATUM]]
-            state[moved, column] = held[moved] * item.release[step]
+    for column, rule in enumerate(constraints.cell_rules, FIRST_MEMORY):
+        if isinstance(rule, MinimumStay) and rule.steps[step]:
+            must_stay = rule.classes[targets] & rule.inside[state[:, STRATUM]]
+            state[moved, column] = must_stay[moved] * rule.release_step[step]
     return state
 
 
 def groups_after(constraints: Constraints, groups: CellGroups, moves: Moves) -> CellGroups:
-    """The land before the next step: the same kinds, then one for each move."""
+    """Return the groups just before the next step.
+
+    The old groups keep their numbers. One new group follows for each non-zero entry of `moves`.
+    """
     sources, targets = np.nonzero(moves.cells)
     arrivals = state_on_arrival(constraints, groups.state[sources], targets, groups.step)
     cells = np.concatenate([groups.cells - moves.cells.sum(axis=1), moves.cells[sources, targets]])
@@ -134,32 +157,35 @@ def groups_after(constraints: Constraints, groups: CellGroups, moves: Moves) -> 
 
 
 def merge_alike(constraints: Constraints, groups: CellGroups) -> tuple[CellGroups, Array]:
-    """Merge the kinds that a book treats alike and drop the empty ones, in an order that no rule
-    struck out can affect. Also returns where each went; the empty ones point at kind 0."""
-    rank, example = constraints.likeness()
-    live = groups.cells > 0
-    state = groups.state[live]
-    state[:, STRATUM] = rank[state[:, STRATUM]]
-    state[:, MEMORY:] *= np.array([item.steps.any() for item in constraints.cell_rules], bool)
+    """Merge the groups that these constraints cannot tell apart, and drop the empty ones.
+
+    Return the merged groups, and the new number of each old group. An empty group gets the number
+    0. A rule that is switched off has no effect on the order of the merged groups.
+    """
+    profile, example = constraints.profiles()
+    has_cells = groups.cells > 0
+    state = groups.state[has_cells]
+    state[:, STRATUM] = profile[state[:, STRATUM]]
+    state[:, FIRST_MEMORY:] *= np.array([rule.steps.any() for rule in constraints.cell_rules], bool)
     state, index = distinct_rows(state)
     state[:, STRATUM] = example[state[:, STRATUM]]
-    member = np.zeros(len(live), np.int64)
-    member[live] = index
-    cells = np.bincount(index, groups.cells[live], len(state)).astype(np.int64)
-    return CellGroups(
-        groups.step, state, cells, np.bincount(index, groups.area[live], len(state))
-    ), member
+    merged_into = np.zeros(len(has_cells), np.int64)
+    merged_into[has_cells] = index
+    cells = np.bincount(index, groups.cells[has_cells], len(state)).astype(np.int64)
+    area = np.bincount(index, groups.area[has_cells], len(state))
+    return CellGroups(groups.step, state, cells, area), merged_into
 
 
 def distinct_rows(table: Array) -> tuple[Array, Array]:
-    """The sorted distinct rows of a table of counts, and each row's place among them.
+    """Return the distinct rows of a table in sorted order, and the index of each row among them.
 
-    `np.unique(axis=0)` gives the same, many times more slowly.
+    The values must be integers of 0 or more. `np.unique(axis=0)` gives the same result, but is many
+    times slower than packing each row into one integer.
     """
     code = np.zeros(len(table), np.int64)
     for column in table.T:
         size = int(column.max(initial=0)) + 1
-        if int(code.max(initial=0)) >= 2**62 // size:
+        if int(code.max(initial=0)) >= 2**62 // size:  # Renumber the codes before they overflow.
             code = np.unique(code, return_inverse=True)[1]
         code = code * size + column
     _, first, index = np.unique(code, return_index=True, return_inverse=True)

@@ -1,44 +1,56 @@
-"""What demand, left to itself, does against each rule."""
+"""Count the change that each rule turns away: change that would happen without the rule.
+
+The count is made on a second simulation, which runs without the rules. In the simulation with the
+rules, a protected cell with a high potential is refused in every year, so it would be counted many
+times.
+"""
 
 import numpy as np
 
 from landlang.planner.constraints import ALWAYS, Constraints
-from landlang.planner.groups import MEMORY, CellGroups, Moves, banned_by
+from landlang.planner.groups import FIRST_MEMORY, CellGroups, Moves, banned_by
 from landlang.raster.tiled import Array
 
 
 class TurnedAwayCounter:
-    """Fed the steps of a simulation that ran without some rules, it counts what they would have
-    turned away. Counting inside the ruled run would meet the same tempting cells every year."""
+    """Counts how far the steps of a simulation that ran without `rules` break those rules.
+
+    `area[rule][step]` is the area that one rule would have turned away, in nominal cells.
+    `flows[step, district, source, target]` is the number of cells that the rules would have turned
+    away together.
+    """
 
     def __init__(self, constraints: Constraints, rules: list[int]) -> None:
         self.constraints = constraints.only(rules).hard()
-        self.area = {
-            rule: np.zeros(constraints.steps) for rule in rules
-        }  # by step, in nominal cells
+        self.area = {rule: np.zeros(constraints.steps) for rule in rules}
         districts = constraints.district.max() + 1
         self.flows = np.zeros(
             (constraints.steps, districts, constraints.classes, constraints.classes)
-        )  # cells
-        self._worst = [np.zeros(limit.upper_bound.shape[1]) for limit in self.constraints.limits]
+        )
+        # An excess of area lasts into later steps, so only its growth beyond this is counted.
+        self._counted = [np.zeros(limit.upper_bound.shape[1]) for limit in self.constraints.limits]
 
-    def add(self, land: CellGroups, moves: Moves) -> None:
-        refused = np.zeros(moves.cells.shape)
-        for column, item in enumerate(self.constraints.cell_rules, MEMORY):
-            if item.rule != ALWAYS:
-                memory = land.state[:, column]
-                barred = banned_by(item, memory, land.state, land.step, self.constraints.classes)
-                self.area[item.rule][land.step] += moves.area[barred].sum()
-                refused[barred] = 1
-        for limit, worst in zip(self.constraints.limits, self._worst, strict=True):
+    def add(self, groups: CellGroups, moves: Moves) -> None:
+        """Count one step, given the groups before it. Steps must be added in order."""
+        refused = np.zeros(moves.cells.shape)  # [group, class]: the fraction that is turned away
+        for column, cell_rule in enumerate(self.constraints.cell_rules, FIRST_MEMORY):
+            if cell_rule.rule != ALWAYS:
+                memory = groups.state[:, column]
+                banned = banned_by(
+                    cell_rule, memory, groups.state, groups.step, self.constraints.classes
+                )
+                self.area[cell_rule.rule][groups.step] += moves.area[banned].sum()
+                refused[banned] = 1
+        for limit, counted in zip(self.constraints.limits, self._counted, strict=True):
             excess = np.maximum(
-                moves.measured(land, limit) - limit.upper_bound[land.step] - worst, 0
+                moves.measured(groups, limit) - limit.upper_bound[groups.step] - counted, 0
             )
-            worst += 0 if limit.flow else excess
-            self.area[limit.rule][land.step] += excess.sum()
-            adverse = (limit.effect > np.diag(limit.effect)[:, None])[land.classes]
-            against = limit.tally(land.strata, (moves.area * adverse).sum(axis=1))
-            share: Array = np.append(np.minimum(excess / np.maximum(against, 1e-30), 1), 0)
-            refused = np.maximum(refused, adverse * share[limit.part[land.strata], None])
-        where = (self.constraints.district[land.strata], land.classes)
-        np.add.at(self.flows[land.step], where, moves.cells * refused)
+            counted += 0 if limit.flow else excess
+            self.area[limit.rule][groups.step] += excess.sum()
+            # The moves that raise the limit's value share the excess in proportion to their area.
+            raises = (limit.effect > np.diag(limit.effect)[:, None])[groups.classes]
+            raising_area = limit.tally(groups.strata, (moves.area * raises).sum(axis=1))
+            share: Array = np.append(np.minimum(excess / np.maximum(raising_area, 1e-30), 1), 0)
+            refused = np.maximum(refused, raises * share[limit.part[groups.strata], None])
+        where = (self.constraints.district[groups.strata], groups.classes)
+        np.add.at(self.flows[groups.step], where, moves.cells * refused)

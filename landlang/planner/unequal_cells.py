@@ -1,4 +1,9 @@
-"""Planning in whole cells where cells differ in area."""
+"""Adjust the limits for a grid whose cells differ in area, such as a grid in degrees.
+
+A plan counts cells, but a limit bounds an area. That area is known only after the allocator has
+chosen the cells. So the planner plans with mean areas, makes a trial allocation, and corrects the
+limits by the difference before it plans again.
+"""
 
 from dataclasses import replace
 
@@ -10,58 +15,72 @@ from landlang.raster.tiled import Array
 
 
 def evened(constraints: Constraints, groups: CellGroups) -> tuple[Constraints, CellGroups]:
-    """The same step, with each limit counted in the mean cells of its part.
+    """Return the same problem as if every cell in a part of a limit had that part's mean area.
 
-    Demand is in cells and limits are in area. A plan that knew which kinds have the larger cells
-    would swap them for smaller ones by the thousand, to come a few cells nearer to demand.
+    In the result, each cell has an area of 1, and each limit counts cells. For example, room for an
+    area of 90 in a part whose mean cell is 0.9 becomes room for 100 cells.
+
+    This hides which groups have the larger cells. A plan that knew it would swap thousands of large
+    cells for small ones, only to come a few cells nearer to demand.
     """
-    alike = _alike(groups)
+    unit_groups = _with_unit_cells(groups)
     limits = []
     for limit in constraints.limits:
-        room = (limit.upper_bound - groups.standing(limit)) / _mean_cell(limit, groups)
-        limits.append(replace(limit, upper_bound=alike.standing(limit) + room))
-    return replace(constraints, limits=tuple(limits)), alike
+        room = (limit.upper_bound - groups.standing(limit)) / _mean_cell_area(limit, groups)
+        limits.append(replace(limit, upper_bound=unit_groups.standing(limit) + room))
+    return replace(constraints, limits=tuple(limits)), unit_groups
 
 
-def expected(limit: Limit, groups: CellGroups, cells: Array, even: bool) -> Array:
-    """[part]: what a plan takes a limit to measure after these moves, `evened` or not."""
-    if not even:
+def expected(limit: Limit, groups: CellGroups, cells: Array, mean_cells: bool) -> Array:
+    """Return the limit's value in each part that a plan expects from moving `cells[group, class]`.
+
+    With `mean_cells`, the plan gives each cell the mean area of its part. Otherwise it gives each
+    cell the mean area of its group.
+    """
+    if not mean_cells:
         return Moves(cells, cells * groups.cell_area[:, None]).measured(groups, limit)
-    alike = _alike(groups)
-    net = Moves(cells, cells * 1.0).measured(alike, limit) - alike.standing(limit)
-    return groups.standing(limit) + net * _mean_cell(limit, groups)
+    unit_groups = _with_unit_cells(groups)
+    net_cells = Moves(cells, cells * 1.0).measured(unit_groups, limit) - unit_groups.standing(limit)
+    return groups.standing(limit) + net_cells * _mean_cell_area(limit, groups)
 
 
 def corrected(
     constraints: Constraints,
     groups: CellGroups,
-    placed: Moves,
+    allocated: Moves,
     margin: float,
-    passed: list[Array] | None = None,
-    even: bool = False,
+    exceeded: list[Array] | None = None,
+    mean_cells: bool = False,
 ) -> Constraints:
-    """The book with each limit shifted by how far the cells that were chosen differ from what a
-    plan expects of them.
+    """Return the constraints with each limit corrected for the true area of the `allocated` cells.
 
-    What standing still would keep stays possible, except in the parts that trials have `passed`.
+    If those cells add 3 more to a limit's value than the plan expected, its bound falls by 3 plus
+    `margin`. A cap on a flow is corrected in this step only, and other limits in later steps too.
+
+    If a bound holds when no cell changes, it is not lowered so far that this stops being true. The
+    exception is a limit on an area in the parts where a trial has exceeded it. `exceeded` gives
+    those parts, as a bool [part] for each limit.
     """
     limits = []
     for index, limit in enumerate(constraints.limits):
-        upper_bound, standing = limit.upper_bound.copy(), groups.standing(limit)
-        shifted = upper_bound[groups.step : groups.step + 1 if limit.flow else None]
-        error = placed.measured(groups, limit) - expected(limit, groups, placed.cells, even)
-        spared = standing <= shifted + TOLERANCE
-        if passed and not limit.flow:
-            spared &= ~passed[index]
-        shifted[:] = np.maximum(shifted - error - margin, np.where(spared, standing, -np.inf))
+        upper_bound, unchanged = limit.upper_bound.copy(), groups.standing(limit)
+        bounds = upper_bound[groups.step : groups.step + 1 if limit.flow else None]
+        error = allocated.measured(groups, limit) - expected(
+            limit, groups, allocated.cells, mean_cells
+        )
+        may_stay = unchanged <= bounds + TOLERANCE
+        if exceeded and not limit.flow:
+            may_stay &= ~exceeded[index]
+        bounds[:] = np.maximum(bounds - error - margin, np.where(may_stay, unchanged, -np.inf))
         limits.append(replace(limit, upper_bound=upper_bound))
     return replace(constraints, limits=tuple(limits))
 
 
-def _alike(groups: CellGroups) -> CellGroups:
+def _with_unit_cells(groups: CellGroups) -> CellGroups:
     return replace(groups, area=groups.cells * 1.0)
 
 
-def _mean_cell(limit: Limit, groups: CellGroups) -> Array:
+def _mean_cell_area(limit: Limit, groups: CellGroups) -> Array:
+    """Return the mean area of a cell in each part of a limit, or 1 for a part with no cells."""
     cells, area = (limit.tally(groups.strata, amount) for amount in (groups.cells, groups.area))
     return np.where(cells > 0, area / np.maximum(cells, 1), 1)

@@ -1,8 +1,27 @@
-"""Whole-cell plans by column generation.
+"""Find a plan in whole cells by linear programming with column generation.
 
-A variable is the number of cells of one kind that take one path of classes through the steps. Paths
-obey the rules on single cells by construction, and limits are the rows. Both are added only as they
-are found to matter, so a programme stays small however many years, districts and classes there are.
+A linear programme chooses the values of some variables so that a cost is as low as possible, while
+some weighted sums of the variables stay within bounds. In its matrix, each variable is a column and
+each bounded sum is a row. Here a variable is the number of cells of one group that take one path.
+The rows say that a group cannot give more cells than it has, and that each limit must hold. Cell
+rules need no rows, because only the paths that keep them are used.
+
+There are far too many paths to list: 6 classes over 30 steps give 6^30. Column generation starts
+with a few paths, or with none, and repeats these stages:
+
+1. Solve the programme with the paths found so far, and allow fractions of cells. This is called the
+   relaxed programme. It always has a solution, because a limit may be exceeded at a high cost.
+2. Read the dual of each row from the solver. A dual is a price: it says how much the cost would
+   fall if the row's bound were 1 higher. A limit with headroom to spare has a price of 0.
+3. Find each group's cheapest path at those prices (see `path_graph`). Add the path if it saves more
+   than the price of one of the group's cells.
+
+When no path is worth adding, the solution is as good as if all paths had been listed. Rows are
+added in a similar way: a limit gets a row for a step and a part only when a solution has exceeded
+it. So the programme stays small, however many steps, districts and classes there are.
+
+Last, the solution is rounded to whole cells. To round each number alone could break a limit, so an
+integer programme chooses which numbers go up and which go down.
 """
 
 from dataclasses import dataclass
@@ -15,270 +34,352 @@ from scipy.optimize import Bounds, LinearConstraint, linprog, milp
 from landlang.planner.constraints import TOLERANCE, Constraints
 from landlang.planner.groups import CellGroups
 from landlang.planner.solver.path_graph import PathGraph
-from landlang.planner.solver.path_plan import PathPlan, effects, rooms, usage
+from landlang.planner.solver.path_plan import PathPlan, headroom, headroom_used, use_per_cell
 from landlang.raster.tiled import Array
 
-# Costs for each cell: of a move, and beside a goal's costs, of passing a soft or a hard limit.
-MOVE, SOFT, HARD = 1e-4, 1e5, 1e7
-# Kinds that get a new path in one round, and of those, the ones that get it for every step.
-NEW_PATHS, SHIFTED_PATHS = 1000, 60
-MOST_IDLE_PATHS = 3000
-# A limit with this few parts is watched in every step as soon as it is passed in one.
+# Each conversion of a cell has this small cost, so that a plan makes no needless change.
+MOVE_COST = 1e-4
+# The cost of exceeding a soft or a hard limit by one cell. Without an objective, both costs are 1.
+SOFT_EXCESS_COST, HARD_EXCESS_COST = 1e5, 1e7
+# At most this many groups get a new path in one iteration.
+MAX_NEW_PATHS = 1000
+# The best of these groups also get one path for each step in which their change could happen.
+MAX_SHIFTED_PATHS = 60
+# With more paths than this, a search for any plan drops the paths that no cell takes.
+PRUNE_ABOVE_PATHS = 3000
+# A limit with at most this many parts gets rows for all steps as soon as it is exceeded in one.
 FEW_PARTS = 4
-# Counted in nodes, not seconds, so that results do not depend on the machine.
-SEARCH = {"node_limit": 1000, "mip_rel_gap": 1e-7}
-ANY_ANSWER = {"node_limit": 1000, "mip_rel_gap": 1.0}
+# Options of the integer solver. Its effort is limited in search nodes, and not in seconds, so that
+# results do not depend on the machine.
+BEST_SOLUTION = {"node_limit": 1000, "mip_rel_gap": 1e-7}
+ANY_SOLUTION = {"node_limit": 1000, "mip_rel_gap": 1.0}
 
 
 @dataclass(frozen=True)
 class Objective:
-    """What the first step should come near: `rows @ moves + slack = values`, with moves as [kind,
-    class] flattened, and each slack of some width and cost."""
+    """What the first step of a plan should come near to, such as the demand for each class.
 
-    cost: Array  # [kind, class]
+    Let `moves` be the first step's cells [group, class], flattened. The programme requires
+    `rows @ moves + slack @ s = values`. The slack variables `s` take up the difference between what
+    is asked and what is planned. Each has an upper bound and a cost, so a smaller difference is
+    cheaper.
+    """
+
+    cost: Array  # [group, class]: the cost of moving one cell
     rows: sparse.csc_array
     values: Array
     slack: sparse.csc_array
-    slack_width: Array
+    slack_upper_bound: Array
     slack_cost: Array
 
     @classmethod
-    def none(cls, groups: int, classes: int) -> "Objective":
-        """No wish but to keep the limits, soft ones too, with few moves."""
+    def empty(cls, groups: int, classes: int) -> "Objective":
+        """Return an objective that asks only to keep the hard and soft limits with few moves."""
         rows, slack = sparse.csc_array((0, groups * classes)), sparse.csc_array((0, 0))
         return cls(np.zeros((groups, classes)), rows, np.empty(0), slack, np.empty(0), np.empty(0))
 
 
 class LinearSystem(NamedTuple):
-    """Columns are paths, then excesses over limits, then the goal's slacks. Inequalities are the
-    supply of each kind that has a path, then the watched rows of each limit."""
+    """The programme as matrices. The first five fields are the first arguments of `linprog`.
+
+    The columns are the paths, then the excesses over limits, then the objective's slack variables.
+    The inequalities are one supply row for each group that has a path, then the active rows of each
+    limit. The equalities are the objective's rows.
+    """
 
     cost: Array
-    at_most: sparse.csr_array
-    bounds: Array
-    equal: sparse.csr_array | None
-    values: Array | None
-    width: Array
-    breaches: Array  # the columns that must be 0
+    inequalities: sparse.csr_array
+    inequality_bounds: Array
+    equalities: sparse.csr_array | None
+    equality_values: Array | None
+    upper_bounds: Array  # [column]; every lower bound is 0
+    hard_excesses: Array  # the columns that must be 0 in a plan that keeps the rules
 
 
 class Programme:
-    """With no goal, it seeks any plan. With `by_rule`, passing a limit is paid for only in its
-    worst step, so that `excess` ends as the area by which the rules miss."""
+    """The search for a plan over the next `horizon` steps. Solve it relaxed, and then round it.
+
+    With an `objective`, it looks for the plan whose first step comes nearest to that objective.
+    Without one, it looks for any plan that keeps the limits.
+
+    With `measure_excess`, it measures how far impossible rules are from holding. Each part of a
+    limit then pays only for its worst step, and `excess` ends as the smallest sum of those areas.
+    """
 
     def __init__(
         self,
         constraints: Constraints,
         groups: CellGroups,
         horizon: int,
-        goal: Objective | None = None,
-        by_rule: bool = False,
+        objective: Objective | None = None,
+        measure_excess: bool = False,
     ) -> None:
-        self.constraints, self.groups, self.goal, self.by_rule = constraints, groups, goal, by_rule
-        self.routes = PathGraph(constraints, groups, horizon)
-        self.rooms = rooms(constraints, groups, horizon, placing=goal is not None)
-        self.found = PathPlan(np.empty(0, np.int64), np.empty((0, horizon), np.uint8), np.empty(0))
-        self.excess = 0.0
-        self._watched = [np.isfinite(room) & (horizon == 1) for room in self.rooms]
+        self.constraints, self.groups = constraints, groups
+        self.objective, self.measure_excess = objective, measure_excess
+        self.graph = PathGraph(constraints, groups, horizon)
+        self.headroom = headroom(constraints, groups, horizon, allocating=objective is not None)
+        # The paths found so far, with their cells in the latest relaxed solution.
+        self.plan = PathPlan(np.empty(0, np.int64), np.empty((0, horizon), np.uint8), np.empty(0))
+        self.excess = 0.0  # the area by which that solution exceeds the hard limits
+        # For each limit, bool [step, part]: which rows are active, that is, in the programme. A
+        # single step has few rows, so they are all active from the start.
+        self._active = [np.isfinite(room) & (horizon == 1) for room in self.headroom]
         shape = (len(constraints.limits), constraints.classes, constraints.classes)
-        self._effects = np.array([limit.effect for limit in constraints.limits], float).reshape(
-            shape
-        )
+        coefficients = [limit.effect for limit in constraints.limits]
+        self._coefficients = np.array(coefficients, float).reshape(shape)
 
     def offer(self, group: Array, paths: Array) -> bool:
-        """Add the paths that are allowed; returns whether any was new."""
-        old = self.found
-        fine = (paths != self.groups.classes[group, None]).any(axis=1)
-        fine &= self.routes.permits(group, paths)
-        group = np.concatenate([old.group, group[fine]])
-        paths = np.concatenate([old.paths, paths[fine].astype(np.uint8)])
-        names = np.column_stack([group.astype(np.uint32)[:, None].view(np.uint8), paths])
-        first = np.sort(np.unique(names.view(f"V{names.shape[1]}"), return_index=True)[1])
+        """Add paths as columns, and return whether any was new.
+
+        A path is ignored if it breaks a cell rule, or if it never changes the class.
+        """
+        old = self.plan
+        usable = (paths != self.groups.classes[group, None]).any(axis=1)
+        usable &= self.graph.allows(group, paths)
+        group = np.concatenate([old.group, group[usable]])
+        paths = np.concatenate([old.paths, paths[usable].astype(np.uint8)])
+        # To find duplicates, treat each group and its path as one string of bytes.
+        keys = np.column_stack([group.astype(np.uint32)[:, None].view(np.uint8), paths])
+        first = np.sort(np.unique(keys.view(f"V{keys.shape[1]}"), return_index=True)[1])
         cells = np.concatenate([old.cells, np.zeros(len(first) - len(old.cells))])
-        self.found = PathPlan(group[first], paths[first], cells)
+        self.plan = PathPlan(group[first], paths[first], cells)
         return len(first) > len(old.group)
 
-    def relax(self, roughly: bool = False) -> bool:
-        """Solve in fractions of cells; if `roughly`, only until the cost stops falling. False
-        proves that no plan exists."""
-        self._watch(self.found.cells)
-        best = np.inf
+    def relax(self, stop_early: bool = False) -> bool:
+        """Solve in fractions of cells, and return whether the solution keeps the hard limits.
+
+        False proves that no plan exists. With `stop_early`, a solution that keeps the limits is
+        accepted as soon as an iteration lowers the cost by less than 1.
+        """
+        self._activate_rows(self.plan.cells)
+        last_cost = np.inf
         while True:
-            model = self._model()
-            if not len(model.cost):
+            # Solve with the present columns and rows.
+            system = self._linear_system()
+            if not len(system.cost):
                 return True
-            solved = linprog(*model[:5], np.column_stack([np.zeros_like(model.width), model.width]))
-            if solved.status != 0:
-                raise ArithmeticError(f"the solver failed: {solved.message}")
-            cells = solved.x[: len(self.found.group)]
-            self.found = PathPlan(self.found.group, self.found.paths, cells)
-            self.excess = float(solved.x[model.breaches].sum())
-            duals, supply = (
-                np.maximum(-solved.ineqlin.marginals, 0),
-                np.zeros(len(self.groups.cells)),
-            )
-            supplies = len(moving := np.unique(self.found.group))
-            supply[moving] = duals[:supplies]
-            prices = self._prices(duals[supplies:])
-            more_rows = self._watch(cells)
-            stalled = roughly and solved.fun > best - 1
-            if (self.goal is None or stalled) and self.excess < TOLERANCE:
-                if not more_rows:
+            bounds = np.column_stack([np.zeros_like(system.upper_bounds), system.upper_bounds])
+            solution = linprog(*system[:5], bounds)
+            if solution.status != 0:
+                raise ArithmeticError(f"the solver failed: {solution.message}")
+            cells = solution.x[: len(self.plan.group)]
+            self.plan = PathPlan(self.plan.group, self.plan.paths, cells)
+            self.excess = float(solution.x[system.hard_excesses].sum())
+
+            # Read the prices: first those of the groups' cells, then those of the limits.
+            duals = np.maximum(-solution.ineqlin.marginals, 0)
+            cell_prices = np.zeros(len(self.groups.cells))
+            supply_rows = len(with_paths := np.unique(self.plan.group))
+            cell_prices[with_paths] = duals[:supply_rows]
+            prices = self._limit_prices(duals[supply_rows:])
+
+            # Stop if the solution is good enough, or if the prices prove that there is no plan.
+            new_rows = self._activate_rows(cells)
+            stalled = stop_early and solution.fun > last_cost - 1
+            if (self.objective is None or stalled) and self.excess < TOLERANCE:
+                if not new_rows:
                     return True
                 continue
-            seeking = self.goal is None and not self.by_rule
-            if seeking and self._least_use(prices) > duals[supplies:] @ model.bounds[supplies:]:
+            any_plan = self.objective is None and not self.measure_excess
+            if any_plan and (
+                self._least_priced_use(prices)
+                > duals[supply_rows:] @ system.inequality_bounds[supply_rows:]
+            ):
                 return False
-            # Dropping paths only after progress cannot cycle.
-            if seeking and solved.fun < best - TOLERANCE and len(cells) > MOST_IDLE_PATHS:
-                self.found = self._used(cells)
-            best = solved.fun
-            if not self._extend(prices, supply, solved.eqlin.marginals) | more_rows:
+
+            # Paths are dropped only after the cost has fallen, so the loop cannot go in a circle.
+            if any_plan and solution.fun < last_cost - TOLERANCE and len(cells) > PRUNE_ABOVE_PATHS:
+                self.plan = self._plan_with(cells)
+            last_cost = solution.fun
+            if not self._generate_paths(prices, cell_prices, solution.eqlin.marginals) | new_rows:
                 return self.excess < TOLERANCE
 
     def whole(self) -> PathPlan | None:
-        """A plan in whole cells near the relaxed one, from the paths found so far."""
-        relaxed = self.found.cells
+        """Round the relaxed solution to a plan in whole cells, or return None if that fails.
+
+        At first each number may only go to the whole number just below or above it. If that finds
+        no plan, it may go 2 cells further, and then any distance. Only the paths found so far are
+        used, so None does not prove that there is no plan.
+        """
+        relaxed = self.plan.cells
         nearest = np.round(relaxed).astype(np.int64)
         if np.abs(nearest - relaxed).max(initial=0) < TOLERANCE and self._keeps_limits(nearest):
-            return self._used(nearest)
-        for reach in (0, 2, np.inf):
-            low = np.maximum(np.floor(relaxed + TOLERANCE) - reach, 0)
-            high = np.ceil(relaxed - TOLERANCE) + reach
-            while (cells := self._round(low, high)) is not None:
+            return self._plan_with(nearest)
+        for distance in (0, 2, np.inf):
+            low = np.maximum(np.floor(relaxed + TOLERANCE) - distance, 0)
+            high = np.ceil(relaxed - TOLERANCE) + distance
+            while (cells := self._round_between(low, high)) is not None:
                 if self._keeps_limits(cells):
-                    return self._used(cells)
-                if not self._watch(cells):
+                    return self._plan_with(cells)
+                if not self._activate_rows(cells):
                     break
         return None
 
-    def _used(self, cells: Array) -> PathPlan:
-        return PathPlan(self.found.group[cells > 0], self.found.paths[cells > 0], cells[cells > 0])
+    def _plan_with(self, cells: Array) -> PathPlan:
+        """Return the plan that has `cells` on each path, without the paths that have none."""
+        return PathPlan(self.plan.group[cells > 0], self.plan.paths[cells > 0], cells[cells > 0])
 
-    def _overruns(self, cells: Array) -> list[Array]:
-        used = usage(self.constraints, self.groups, self._used(cells))
-        return [use - room for use, room in zip(used, self.rooms, strict=True)]
+    def _excesses(self, cells: Array) -> list[Array]:
+        """Return how far [step, part] each limit is exceeded, with `cells` on each path."""
+        used = headroom_used(self.constraints, self.groups, self._plan_with(cells))
+        return [use - room for use, room in zip(used, self.headroom, strict=True)]
 
     def _keeps_limits(self, cells: Array) -> bool:
-        pairs = zip(self.constraints.limits, self._overruns(cells), strict=True)
-        return all(limit.soft or (over <= TOLERANCE).all() for limit, over in pairs)
+        pairs = zip(self.constraints.limits, self._excesses(cells), strict=True)
+        return all(limit.soft or (excess <= TOLERANCE).all() for limit, excess in pairs)
 
-    def _watch(self, cells: Array) -> bool:
-        """Add rows for limits that are passed unseen; returns whether there were any."""
+    def _activate_rows(self, cells: Array) -> bool:
+        """Add rows where `cells` exceed a limit that has no row. Return whether any was added."""
         added = False
-        overruns = self._overruns(cells)
-        for watched, room, over in zip(self._watched, self.rooms, overruns, strict=True):
-            over = np.where(watched, 0, over)
-            parts = np.flatnonzero((over > TOLERANCE).any(axis=0))
+        excesses = self._excesses(cells)
+        for active, room, excess in zip(self._active, self.headroom, excesses, strict=True):
+            excess = np.where(active, 0, excess)
+            parts = np.flatnonzero((excess > TOLERANCE).any(axis=0))
             added |= len(parts) > 0
             if room.shape[1] <= FEW_PARTS:
-                watched[:, parts] = np.isfinite(room[:, parts])
+                active[:, parts] = np.isfinite(room[:, parts])
             else:
-                passed = over[:, parts] > TOLERANCE
-                for step in (passed.argmax(axis=0), len(room) - 1 - passed[::-1].argmax(axis=0)):
-                    watched[step, parts] = True
-                watched[over[:, parts].argmax(axis=0), parts] = True
+                # With many parts, add only the first, the last and the worst step of each.
+                over = excess[:, parts] > TOLERANCE
+                for step in (over.argmax(axis=0), len(room) - 1 - over[::-1].argmax(axis=0)):
+                    active[step, parts] = True
+                active[excess[:, parts].argmax(axis=0), parts] = True
+                # A bound that keeps falling, as a ramp does, needs every step that is exceeded.
                 if (room[1:, parts] < room[:-1, parts]).sum() > len(parts):
-                    watched[:, parts] |= passed  # A ramp binds in every step.
+                    active[:, parts] |= over
         return added
 
-    def _model(self) -> LinearSystem:
-        groups, goal, (group, paths) = self.groups, self.goal, (self.found.group, self.found.paths)
+    def _linear_system(self) -> LinearSystem:
+        """Build the matrices from the paths found so far and the active rows."""
+        groups, objective = self.groups, self.objective
+        group, paths = self.plan.group, self.plan.paths
+
+        # The supply rows: the paths of a group cannot take more cells than the group has.
         columns = np.arange(len(group))
-        moving, supply = np.unique(group, return_inverse=True)
-        entries = [(np.ones(len(group)), supply, columns)]
-        bounds = [groups.cells[moving].astype(float)]
+        with_paths, supply_row = np.unique(group, return_inverse=True)
+        entries = [(np.ones(len(group)), supply_row, columns)]  # (values, rows, columns)
+        bounds = [groups.cells[with_paths].astype(float)]
         moves = (np.diff(paths, axis=1, prepend=groups.classes[group, None]) != 0).sum(axis=1)
-        costs = [MOVE * moves * groups.cell_area[group]]
-        height, width = len(moving), len(group)
-        breaches: list[int] = []
-        for limit, watched, room in zip(
-            self.constraints.limits, self._watched, self.rooms, strict=True
+        costs = [MOVE_COST * moves * groups.cell_area[group]]
+        height, width = len(with_paths), len(group)
+
+        # The limit rows: the headroom used, minus the excess, cannot be more than the headroom.
+        hard_excesses: list[int] = []
+        for limit, active, room in zip(
+            self.constraints.limits, self._active, self.headroom, strict=True
         ):
-            steps, parts = np.nonzero(watched)
+            steps, parts = np.nonzero(active)
             if not len(steps):
                 continue
-            row_of = np.full((room.shape[1] + 1, len(room)), -1)
+            row_of = np.full((room.shape[1] + 1, len(room)), -1)  # [part, step]
             rows = row_of[parts, steps] = height + np.arange(len(steps))
-            row_of = row_of[limit.part[groups.strata[group]]]
-            raised = effects(limit, groups, group, paths)
-            counted = (row_of >= 0) & (raised != 0)
-            entries.append((raised[counted], row_of[counted], np.nonzero(counted)[0]))
-            bounds.append(room[watched])
+            row_of = row_of[limit.part[groups.strata[group]]]  # [path, step]
+            use = use_per_cell(limit, groups, group, paths)
+            counted = (row_of >= 0) & (use != 0)
+            entries.append((use[counted], row_of[counted], np.nonzero(counted)[0]))
+            bounds.append(room[active])
             height += len(steps)
-            if not limit.flow:  # Standing still keeps any cap on a flow.
-                excess = np.unique(parts if self.by_rule else rows, return_inverse=True)[1]
+            if not limit.flow:  # A cap on a flow needs no excess, because it holds with no moves.
+                excess = np.unique(parts if self.measure_excess else rows, return_inverse=True)[1]
                 entries.append((-np.ones(len(rows)), rows, width + excess))
                 count = excess.max() + 1
-                costs.append(np.full(count, 1.0 if goal is None else SOFT if limit.soft else HARD))
-                breaches += [] if limit.soft else range(width, width + count)
+                excess_cost = SOFT_EXCESS_COST if limit.soft else HARD_EXCESS_COST
+                costs.append(np.full(count, 1.0 if objective is None else excess_cost))
+                hard_excesses += [] if limit.soft else range(width, width + count)
                 width += count
-        widths = np.full(width, np.inf)
-        equal = targets = None
-        if goal is not None:
-            opening = group * self.constraints.classes + paths[:, 0]
-            costs[0] = costs[0] + goal.cost.ravel()[opening]
-            costs.append(goal.slack_cost)
-            idle = sparse.csc_array((len(goal.values), width - len(group)))
-            equal = sparse.hstack([goal.rows[:, opening], idle, goal.slack], format="csr")
-            widths, targets = np.concatenate([widths, goal.slack_width]), goal.values
+
+        # The objective's rows, which see only the first move of each path.
+        upper_bounds = np.full(width, np.inf)
+        equalities = equality_values = None
+        if objective is not None:
+            first_move = group * self.constraints.classes + paths[:, 0]
+            costs[0] = costs[0] + objective.cost.ravel()[first_move]
+            costs.append(objective.slack_cost)
+            zeros = sparse.csc_array((len(objective.values), width - len(group)))
+            equalities = sparse.hstack(
+                [objective.rows[:, first_move], zeros, objective.slack], format="csr"
+            )
+            upper_bounds = np.concatenate([upper_bounds, objective.slack_upper_bound])
+            equality_values = objective.values
+
         values, rows, cols = (np.concatenate(column) for column in zip(*entries, strict=True))
-        at_most = sparse.csr_array((values, (rows, cols)), shape=(height, len(widths)))
-        cost, bound = np.concatenate(costs), np.concatenate(bounds)
+        inequalities = sparse.csr_array((values, (rows, cols)), shape=(height, len(upper_bounds)))
         return LinearSystem(
-            cost, at_most, bound, equal, targets, widths, np.array(breaches, np.int64)
+            np.concatenate(costs),
+            inequalities,
+            np.concatenate(bounds),
+            equalities,
+            equality_values,
+            upper_bounds,
+            np.array(hard_excesses, np.int64),
         )
 
-    def _prices(self, duals: Array) -> Array:
-        """[stratum, step, limit], from the duals of the watched rows."""
-        prices = np.zeros((len(self.constraints.district), self.routes.horizon, len(self._watched)))
-        for index, (limit, watched) in enumerate(
-            zip(self.constraints.limits, self._watched, strict=True)
+    def _limit_prices(self, duals: Array) -> Array:
+        """Return the duals of the limit rows as prices [stratum, step, limit], or 0 for no row."""
+        prices = np.zeros((len(self.constraints.district), self.graph.horizon, len(self._active)))
+        for index, (limit, active) in enumerate(
+            zip(self.constraints.limits, self._active, strict=True)
         ):
-            by_part = np.zeros((len(watched), watched.shape[1] + 1))
-            by_part[:, :-1][watched], duals = np.split(duals, [watched.sum()])
+            by_part = np.zeros((len(active), active.shape[1] + 1))
+            by_part[:, :-1][active], duals = np.split(duals, [active.sum()])
             prices[:, :, index] = by_part.T[limit.part]
         return prices
 
-    def _least_use(self, prices: Array) -> float:
-        """A bound on the priced room that any plan takes. If there is less, no plan fits."""
-        opening = np.zeros((len(self.groups.cells), self.constraints.classes))
-        least = self.routes.cheapest(self._effects, prices, opening, 0.0)[1] @ self.groups.cells
+    def _least_priced_use(self, prices: Array) -> float:
+        """Return a lower bound on the price of the headroom that any plan uses.
+
+        No plan pays less than the one in which every cell takes its cheapest path. If even that is
+        more than the price of all the headroom there is, then every plan exceeds some limit. The
+        bound is lowered a little, to allow for rounding errors.
+        """
+        no_cost = np.zeros((len(self.groups.cells), self.constraints.classes))
+        least = self.graph.cheapest(self._coefficients, prices, no_cost, 0.0)[1] @ self.groups.cells
         return float(least - 1e-9 * abs(least) - 10 * TOLERANCE)
 
-    def _extend(self, prices: Array, supply: Array, goal_duals: Array) -> bool:
-        """Offer the paths that would most lower the cost; returns whether any was new."""
-        opening = np.zeros((len(supply), self.constraints.classes))
-        if self.goal is not None:
-            opening += self.goal.cost - (self.goal.rows.T @ goal_duals).reshape(opening.shape)
-        paths, costs = self.routes.cheapest(self._effects, prices, opening, MOVE)
-        gain = np.where(costs + supply < -MOVE / 2, -(costs + supply) * self.groups.cells, 0)
-        group = np.argsort(-gain, kind="stable")[: min(np.count_nonzero(gain), NEW_PATHS)]
+    def _generate_paths(self, prices: Array, cell_prices: Array, objective_duals: Array) -> bool:
+        """Add the paths that promise to lower the cost most. Return whether any was new."""
+        first_step_cost = np.zeros((len(cell_prices), self.constraints.classes))
+        if self.objective is not None:
+            reward = (self.objective.rows.T @ objective_duals).reshape(first_step_cost.shape)
+            first_step_cost += self.objective.cost - reward
+        paths, costs = self.graph.cheapest(self._coefficients, prices, first_step_cost, MOVE_COST)
+        # The reduced cost is how much the total cost changes for each cell that takes the path.
+        reduced_cost = costs + cell_prices
+        saving = np.where(reduced_cost < -MOVE_COST / 2, -reduced_cost * self.groups.cells, 0)
+        group = np.argsort(-saving, kind="stable")[: min(np.count_nonzero(saving), MAX_NEW_PATHS)]
         if not self.offer(group, paths[group]):
             return False
-        # Ramps and yearly caps need the same conversion in many steps.
-        group, horizon = group[:SHIFTED_PATHS], self.routes.horizon
-        done = np.triu(np.ones((horizon, horizon), bool))
+        # Ramps and yearly caps need the same conversion in many steps. To save iterations, add the
+        # paths that go straight to the same final class in the first step, the second, and so on.
+        group, horizon = group[:MAX_SHIFTED_PATHS], self.graph.horizon
+        changed = np.triu(np.ones((horizon, horizon), bool))
         shifted = np.where(
-            done, paths[group, -1, None, None], self.groups.classes[group, None, None]
+            changed, paths[group, -1, None, None], self.groups.classes[group, None, None]
         )
         self.offer(np.repeat(group, horizon), shifted.reshape(-1, horizon))
         return True
 
-    def _round(self, low: Array, high: Array) -> Array | None:
-        model = self._model()
-        lows, highs, integral = np.zeros_like(model.width), model.width, np.zeros(len(model.width))
-        lows[: len(low)], highs[: len(low)], integral[: len(low)] = low, high, 1
-        highs[model.breaches] = 0
-        rows = [LinearConstraint(model.at_most, ub=model.bounds)]
-        if model.equal is not None:
-            rows.append(LinearConstraint(model.equal, model.values, model.values))
-        options = ANY_ANSWER if self.goal is None else SEARCH
-        solved = milp(
-            model.cost,
+    def _round_between(self, low: Array, high: Array) -> Array | None:
+        """Return whole cells for each path, from `low` to `high`, that keep the active hard rows.
+
+        Return None if the integer solver finds none.
+        """
+        system = self._linear_system()
+        lower, upper = np.zeros_like(system.upper_bounds), system.upper_bounds
+        integral = np.zeros(len(system.upper_bounds))
+        lower[: len(low)], upper[: len(low)], integral[: len(low)] = low, high, 1
+        upper[system.hard_excesses] = 0
+        rows = [LinearConstraint(system.inequalities, ub=system.inequality_bounds)]
+        if system.equalities is not None:
+            rows.append(
+                LinearConstraint(system.equalities, system.equality_values, system.equality_values)
+            )
+        options = ANY_SOLUTION if self.objective is None else BEST_SOLUTION
+        solution = milp(
+            system.cost,
             integrality=integral,
-            bounds=Bounds(lows, highs),
+            bounds=Bounds(lower, upper),
             constraints=rows,
             options=dict(options),
         )
-        return None if solved.x is None else np.round(solved.x[: len(low)]).astype(np.int64)
+        return None if solution.x is None else np.round(solution.x[: len(low)]).astype(np.int64)

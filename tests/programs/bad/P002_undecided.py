@@ -6,5 +6,5 @@ from tests.studies import prepare_sprawl as prepare  # noqa: F401
 
 def patch(monkeypatch):
     monkeypatch.setattr(Programme, "whole", lambda self: None)
-    monkeypatch.setattr(feasibility, "paced", lambda *_, eager: None)
-    monkeypatch.setattr(exhaustive, "MOST_ARCS", 0)
+    monkeypatch.setattr(feasibility, "plan_stepwise", lambda *_, eager: None)
+    monkeypatch.setattr(exhaustive, "MAX_ARCS", 0)
