@@ -1,4 +1,4 @@
-"""Evaluating a limit or an expectation."""
+"""Evaluating the arithmetic in a rule's limit or in an expectation."""
 
 from collections.abc import Callable
 from typing import Any
@@ -20,7 +20,11 @@ BINARY: dict[str, Any] = {
 
 
 def evaluate(expr: Expr, leaf: Callable[[Expr], Any]) -> Any:
-    """`leaf` gives the value, a number or an array, of whatever is not arithmetic."""
+    """Return the value of an expression.
+
+    `leaf` is called for each node that is not a number or an operator, such as an area or a score.
+    It returns a number or an array.
+    """
     with np.errstate(all="ignore"):
         match expr:
             case Number():

@@ -1,4 +1,4 @@
-"""What a zoned rule restrains, so that two scenarios can be compared on it."""
+"""The change that a rule works against, so that two scenarios can be compared on it."""
 
 from collections.abc import Sequence
 
@@ -10,10 +10,15 @@ from landlang.study.rules import AreaBound, FlowCap, Forbid, Protect, Rule
 
 
 def restrained(rule: Rule, labels: Sequence[str]) -> tuple[str, Array] | None:
-    """Words for the change that a rule works against, and each conversion's part in it."""
+    """Return a description of the change that a rule works against, and weights that count it.
+
+    The weights are by [source class, target class]. A weight is 1 for a conversion that adds to
+    that change, -1 for one that undoes it, and otherwise 0. The result is None unless the rule is a
+    `protect`, `forbid`, `cap` or `redline`.
+    """
     every = range(len(labels))
 
-    def flows(sources: Sequence[int], targets: Sequence[int]) -> Array:
+    def conversions(sources: Sequence[int], targets: Sequence[int]) -> Array:
         return np.outer(np.isin(every, sources), np.isin(every, targets)) * (1 - np.eye(len(every)))
 
     def named(classes: Sequence[int], others: Sequence[int] = ()) -> str:
@@ -22,14 +27,14 @@ def restrained(rule: Rule, labels: Sequence[str]) -> tuple[str, Array] | None:
 
     match rule:
         case Protect(classes=None):
-            return "change", flows(every, every)
+            return "change", conversions(every, every)
         case Protect(classes=tuple() as classes):
-            return f"loss of {named(classes)}", flows(classes, every)
+            return f"loss of {named(classes)}", conversions(classes, every)
         case Forbid() | FlowCap():
             sources, targets = named(rule.sources, rule.targets), named(rule.targets, rule.sources)
-            return f"change from {sources} to {targets}", flows(rule.sources, rule.targets)
+            return f"change from {sources} to {targets}", conversions(rule.sources, rule.targets)
         case AreaBound():
-            loss = flows(rule.classes, every) - flows(every, rule.classes)
+            loss = conversions(rule.classes, every) - conversions(every, rule.classes)
             if rule.kind == "redline":
                 return f"net loss of {named(rule.classes)}", loss
             return f"net gain of {named(rule.classes)}", -loss

@@ -1,4 +1,8 @@
-"""Why did nothing change? Plain sentences on the classes and scenarios that stand still."""
+"""Sentences that answer the question "Why did nothing change?".
+
+They cover the classes whose area barely changes, and the scenarios that end with the same map as
+their reference.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -8,81 +12,88 @@ from landlang.assess.wording import listed, number
 from landlang.study.rules import AreaBound, FlowCap, Forbid, Hold, Protect, Rule, Target
 from landlang.study.study import LandClass, Scenario, Study
 
-# A class barely moves if its area changes by under this share, or by under this much of demand.
-STILL, THWARTED = 0.002, 0.1
+# A class barely changes if its net change is at most one of these two shares.
+SMALL_AREA_SHARE = 0.002  # of its start area
+SMALL_DEMAND_SHARE = 0.1  # of the change that demand asks for
 
 
 def remarks(
     study: Study,
-    outcomes: Mapping[str, ScenarioSummary],
+    summaries: Mapping[str, ScenarioSummary],
     comparisons: Mapping[str, Comparison],
     unit: str,
 ) -> list[str]:
-    """What holds for several scenarios is said once."""
+    """Return the remarks on all scenarios. One that applies to several scenarios appears once."""
     scenarios = defaultdict(list)
     for scenario in study.scenarios:
-        if outcome := outcomes.get(scenario.name):
-            for clause in _stillness(scenario, outcome, study.classes, unit):
+        if result := summaries.get(scenario.name):
+            for clause in _unchanged_classes(scenario, result, study.classes, unit):
                 scenarios[clause].append(scenario.name)
     same = [
-        _sameness(name, outcomes[name], outcomes[compared.reference], compared)
+        _same_map(name, summaries[name], summaries[compared.reference], compared)
         for name, compared in comparisons.items()
         if not compared.different
     ]
     return same + [f"In {listed(names)}, {clause}." for clause, names in scenarios.items()]
 
 
-def _stillness(
-    scenario: Scenario, outcome: ScenarioSummary, classes: tuple[LandClass, ...], unit: str
+def _unchanged_classes(
+    scenario: Scenario, result: ScenarioSummary, classes: tuple[LandClass, ...], unit: str
 ) -> Iterator[str]:
+    """Yield clauses that say which classes barely change in a scenario, and why."""
     if not scenario.model.follows_demand:
-        yield f"only rules move land: `{outcome.model}` ignores demand"
+        yield f"only rules move land: `{result.model}` ignores demand"
         return
-    idle = defaultdict(list)
+    unchanged = defaultdict(list)
     for index, each in enumerate(classes):
-        had, change = outcome.areas[outcome.start][each.name], outcome.change(each.name)
-        asked = change + outcome.shortfall[each.name]
-        if abs(change) > max(STILL * had, THWARTED * abs(asked)):
+        start_area, change = result.areas[result.start][each.name], result.change(each.name)
+        asked = change + result.shortfall[each.name]
+        if abs(change) > max(SMALL_AREA_SHARE * start_area, SMALL_DEMAND_SHARE * abs(asked)):
             continue
-        if abs(asked) > STILL * had and abs(asked - change) > abs(asked) / 2:
-            cause = _blame(index, asked > 0, scenario, outcome)
+        if abs(asked) > SMALL_AREA_SHARE * start_area and abs(asked - change) > abs(asked) / 2:
+            cause = _cause_of_shortfall(index, asked > 0, scenario, result)
             yield (
                 f"{each.label} barely changes ({number(change, True)} {unit}) though demand asks "
                 f"for {number(asked, True)} {unit}: {cause}"
             )
-        elif had:
-            swaps = had - outcome.transitions[each.name][each.name] > STILL * had
-            idle["gains and losses that cancel out" if swaps else "almost no net change"].append(
-                each.label
-            )
-    for wish, labels in idle.items():
-        cause = f"demand ({outcome.demand}) asks for {wish}"
+        elif start_area:
+            lost = start_area - result.transitions[each.name][each.name]
+            swaps = lost > SMALL_AREA_SHARE * start_area
+            unchanged[
+                "gains and losses that cancel out" if swaps else "almost no net change"
+            ].append(each.label)
+    for request, labels in unchanged.items():
+        cause = f"demand ({result.demand}) asks for {request}"
         yield f"the area of {listed(labels)} barely changes: {cause}"
 
 
-def _sameness(
-    name: str, outcome: ScenarioSummary, reference: ScenarioSummary, compared: Comparison
+def _same_map(
+    name: str, result: ScenarioSummary, reference: ScenarioSummary, compared: Comparison
 ) -> str:
+    """Return the sentence for a scenario that ends with the same map as its reference."""
     known = {rule.rule for rule in reference.rules}
-    own = [rule for rule in outcome.rules if rule.held and rule.rule not in known]
+    own = [rule for rule in result.rules if rule.held and rule.rule not in known]
     cause = f", which already meets {_quoted(own)}" if own else ""
     return f"{name} gives the same {compared.year} map as {compared.reference}{cause}."
 
 
-def _blame(land_class: int, grows: bool, scenario: Scenario, outcome: ScenarioSummary) -> str:
-    binding = [pair for pair in zip(scenario.rules, outcome.rules, strict=True) if pair[1].binds]
-    # Failing a rule against its own change, one bars the opposite change in the other classes.
-    others = set(range(len(outcome.wanted))) - {land_class}
-    causes = [row for rule, row in binding if _bars(rule, {land_class}, grows)]
-    causes = causes or [row for rule, row in binding if _bars(rule, others, not grows)]
+def _cause_of_shortfall(
+    land_class: int, grows: bool, scenario: Scenario, result: ScenarioSummary
+) -> str:
+    """Return a clause that says why a class did not grow, or shrink, as demand asked."""
+    binding = [pair for pair in zip(scenario.rules, result.rules, strict=True) if pair[1].binds]
+    # If no rule blocks this change, look for one that blocks the opposite change in other classes.
+    others = set(range(len(result.wanted))) - {land_class}
+    causes = [row for rule, row in binding if _can_block(rule, {land_class}, grows)]
+    causes = causes or [row for rule, row in binding if _can_block(rule, others, not grows)]
     if not causes:
         return "no land that may convert is left to meet it"
     causes = [row for row in causes if row.turned_away] or causes
     return "it is held back by " + _quoted(sorted(causes, key=lambda row: -row.turned_away)[:3])
 
 
-def _bars(rule: Rule, classes: set[int], gain: bool) -> bool:
-    """Whether a rule can stop one of `classes` from gaining land, or else from losing it."""
+def _can_block(rule: Rule, classes: set[int], gain: bool) -> bool:
+    """Return whether a rule can stop one of `classes` gaining land (if `gain`) or losing it."""
     match rule:
         case Forbid() | FlowCap():
             return not classes.isdisjoint(rule.targets if gain else rule.sources)

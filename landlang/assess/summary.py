@@ -1,8 +1,8 @@
-"""summary.json: every number that the report shows."""
+"""The contents of summary.json, which holds every number that the report shows."""
 
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from landlang.assess import wording
 from landlang.assess.schema.hindcast import HindcastSummary, ModelScores
@@ -14,72 +14,127 @@ HEADLINE_CLASSES = 8
 
 
 class ClassKey(BaseModel):
+    """How a class appears in legends, and its code in the GeoTIFFs that a run writes."""
+
     label: str
     color: str
     code: int
 
 
 class Extent(BaseModel):
+    """The size of the grid, and of one cell."""
+
     rows: int
     columns: int
-    cell: tuple[float, float] | None  # metres
+    cell: tuple[float, float] | None  # width and height in metres, or None if the units are unknown
 
 
 class FitSummary(BaseModel):
+    """What the learners of one model found when they were fitted."""
+
     model: str
-    known: int  # the latest map that it saw
+    known: int  # the year of the latest map that the fit saw
     findings: dict[str, Any]
 
 
 class Summary(BaseModel):
-    title: str
-    note: str | None
-    area_unit: str  # "km2", or "cells" for maps whose units are unknown
-    grid: Extent
-    classes: dict[str, ClassKey]
-    measure_units: dict[str, str]
-    history: dict[int, ByClass]
-    scenarios: dict[str, ScenarioSummary]
-    comparisons: dict[str, Comparison]
-    validation: dict[str, dict[str, ModelScores]]
-    hindcasts: dict[str, HindcastSummary]
-    fits: list[FitSummary]
-    screening: list[dict[str, Any]]
-    clusters: dict[str, dict[str, Any]]  # how each named k-means layer chose its k
-    growth: GrowthDiagnostics | None
-    remarks: list[str]
-    warnings: list[str]
-    timings: dict[str, float] = {}
+    """The numbers of a finished run: areas, audits, comparisons and scores.
+
+    This is a pydantic model of the file summary.json. Areas are in `area_unit`. Classes,
+    scenarios, validations and models are looked up by their names in the study.
+
+    For example, after `landlang run scenarios/demo/demo.lus --out results`::
+
+        import landlang
+
+        summary = landlang.Results("results").summary
+        summary.history[2020]["forest"]  # 463.29, the mapped area in km²
+        summary.scenarios["trend"].areas[2035]["forest"]  # the simulated area
+        summary.validation["hindcast"]["auto"].fom  # the Figure of Merit of the model `auto`
+    """
+
+    title: str = Field(description="The title of the study.")
+    note: str | None = Field(description="The study's note, such as a credit for its data.")
+    area_unit: str = Field(
+        description='The unit of areas: "km2", or "cells" if the units of the maps are unknown.'
+    )
+    grid: Extent = Field(description="The number of rows and columns, and the size of a cell.")
+    classes: dict[str, ClassKey] = Field(description="The label, colour and code of each class.")
+    measure_units: dict[str, str] = Field(
+        description="The unit of each measure. A measure is an amount, such as stored carbon, "
+        "that follows from the area of each class."
+    )
+    history: dict[int, ByClass] = Field(description="The mapped areas, by year and then class.")
+    scenarios: dict[str, ScenarioSummary] = Field(
+        description="The areas, the transitions and the audit of the rules in each scenario."
+    )
+    comparisons: dict[str, Comparison] = Field(
+        description="How each scenario differs from its reference, which is usually its parent. "
+        "A scenario with no reference has no entry."
+    )
+    validation: dict[str, dict[str, ModelScores]] = Field(
+        description="The scores against the mapped past, by validation and then model."
+    )
+    hindcasts: dict[str, HindcastSummary] = Field(
+        description="The settings of each validation, with its significance tests, rolling "
+        "intervals, sweeps and expectations."
+    )
+    fits: list[FitSummary] = Field(
+        description="What each model learned, such as the contribution of each driver."
+    )
+    screening: list[dict[str, Any]] = Field(
+        description="A row for each screened driver, with its statistics and whether to keep it."
+    )
+    clusters: dict[str, dict[str, Any]] = Field(
+        description="How k-means chose its number of clusters, for each driver or zone that "
+        "uses it."
+    )
+    growth: GrowthDiagnostics | None = Field(
+        description="How the built class, or else the class that gained most, grew in the mapped "
+        "past. It is None if the study has only one map."
+    )
+    remarks: list[str] = Field(
+        description="Sentences that say why a class barely changes, or that a scenario ends with "
+        "the same map as its reference."
+    )
+    warnings: list[str] = Field(
+        description="The warnings about the study and its data, each with its code."
+    )
+    timings: dict[str, float] = Field(
+        default={},
+        description="The seconds spent in each phase: read, fit, predict, allocate and report.",
+    )
 
     @property
     def unit(self) -> str:
+        """Return the unit of area as it is printed: "km²" or "cells"."""
         return wording.UNITS[self.area_unit]
 
-    def movers(self, *outcomes: ScenarioSummary) -> list[str]:
-        """Classes, those whose area changes most first."""
-        return sorted(self.classes, key=lambda c: -max(abs(o.change(c)) for o in outcomes))
+    def movers(self, *scenarios: ScenarioSummary) -> list[str]:
+        """Return the class names, ordered by their largest net change in any of `scenarios`."""
+        return sorted(self.classes, key=lambda c: -max(abs(s.change(c)) for s in scenarios))
 
     def headlines(self) -> list[Headline]:
-        """The short tables that end a run: title, header and rows."""
+        """Return the short tables that are printed after a run, each as (title, header, rows)."""
         return [*map(self._scores, self.validation), *self._changes(), *self._audits()]
 
     def _scores(self, name: str) -> Headline:
-        trial = self.hindcasts[name]
+        hindcast = self.hindcasts[name]
         shown = ("fom", "oa", "kappa")
         rows = [
             [model, *(_with_sd(scores.mean[key], scores.sd[key]) for key in shown)]
             for model, scores in self.validation[name].items()
         ]
-        title = f"{name}, {wording.period(trial.period)} ({trial.terms})"
+        title = f"{name}, {wording.period(hindcast.period)} ({hindcast.terms})"
         return title, ["model", "Figure of Merit", "accuracy", "kappa"], rows
 
     def _changes(self) -> list[Headline]:
         if not self.scenarios:
             return []
-        outcomes = list(self.scenarios.values())
-        shown = self.movers(*outcomes)[:HEADLINE_CLASSES]
+        scenarios = list(self.scenarios.values())
+        shown = self.movers(*scenarios)[:HEADLINE_CLASSES]
         rows = [
-            [name, *(wording.number(each.change(name), sign=True) for each in outcomes)]
+            [name, *(wording.number(each.change(name), sign=True) for each in scenarios)]
             for name in self.classes
             if name in shown
         ]
@@ -93,11 +148,11 @@ class Summary(BaseModel):
                 name,
                 rule.name or rule.rule,
                 "held" if rule.held else "broken",
-                wording.stretches(rule.binds, list(outcome.areas)) or "never",
+                wording.year_ranges(rule.binds, list(scenario.areas)) or "never",
                 wording.number(rule.turned_away),
             ]
-            for name, outcome in self.scenarios.items()
-            for rule in outcome.rules
+            for name, scenario in self.scenarios.items()
+            for rule in scenario.rules
             if rule.held is not None
         ]
         header = ["scenario", "rule", "audit", "binds", f"turned away ({self.unit})"]

@@ -1,4 +1,4 @@
-"""Numbers and lists as people read them."""
+"""Formatting numbers, years and lists for people to read."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -10,7 +10,11 @@ OBSERVED = "observed totals"
 
 
 def number(value: float, sign: bool = False) -> str:
-    """Three figures, or more to reach the units; at most four decimals."""
+    """Format a number with three significant figures, but with at most four decimals.
+
+    The whole part is never rounded to tens: 1234.6 becomes "1,235". With `sign`, a positive number
+    gets a plus sign.
+    """
     if not math.isfinite(value):
         return "–"
     if abs(value) < 5e-5:
@@ -21,6 +25,7 @@ def number(value: float, sign: bool = False) -> str:
 
 
 def percent(share: float, sign: bool = False) -> str:
+    """Format a share as a percentage, with more decimals for a small share: 0.034 is 3.4 %."""
     decimals = 0 if abs(share) >= 0.0995 or share == 0 else 1 if abs(share) >= 0.00095 else 2
     return f"{100 * share:{'+' if sign and share else ''},.{decimals}f}\u00a0%".replace("-", "−")
 
@@ -29,27 +34,33 @@ def period(years: Sequence[int]) -> str:
     return f"{years[0]}–{years[-1]}"
 
 
-def stretches(years: Sequence[int], steps: Sequence[int]) -> str:
-    """Years, with those that follow one another in `steps` written as a range."""
-    runs: list[list[int]] = []
+def year_ranges(years: Sequence[int], steps: Sequence[int]) -> str:
+    """Format `years`, and join those that follow one another in `steps` into a range.
+
+    With yearly steps, 2021, 2022, 2023 and 2026 become "2021–2023, 2026".
+    """
+    ranges: list[list[int]] = []
     for before, year in zip([None, *steps], steps, strict=False):
-        if year in years and runs and runs[-1][-1] == before:
-            runs[-1].append(year)
+        if year in years and ranges and ranges[-1][-1] == before:
+            ranges[-1].append(year)
         elif year in years:
-            runs.append([year])
-    return ", ".join(period(run) if len(run) > 1 else str(run[0]) for run in runs)
+            ranges.append([year])
+    return ", ".join(period(each) if len(each) > 1 else str(each[0]) for each in ranges)
 
 
 def listed(items: Iterable[str]) -> str:
-    *most, last = list(items) or [""]
-    return f"{', '.join(most)} and {last}" if most else last
+    """Join items as in "a, b and c"."""
+    *others, last = list(items) or [""]
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def counted(count: int, noun: str) -> str:
+    """Return a count with its noun, as in "1 run" or "5 runs"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def demand(source: Demand) -> str:
+    """Return a short description of where a demand comes from."""
     past = listed(period(each) for each in source.periods)
     match source:
         case Markov():

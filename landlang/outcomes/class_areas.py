@@ -14,30 +14,35 @@ def class_areas(
     maps: Mapping[int, TiledRaster],
     classes: int,
     zones: Sequence[ZoneParts],
-    ground: AreaCounter,
+    counter: AreaCounter,
     context: Context,
 ) -> list[Array]:
-    """For each of `zones`, nominal cells by [part, year, class]. Only changes are counted twice."""
+    """Return, for each of `zones`, the nominal cells by [part, year, class].
+
+    The first map is counted whole. For later years, only the cells that changed are counted. Part
+    0, the land outside the zone, is left out.
+    """
     years = sorted(maps)
 
     def count(tile: Tile) -> list[Array]:
         layers = {year: maps[year].get(tile).ravel() for year in years}
         first = layers[years[0]]
         land = np.flatnonzero(first != OUTSIDE)
-        passages = MapChange.through(layers)
-        return [gains(tile, parts, land, first[land], passages) for parts in zones]
+        changes = MapChange.through(layers)
+        return [gains(tile, parts, land, first[land], changes) for parts in zones]
 
     def gains(
-        tile: Tile, parts: ZoneParts, land: Array, first: Array, passages: list[MapChange]
+        tile: Tile, parts: ZoneParts, land: Array, first: Array, changes: list[MapChange]
     ) -> Array:
+        """Return the area in the first year, and then the net gain of each step."""
         part_of = parts.of(tile)
 
         def area(cells: Array, values: Array) -> Array:
             keys = part_of[cells].astype(np.intp) * classes + values
-            return ground.sum(tile, cells, keys, parts.count * classes).reshape(-1, classes)
+            return counter.sum(tile, cells, keys, parts.count * classes).reshape(-1, classes)
 
-        steps = [area(s.cells, s.targets) - area(s.cells, s.sources) for s in passages]
-        return np.stack([area(land, first), *steps], axis=1)
+        net = [area(c.cells, c.targets) - area(c.cells, c.sources) for c in changes]
+        return np.stack([area(land, first), *net], axis=1)
 
     totals = [np.zeros((parts.count, len(years), classes)) for parts in zones]
     for counts in context.map(count, maps[years[0]].tiles()):

@@ -1,4 +1,4 @@
-"""The report's maps: viewers for the page, and still figures for files."""
+"""The maps of the report: interactive viewers for the page, and figures to save as files."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,48 +9,54 @@ from landlang.assess.summary import Summary
 from landlang.report import pictures
 from landlang.report.blocks import Figure, Frame, Inset, Viewer
 from landlang.report.charts import svg
-from landlang.report.charts.plots import Key, ticks
+from landlang.report.charts.plots import LegendKey, ticks
 from landlang.report.charts.svg import INK, Panel
 from landlang.study.study import BASELINES
 
-STILL_SIDES = (400, 700)
+# The longer side of a map figure in pixels: for a grid of up to 200 cells a side, and a larger one.
+FIGURE_SIDES = (400, 700)
 MAPPED = "as mapped"
 
 
 @dataclass(frozen=True)
 class Pictures:
-    """Where the steps left their images."""
+    """The paths of the map images that the tasks wrote to the cache."""
 
-    history: Path
-    outlines: dict[str, Path]
-    scenarios: dict[str, Path]
-    differences: dict[str, Path]
-    agreements: dict[str, Path]
-    errors: dict[str, dict[str, Path]]
+    history: Path  # a folder with an image for each mapped year
+    outlines: dict[str, Path]  # by zone
+    scenarios: dict[str, Path]  # a folder for each scenario, from `pictures.save_changes`
+    differences: dict[str, Path]  # by scenario
+    agreements: dict[str, Path]  # by scenario
+    errors: dict[str, dict[str, Path]]  # by validation and then model
 
 
 class Atlas:
-    """Collects, as viewers are asked for, the images that the page needs and the stills."""
+    """Builds the map viewers, and collects the images that they use.
 
-    def __init__(self, summary: Summary, found: Pictures) -> None:
-        self.summary, self._found = summary, found
+    A method that returns a viewer also adds its main maps to `figures`. Call `images` last, after
+    every viewer is built.
+    """
+
+    def __init__(self, summary: Summary, paths: Pictures) -> None:
+        self.summary, self._paths = summary, paths
         self._names: dict[Path, str] = {}
-        self.stills: list[Figure] = []
-        self._classes = [Key(each.label, each.color) for each in summary.classes.values()]
-        self.outlines = {zone: self._name(path) for zone, path in found.outlines.items()}
+        self.figures: list[Figure] = []
+        self._classes = [LegendKey(each.label, each.color) for each in summary.classes.values()]
+        self.outlines = {zone: self._name(path) for zone, path in paths.outlines.items()}
         width, height = summary.grid.cell or (1.0, 1.0)
         self.span = (summary.grid.columns * width, summary.grid.rows * height)
 
     def land_use(self) -> Viewer:
+        """Return a viewer of the mapped years and of each scenario's simulated years."""
         summary = self.summary
-        past = [self._frame(year, self._found.history / f"{year}.png") for year in summary.history]
+        past = [self._frame(year, self._paths.history / f"{year}.png") for year in summary.history]
         layers = {MAPPED: past}
-        for name, outcome in summary.scenarios.items():
-            folder, years = self._found.scenarios[name], list(outcome.areas)[1:]
-            layers[name] = [frame for frame in past if frame.year <= outcome.start]
+        for name, scenario in summary.scenarios.items():
+            folder, years = self._paths.scenarios[name], list(scenario.areas)[1:]
+            layers[name] = [frame for frame in past if frame.year <= scenario.start]
             layers[name] += [self._frame(year, folder / f"{year}.png", True) for year in years]
-            self._still(
-                f"map-{name}", f"{name}, {outcome.until}", folder / "end.png", self._classes
+            self._add_figure(
+                f"map-{name}", f"{name}, {scenario.until}", folder / "end.png", self._classes
             )
         if len(layers) == 1:
             layers = {"first map": past[:1], **layers}
@@ -61,69 +67,90 @@ class Atlas:
         return Viewer("land-use", "Land use by year", layers, self._classes, sides, caption)
 
     def differences(self) -> Viewer:
+        """Return a viewer of the cells where each scenario differs from its reference."""
         layers, legend = {}, [*self._classes, pictures.SAME]
         for name, compared in self.summary.comparisons.items():
-            label, path = f"{name} vs {compared.reference}", self._found.differences[name]
+            label, path = f"{name} vs {compared.reference}", self._paths.differences[name]
             layers[label] = [self._frame(compared.year, path)]
-            self._still(f"difference-{name}", f"{label}, {compared.year}", path, legend)
+            self._add_figure(f"difference-{name}", f"{label}, {compared.year}", path, legend)
         caption = "Cells that end in another class than in the reference, coloured by that class."
-        effects = [each for found in self.summary.comparisons.values() for each in found.effects]
+        effects = [each for one in self.summary.comparisons.values() for each in one.effects]
         zone = max(effects, key=lambda each: each.saved_inside.mean).zone if effects else None
         title = "Where they differ"
-        return Viewer("differences", title, layers, legend, _ends(layers), caption, zone)
+        return Viewer("differences", title, layers, legend, _first_and_last(layers), caption, zone)
 
     def agreement(self) -> Viewer:
-        layers, legend, facts = {}, pictures.AGREEMENT, []
-        for name, path in self._found.agreements.items():
-            outcome = self.summary.scenarios[name]
-            layers[name] = [self._frame(outcome.until, path)]
-            self._still(f"agreement-{name}", f"Agreement of runs: {name}", path, legend)
-            agreed = wording.percent(1 - (outcome.agreement or 0))
-            facts.append(f"The {outcome.runs} runs of {name} disagree on {agreed} of the cells.")
-        caption = " ".join(["The share of runs that give a cell its commonest class.", *facts])
-        return Viewer("agreement", "How far the runs agree", layers, legend, _ends(layers), caption)
+        """Return a viewer of how far the runs of each scenario agree."""
+        layers, legend, sentences = {}, pictures.AGREEMENT, []
+        for name, path in self._paths.agreements.items():
+            scenario = self.summary.scenarios[name]
+            layers[name] = [self._frame(scenario.until, path)]
+            self._add_figure(f"agreement-{name}", f"Agreement of runs: {name}", path, legend)
+            agreed = wording.percent(1 - (scenario.agreement or 0))
+            sentences.append(
+                f"The {scenario.runs} runs of {name} disagree on {agreed} of the cells."
+            )
+        caption = " ".join(["The share of runs that give a cell its commonest class.", *sentences])
+        return Viewer(
+            "agreement", "How far the runs agree", layers, legend, _first_and_last(layers), caption
+        )
 
     def errors(self, validation: str) -> Viewer:
-        trial, found = self.summary.hindcasts[validation], self._found.errors[validation]
-        layers = {model: [self._frame(trial.period[1], path)] for model, path in found.items()}
-        for model in found:
+        """Return a viewer of each model's hits, misses and false alarms in a validation."""
+        hindcast, paths = self.summary.hindcasts[validation], self._paths.errors[validation]
+        layers = {model: [self._frame(hindcast.period[1], path)] for model, path in paths.items()}
+        for model in paths:
             if model not in BASELINES:
-                title = f"{model}, {wording.period(trial.period)} ({trial.terms})"
-                self._still(f"errors-{validation}-{model}", title, found[model], pictures.ERRORS)
+                title = f"{model}, {wording.period(hindcast.period)} ({hindcast.terms})"
+                self._add_figure(
+                    f"errors-{validation}-{model}", title, paths[model], pictures.ERRORS
+                )
         title = "Hits, misses and false alarms"
-        return Viewer(f"errors-{validation}", title, layers, pictures.ERRORS, _ends(layers))
+        return Viewer(
+            f"errors-{validation}", title, layers, pictures.ERRORS, _first_and_last(layers)
+        )
 
     def images(self, budget: int) -> tuple[dict[str, str], int]:
-        """Data addresses by name, thinned until they fit `budget` bytes; and cells to a pixel."""
+        """Return each image as a data URL, by name, and the number of cells along a pixel's side.
+
+        All images are halved in size until together they fit in `budget` bytes.
+        """
         grid = self.summary.grid
-        step = pictures.stride((grid.rows, grid.columns))
+        stride = pictures.stride((grid.rows, grid.columns))
         images = {name: path.read_bytes() for path, name in self._names.items()}
-        while sum(map(len, images.values())) * 4 / 3 > budget and step < max(
+        # Base64 takes 4 bytes for every 3.
+        while sum(map(len, images.values())) * 4 / 3 > budget and stride < max(
             grid.rows, grid.columns
         ):
-            images, step = {name: pictures.halved(png) for name, png in images.items()}, 2 * step
-        return {name: pictures.address(png) for name, png in images.items()}, step
+            images, stride = (
+                {name: pictures.halved(png) for name, png in images.items()},
+                2 * stride,
+            )
+        return {name: pictures.address(png) for name, png in images.items()}, stride
 
     def _frame(self, year: int, path: Path, overlay: bool = False) -> Frame:
         return Frame(year, self._name(path), overlay)
 
     def _name(self, path: Path) -> str:
+        """Register an image for the page, and return its short name there."""
         return self._names.setdefault(path, f"p{len(self._names)}")
 
-    def _still(self, name: str, title: str, path: Path, legend: Sequence[Key]) -> None:
+    def _add_figure(self, name: str, title: str, path: Path, legend: Sequence[LegendKey]) -> None:
+        """Add a map with a scale bar to `figures`."""
         cells = max(self.summary.grid.rows, self.summary.grid.columns)
-        longest = STILL_SIDES[cells > 200]
+        longest = FIGURE_SIDES[cells > 200]
         scale = longest / max(self.span)
         width, height = (max(1, side * scale) for side in self.span)
         length = ticks(0, longest / scale, whole=True, count=8)[1]
-        words = f"{length / 1000:g} km" if length >= 1000 else f"{length:g} m"
-        words = words if self.summary.grid.cell else f"{length:g} cells"
-        bar = svg.rect(0, height + 12, length * scale, 4, INK)
-        body = svg.joined([bar, svg.text(length * scale + 6, height + 18, words)])
+        label = f"{length / 1000:g} km" if length >= 1000 else f"{length:g} m"
+        label = label if self.summary.grid.cell else f"{length:g} cells"
+        scale_bar = svg.rect(0, height + 12, length * scale, 4, INK)
+        body = svg.joined([scale_bar, svg.text(length * scale + 6, height + 18, label)])
         panel = Panel(title, longest, round(height) + 24, body)
         inset = Inset(path.read_bytes(), width, height)
-        self.stills.append(Figure(name, title, [panel], legend, inset=inset))
+        self.figures.append(Figure(name, title, [panel], legend, inset=inset))
 
 
-def _ends(layers: dict[str, list[Frame]]) -> tuple[str, str]:
+def _first_and_last(layers: dict[str, list[Frame]]) -> tuple[str, str]:
+    """Return the names of the first and the last layer."""
     return next(iter(layers)), next(reversed(layers))

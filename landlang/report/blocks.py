@@ -1,4 +1,7 @@
-"""What a section of the report is made of."""
+"""The blocks that a section of the report is made of: tables, figures, viewers and paragraphs.
+
+The functions at the end format one value as a table cell.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,42 +9,47 @@ from typing import NamedTuple
 
 from landlang.assess import wording
 from landlang.assess.summary import Summary
-from landlang.report.charts.plots import Key
+from landlang.report.charts.plots import LegendKey
 from landlang.report.charts.svg import Panel
 
-# A table longer than this is cut short on the page; its CSV file is whole.
-MOST_CELLS = 2500
+# The page shows at most this many cells of a table. The CSV file has all of them.
+MAX_CELLS = 2500
 
 
-class Value(NamedTuple):
-    """A table's cell: `raw` goes to the CSV file and `text` to the page."""
+class TableCell(NamedTuple):
+    """A cell of a table. `raw` goes to the CSV file, and `text` goes to the page."""
 
     raw: float | str | None
     text: str
-    style: str = "number"
-    color: str | None = None
+    style: str = "number"  # a CSS class
+    color: str | None = None  # of a swatch before the text
 
 
 @dataclass
-class Table:
+class ReportTable:
+    """A table on the page. It is also written to `tables/NAME.csv`."""
+
     name: str
     title: str
     header: Sequence[str]
-    rows: Sequence[Sequence[Value | str]]
+    rows: Sequence[Sequence[TableCell | str]]
     caption: str = ""
-    folded: bool = False
+    folded: bool = False  # whether only the title shows until the reader opens it
 
     @property
-    def cells(self) -> list[list[Value]]:
-        return [[Value(c, c, "words") if isinstance(c, str) else c for c in r] for r in self.rows]
+    def cells(self) -> list[list[TableCell]]:
+        return [
+            [TableCell(c, c, "words") if isinstance(c, str) else c for c in r] for r in self.rows
+        ]
 
     @property
-    def shown(self) -> int:
-        return MOST_CELLS // len(self.header)
+    def max_rows(self) -> int:
+        """Return the number of rows that the page shows at most."""
+        return MAX_CELLS // len(self.header)
 
 
 class Inset(NamedTuple):
-    """A map, drawn from the top left corner of a figure's first panel."""
+    """A map that is drawn from the top left corner of a figure's first panel."""
 
     png: bytes
     width: float
@@ -50,73 +58,77 @@ class Inset(NamedTuple):
 
 @dataclass
 class Figure:
+    """Charts that share a title and a legend. They are also written to `figures/`."""
+
     name: str
     title: str
     panels: Sequence[Panel]
-    legend: Sequence[Key] = ()
+    legend: Sequence[LegendKey] = ()
     caption: str = ""
     inset: Inset | None = None
 
 
 class Frame(NamedTuple):
+    """The image of one year in a viewer."""
+
     year: int
-    picture: str
-    overlay: bool = False  # only the cells that changed since the frame before
+    picture: str  # the image's name on the page
+    overlay: bool = False  # whether it has only the cells that changed since the previous frame
 
 
 @dataclass
 class Viewer:
-    """Zoomable maps, any two of which can be swiped between."""
+    """Maps that the reader can zoom, with a swipe control to compare any two of them."""
 
     name: str
     title: str
     layers: dict[str, list[Frame]]
-    legend: Sequence[Key]
-    sides: tuple[str, str]
+    legend: Sequence[LegendKey]
+    sides: tuple[str, str]  # the layers shown at first, on the left and on the right
     caption: str = ""
-    outline: str | None = None  # the zone shown at first
+    outline: str | None = None  # the zone whose border is shown at first
 
 
 @dataclass
-class Text:
-    words: str  # `code` between backticks
-    style: str = ""
+class Paragraph:
+    text: str  # anything between backticks is shown as code
+    style: str = ""  # a CSS class
 
 
-Block = Table | Figure | Viewer | Text
+ReportBlock = ReportTable | Figure | Viewer | Paragraph
 
 
 @dataclass
 class Section:
     name: str
     title: str
-    blocks: list[Block] = field(default_factory=list)
+    blocks: list[ReportBlock] = field(default_factory=list)
 
 
-def amount(value: float | None, sign: bool = False) -> Value:
-    return Value(value, "–" if value is None else wording.number(value, sign))
+def amount(value: float | None, sign: bool = False) -> TableCell:
+    return TableCell(value, "–" if value is None else wording.number(value, sign))
 
 
-def count(value: float) -> Value:
-    return Value(value, f"{value:,.0f}")
+def count(value: float) -> TableCell:
+    return TableCell(value, f"{value:,.0f}")
 
 
-def score(value: float | None) -> Value:
-    return Value(value, "–" if value is None else f"{value:.3f}".replace("-", "−"))
+def score(value: float | None) -> TableCell:
+    return TableCell(value, "–" if value is None else f"{value:.3f}".replace("-", "−"))
 
 
-def share(value: float | None, sign: bool = False) -> Value:
-    return Value(value, "–" if value is None else wording.percent(value, sign))
+def share(value: float | None, sign: bool = False) -> TableCell:
+    return TableCell(value, "–" if value is None else wording.percent(value, sign))
 
 
-def p_value(value: float | None) -> Value:
-    return Value(value, "<0.001") if value is not None and value < 0.001 else score(value)
+def p_value(value: float | None) -> TableCell:
+    return TableCell(value, "<0.001") if value is not None and value < 0.001 else score(value)
 
 
-def code(text: str) -> Value:
-    return Value(text, text, "code")
+def code(text: str) -> TableCell:
+    return TableCell(text, text, "code")
 
 
-def land_class(summary: Summary, name: str) -> Value:
+def land_class(summary: Summary, name: str) -> TableCell:
     key = summary.classes[name]
-    return Value(key.label, key.label, "words", key.color)
+    return TableCell(key.label, key.label, "words", key.color)

@@ -1,4 +1,4 @@
-"""report.html, with its figures and tables as files beside it."""
+"""Writing report.html, with its figures and tables as files beside it."""
 
 import functools
 import re
@@ -11,13 +11,13 @@ from markupsafe import Markup, escape
 from landlang.assess.summary import Summary
 from landlang.report import figure_files
 from landlang.report.atlas import Atlas, Pictures
-from landlang.report.blocks import Block, Figure, Section, Table
+from landlang.report.blocks import Figure, ReportBlock, ReportTable, Section
 from landlang.report.sections import areas, first_screen, learning, methods, past, policy, skill
 from landlang.report.spreadsheet import write_csv
 from landlang.study.study import Study
 from landlang.tasks.context import Context
 
-LARGEST_PAGE = 14_000_000
+MAX_PAGE_BYTES = 14_000_000
 
 
 def write_report(
@@ -28,27 +28,29 @@ def write_report(
     render = functools.partial(
         _templates().get_template("report.html").render,
         summary=summary,
-        findings=first_screen.findings(summary),
+        conclusions=first_screen.conclusions(summary),
         cards=first_screen.cards(summary),
         sections=sections,
         span=atlas.span,
         outlines=atlas.outlines,
     )
-    images, stride = atlas.images(LARGEST_PAGE - len(render(images={}, stride=1).encode()))
+    # The images get the bytes that are left after the page is rendered without them.
+    images, stride = atlas.images(MAX_PAGE_BYTES - len(render(images={}, stride=1).encode()))
     (folder / "report.html").write_text(render(images=images, stride=stride), "utf-8")
     for part in ("figures", "tables"):
         (folder / part).mkdir()
-    for block in [*(block for each in sections for block in each.blocks), *atlas.stills]:
+    for block in [*(block for each in sections for block in each.blocks), *atlas.figures]:
         if isinstance(block, Figure):
             figure_files.save(block, summary.note, folder / "figures", context)
-        elif isinstance(block, Table):
+        elif isinstance(block, ReportTable):
             rows = ([cell.raw for cell in row] for row in block.cells)
             write_csv(folder / "tables" / f"{block.name}.csv", block.header, rows)
 
 
 def _sections(study: Study, summary: Summary, atlas: Atlas) -> Iterator[Section]:
-    maps: list[Block] = [atlas.land_use()]
-    if any(outcome.runs > 1 for outcome in summary.scenarios.values()):
+    """Yield the sections in the order of the page. Some may be empty."""
+    maps: list[ReportBlock] = [atlas.land_use()]
+    if any(scenario.runs > 1 for scenario in summary.scenarios.values()):
         maps.append(atlas.agreement())
     yield Section("maps", "Maps", maps)
     yield Section("areas", "Areas", list(areas.blocks(summary)))
@@ -72,10 +74,11 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.filters["prose"] = _prose
-    templates.filters["kind"] = lambda block: type(block).__name__
+    templates.filters["type_name"] = lambda block: type(block).__name__
     templates.policies["json.dumps_kwargs"] = {"sort_keys": False}
     return templates
 
 
-def _prose(words: str) -> Markup:
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(words))))
+def _prose(text: str) -> Markup:
+    """Escape text for HTML, and mark anything between backticks as code."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))

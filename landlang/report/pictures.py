@@ -1,4 +1,4 @@
-"""Maps of any size as small palette images."""
+"""Drawing maps of any size as small PNG images with a palette."""
 
 import base64
 import io
@@ -11,48 +11,49 @@ from PIL import Image
 
 from landlang.outcomes.ensemble import NO_VOTES
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
-from landlang.report.charts.plots import Key
+from landlang.report.charts.plots import LegendKey
 from landlang.report.charts.svg import INK
 from landlang.tasks.context import Context
 
 LONGEST_SIDE = 1600
-CLEAR = OUTSIDE
-SAME = Key("the same class in both", "#e9ebee")
+TRANSPARENT = OUTSIDE
+SAME = LegendKey("the same class in both", "#e9ebee")
 ERRORS = (
-    Key("correctly unchanged", SAME.color),
-    Key("hit: the right change", "#0072b2"),
-    Key("wrong hit: changed, to another class", "#1c2430"),
-    Key("miss: a change not simulated", "#e69f00"),
-    Key("false alarm: a change that did not happen", "#cc79a7"),
+    LegendKey("correctly unchanged", SAME.color),
+    LegendKey("hit: the right change", "#0072b2"),
+    LegendKey("wrong hit: changed, to another class", "#1c2430"),
+    LegendKey("miss: a change not simulated", "#e69f00"),
+    LegendKey("false alarm: a change that did not happen", "#cc79a7"),
 )
 AGREEMENT = (
-    Key("every run agrees", SAME.color),
-    Key("90 % or more", "#9ecae1"),
-    Key("70 % or more", "#3182bd"),
-    Key("under 70 %", "#08306b"),
+    LegendKey("every run agrees", SAME.color),
+    LegendKey("90 % or more", "#9ecae1"),
+    LegendKey("70 % or more", "#3182bd"),
+    LegendKey("under 70 %", "#08306b"),
 )
 
 
 def stride(shape: tuple[int, int]) -> int:
+    """Return the smallest sampling stride that keeps an image within LONGEST_SIDE pixels."""
     return -(-max(shape) // LONGEST_SIDE)
 
 
-def sample(plane: TiledRaster, context: Context) -> Array:
-    """Every `stride`th cell of every `stride`th row."""
-    step = stride(plane.shape)
-    out = np.full([-(-side // step) for side in plane.shape], plane.fill, plane.dtype)
+def sample(raster: TiledRaster, context: Context) -> Array:
+    """Return every nth cell of every nth row, where n is the raster's `stride`."""
+    spacing = stride(raster.shape)
+    out = np.full([-(-side // spacing) for side in raster.shape], raster.fill, raster.dtype)
 
     def pick(tile: Tile) -> None:
-        kept = plane.get(tile)[-tile.row % step :: step, -tile.col % step :: step]
-        row, col = -(-tile.row // step), -(-tile.col // step)
+        kept = raster.get(tile)[-tile.row % spacing :: spacing, -tile.col % spacing :: spacing]
+        row, col = -(-tile.row // spacing), -(-tile.col // spacing)
         out[row : row + kept.shape[0], col : col + kept.shape[1]] = kept
 
-    context.each(pick, plane.tiles())
+    context.each(pick, raster.tiles())
     return out
 
 
 def save(path: Path, indices: Array, colors: Sequence[str]) -> None:
-    """`CLEAR` is transparent."""
+    """Write indices into `colors` as a PNG file. Higher indices, such as TRANSPARENT, are clear."""
     image = Image.fromarray(np.minimum(indices, np.uint8(len(colors))).astype(np.uint8))
     image.putpalette(b"".join(bytes.fromhex(color[1:7]) for color in [*colors, "#ffffff"]))
     image.save(path, transparency=len(colors), compress_type=zlib.Z_RLE)
@@ -61,12 +62,15 @@ def save(path: Path, indices: Array, colors: Sequence[str]) -> None:
 def save_changes(
     folder: Path, maps: Mapping[int, TiledRaster], colors: Sequence[str], context: Context
 ) -> None:
-    """`YEAR.png` has only what changed in that step, which is little; `end.png` is whole."""
+    """Write `YEAR.png` for each map after the first, and `end.png` for the whole last map.
+
+    `YEAR.png` has only the cells that changed in that step, which keeps the file small.
+    """
     first, *later = sorted(maps)
     before = sample(maps[first], context)
     for year in later:
         after = sample(maps[year], context)
-        save(folder / f"{year}.png", after | (after == before) * np.uint8(CLEAR), colors)
+        save(folder / f"{year}.png", after | (after == before) * np.uint8(TRANSPARENT), colors)
         before = after
     save(folder / "end.png", before, colors)
 
@@ -74,42 +78,55 @@ def save_changes(
 def save_difference(
     path: Path, own: TiledRaster, other: TiledRaster, colors: Sequence[str], context: Context
 ) -> None:
+    """Draw the class of `own` where it differs from `other`, and grey where they agree."""
     shown = sample(own, context)
     shown[(shown == sample(other, context)) & (shown != OUTSIDE)] = len(colors)
     save(path, shown, [*colors, SAME.color])
 
 
 def save_errors(path: Path, maps: Sequence[TiledRaster], context: Context) -> None:
-    start, observed, simulated = (sample(plane, context) for plane in maps)
+    """Draw the hits, misses and false alarms, from the start, observed and simulated maps."""
+    start, observed, simulated = (sample(raster, context) for raster in maps)
     changed, predicted = observed != start, simulated != start
     cases = [np.maximum(start, observed) == OUTSIDE, changed & (observed == simulated)]
     cases += [changed & predicted, changed, predicted]
-    kinds = np.select(cases, np.array([CLEAR, 1, 2, 3, 4], np.uint8).tolist(), 0)
-    save(path, kinds, [key.color for key in ERRORS])
+    categories = np.select(cases, np.array([TRANSPARENT, 1, 2, 3, 4], np.uint8).tolist(), 0)
+    save(path, categories, [key.color for key in ERRORS])
 
 
 def save_agreement(path: Path, votes: TiledRaster, runs: int, context: Context) -> None:
-    most = sample(votes, context)
-    cases = [most == NO_VOTES, most == runs, most / runs >= 0.9, most / runs >= 0.7]
-    save(path, np.select(cases, [CLEAR, 0, 1, 2], 3), [key.color for key in AGREEMENT])
+    """Draw how far the runs agree. `votes` counts the runs that give the commonest class."""
+    top_votes = sample(votes, context)
+    cases = [
+        top_votes == NO_VOTES,
+        top_votes == runs,
+        top_votes / runs >= 0.9,
+        top_votes / runs >= 0.7,
+    ]
+    save(path, np.select(cases, [TRANSPARENT, 0, 1, 2], 3), [key.color for key in AGREEMENT])
 
 
 def save_outline(path: Path, zone: TiledRaster, context: Context) -> None:
+    """Draw the borders between the parts of a zone, on a transparent background."""
     parts = sample(zone, context)
-    # As thick on a large picture as on a small one, once both are fitted to the page.
-    reach = -(-max(parts.shape) // 600)
+    # A larger image gets a thicker line, so that lines look alike when images are fitted to a page.
+    thickness = -(-max(parts.shape) // 600)
     border = np.zeros(parts.shape, bool)
-    border[reach:] |= parts[reach:] != parts[:-reach]
-    border[:, reach:] |= parts[:, reach:] != parts[:, :-reach]
-    save(path, ~border * np.uint8(CLEAR), [INK])
+    border[thickness:] |= parts[thickness:] != parts[:-thickness]
+    border[:, thickness:] |= parts[:, thickness:] != parts[:, :-thickness]
+    save(path, ~border * np.uint8(TRANSPARENT), [INK])
 
 
 def address(png: bytes) -> str:
+    """Return a data URL that holds the image."""
     return "data:image/png;base64," + base64.b64encode(png).decode()
 
 
 def paste(png: bytes, box: Sequence[float], onto: Path, path: Path) -> None:
-    """`box` is the left, top, width and height that the picture fills."""
+    """Paste an image onto the image file `onto`, and write the result to `path`.
+
+    `box` is the left, top, width and height that the pasted image fills.
+    """
     left, top, width, height = map(round, box)
     with Image.open(onto) as frame:
         page = frame.convert("RGB")
@@ -120,6 +137,7 @@ def paste(png: bytes, box: Sequence[float], onto: Path, path: Path) -> None:
 
 
 def halved(png: bytes) -> bytes:
+    """Return the image at half its width and half its height."""
     image, out = Image.open(io.BytesIO(png)), io.BytesIO()
     size = (-(-image.width // 2), -(-image.height // 2))
     image.resize(size, Image.Resampling.NEAREST).save(out, "PNG")

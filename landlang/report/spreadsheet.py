@@ -1,4 +1,4 @@
-"""CSV files that a spreadsheet opens safely."""
+"""Writing CSV files that a spreadsheet opens safely."""
 
 import csv
 import io
@@ -12,12 +12,14 @@ FORMULA_STARTS = ("=", "+", "-", "@")
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     text = io.StringIO()
     titles = [title.replace("²", "2").replace("–", "-").replace("×", "x") for title in header]
-    csv.writer(text).writerows(map(_inert, row) for row in chain([titles], rows))
+    csv.writer(text).writerows(map(_escape_formula, row) for row in chain([titles], rows))
     written = text.getvalue()
-    # Excel reads UTF-8 only after a byte order mark, which other tools would rather not see.
+    # Excel needs a byte order mark to read UTF-8. The mark disturbs some other tools, so a file
+    # of plain ASCII gets none.
     path.write_bytes(written.encode("ascii" if written.isascii() else "utf-8-sig"))
 
 
-def _inert(cell: object) -> object:
+def _escape_formula(cell: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     formula = isinstance(cell, str) and cell.lstrip().startswith(FORMULA_STARTS)
     return f"'{cell}" if formula else cell

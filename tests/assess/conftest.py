@@ -5,5 +5,5 @@ from landlang.raster import tiled
 
 @pytest.fixture
 def small_tiles(monkeypatch):
-    """Tiles of 64 cells a side, so that a small map has many seams."""
+    """Use tiles of 64 by 64 cells, so that a small map is split into many tiles."""
     monkeypatch.setattr(tiled, "TILE", 64)

@@ -33,7 +33,7 @@ MANNMCA = [
 ]
 
 
-def planes(*maps):
+def rasters(*maps):
     return [TiledRaster.of(np.atleast_2d(each).astype(np.uint8)) for each in maps]
 
 
@@ -42,7 +42,7 @@ def table_of(matrix):
 
 
 def random_maps(seed, shape=(150, 170), classes=4, change=0.1):
-    """A start, an observed end with holes of its own, and a simulated end."""
+    """Return a start map, an observed end map with some cells missing, and a simulated one."""
     rng = np.random.default_rng(seed)
     start = rng.integers(0, classes, shape)
     start[:70, :70] = OUTSIDE
@@ -69,7 +69,7 @@ def test_published_error_matrices(matrix, accuracy, kappa, users, producers):
 def test_figure_of_merit_agrees_with_lulcc_at_six_resolutions(data, context):
     oracle = json.loads((data.parent / "oracles/pie_three_map.json").read_text())
     codes = [read_raster(data.parent / oracle[key]) for key in ("start", "observed", "simulated")]
-    maps = planes(*(np.where(np.isin(each, [1, 2, 3]), each - 1, OUTSIDE) for each in codes))
+    maps = rasters(*(np.where(np.isin(each, [1, 2, 3]), each - 1, OUTSIDE) for each in codes))
     found = resolution.by_resolution(*maps, 3, context)[:6]
     assert [each.factor for each in found] == oracle["factors"]
     assert [each.fom for each in found] == pytest.approx(oracle["fom_overall"], rel=1e-9)
@@ -80,11 +80,11 @@ def test_figure_of_merit_agrees_with_lulcc_at_six_resolutions(data, context):
         assert getattr(whole, part) == getattr(found[0], part)
 
 
-def test_each_kind_of_cell_is_counted(context):
+def test_hits_misses_wrong_hits_and_false_alarms_are_counted(context):
     start = [0] * 15 + [OUTSIDE]
     observed = [1, 1, 1, 2, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0, OUTSIDE, 1]
     simulated = [1, 1, 1, 0, 0, 2, 1, 1, 2, 2, 0, 0, 0, 0, 1, OUTSIDE]
-    table = scores.three_maps(*planes(start, observed, simulated), context)
+    table = scores.three_maps(*rasters(start, observed, simulated), context)
     found = scores.overall(table, 3)
     assert (found.hits, found.misses, found.wrong_hits, found.false_alarms) == (3, 2, 1, 4)
     assert (found.fom, found.oa) == (0.3, 0.5)
@@ -108,7 +108,7 @@ def test_kappa_simulation_gives_no_credit_for_persistence(context):
     start, observed, simulated = random_maps(1)
 
     def scored(end):
-        return scores.overall(scores.three_maps(*planes(start, observed, end), context), 4)
+        return scores.overall(scores.three_maps(*rasters(start, observed, end), context), 4)
 
     assert scored(start).kappa > 0.85
     assert scored(start).kappa_simulation == 0
@@ -123,7 +123,7 @@ def test_kappa_simulation_gives_no_credit_for_persistence(context):
 def test_blocks_across_tiles_agree_with_plain_counting(small_tiles, context):
     maps = random_maps(2)
     scored = (maps[0] != OUTSIDE) & (maps[1] != OUTSIDE)
-    for found in resolution.by_resolution(*planes(*maps), 4, context):
+    for found in resolution.by_resolution(*rasters(*maps), 4, context):
         rows, cols = (np.arange(0, side, found.factor) for side in scored.shape)
         start, real, made = (
             np.add.reduceat(np.add.reduceat(member.astype(int), rows, 1), cols, 2)
@@ -141,7 +141,7 @@ def test_fuzzy_similarity_across_tiles_agrees_with_dilation(small_tiles, context
         (end == np.arange(4)[:, None, None]) & (end != start) & scored
         for end in (observed, simulated)
     )
-    for found in resolution.fuzzy(*planes(start, observed, simulated), context):
+    for found in resolution.fuzzy(*rasters(start, observed, simulated), context):
         window = (1, found.window, found.window)
         shares = [
             (these & ndimage.maximum_filter(those, window, mode="constant")).sum() / these.sum()
@@ -155,7 +155,7 @@ def test_auc_counts_eligible_cells_only(small_tiles, context):
     start, observed, _ = random_maps(4)
     rng, classes = np.random.default_rng(0), np.arange(4)[:, None, None]
     chances = rng.random((4, *start.shape)) * np.where(observed == classes, 1, 0.6)
-    found = tocs(*planes(start, observed), TiledRaster.of(potential.encode(chances), 0), context)
+    found = tocs(*rasters(start, observed), TiledRaster.of(potential.encode(chances), 0), context)
     scored = (start != OUTSIDE) & (observed != OUTSIDE)
     for c in range(4):
         eligible = scored & (start != c)

@@ -4,7 +4,7 @@ from scipy import stats
 from landlang.assess.metrics.significance import RunSample, estimate, holm, welch
 
 
-# Means and SDs of ten runs from table 3 of the GT-LandSDS article, and p from its table A2.
+# The means and SDs of ten runs are from table 3 of the GT-LandSDS article, and p from table A2.
 @pytest.mark.parametrize(
     ("ours", "theirs", "p"),
     [
@@ -29,7 +29,7 @@ def test_holm_steps_down_and_keeps_the_order():
     assert holm([0.04, None, 0.01, 0.03, 0.9]) == pytest.approx([0.09, None, 0.04, 0.09, 0.9])
 
 
-def test_an_interval_decides_what_is_noise():
+def test_a_mean_is_beyond_noise_if_its_interval_excludes_zero():
     values = [3, 5, 4, 8]
     found = estimate(values)
     expected = stats.ttest_1samp(values, 0).confidence_interval()

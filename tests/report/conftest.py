@@ -35,7 +35,7 @@ scenario green extends trend {
 
 @pytest.fixture(scope="session")
 def reported(tmp_path_factory):
-    """A finished run whose labels would do harm if they were not kept as text."""
+    """Return a finished run whose labels would run as code if they were not escaped."""
     maps = sprawling()
     for cells in maps.values():
         cells[:, :2] = 3

@@ -3,7 +3,7 @@ import pytest
 
 from tests.studies import sprawling, written
 
-# The colour at the middle of each cell of a square map, as the viewer has painted it.
+# This script returns the colour that the viewer painted in the middle of each cell of a square map.
 READ_CELLS = """(side) => {
   const canvas = document.querySelector("#viewer-land-use canvas");
   const size = Math.min(canvas.width, canvas.height);
@@ -19,21 +19,22 @@ READ_CELLS = """(side) => {
 
 @pytest.fixture
 def page(browser, reported):
-    """The open report. No test may see an error, a dialog, or a request for anything else."""
-    page, trouble = browser.new_page(viewport={"width": 1200, "height": 900}), []
-    page.on("console", lambda said: said.type == "error" and trouble.append(said.text))
-    page.on("pageerror", trouble.append)
-    page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+    """Open the report. Fail the test on any error, dialog or request for another file."""
+    page, problems = browser.new_page(viewport={"width": 1200, "height": 900}), []
+    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    page.on("pageerror", problems.append)
+    page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
     address = reported.report.as_uri()
-    page.on("request", lambda r: r.url.startswith((address, "data:")) or trouble.append(r.url))
+    page.on("request", lambda r: r.url.startswith((address, "data:")) or problems.append(r.url))
     page.goto(address)
     page.wait_for_selector("#viewer-land-use .tag.right:text('green, 2030')")
     yield page
     page.close()
-    assert trouble == []
+    assert problems == []
 
 
-def shown(page, reported):
+def shown_classes(page, reported):
+    """Return the class index that the viewer shows in each cell, or -1 for another colour."""
     colors = [each.color for each in reported.summary.classes.values()]
     painted = page.evaluate(READ_CELLS, 40)
     return np.array([colors.index(c) if c in colors else -1 for c in painted]).reshape(40, 40)
@@ -49,19 +50,19 @@ def test_the_slider_and_the_swipe_show_the_written_maps(page, reported):
     page.mouse.down()
     page.mouse.move(box["x"] - 10, middle, steps=3)
     page.mouse.up()
-    assert (shown(page, reported) == green[1]).all()
+    assert (shown_classes(page, reported) == green[1]).all()
 
     viewer.locator(".swipe").fill("100")
-    assert (shown(page, reported) == trend[1]).all()
+    assert (shown_classes(page, reported) == trend[1]).all()
     viewer.locator(".year").press("ArrowLeft")
     page.wait_for_selector("#viewer-land-use .tag.left:text('trend, 2020')")
-    assert (shown(page, reported) == trend[0]).all()
+    assert (shown_classes(page, reported) == trend[0]).all()
     viewer.locator(".year").press("Home")
     page.wait_for_selector("#viewer-land-use .tag.left:text('as mapped, 2000')")
-    assert (shown(page, reported)[:, 2:] == sprawling()[2000][:, 2:]).all()
+    assert (shown_classes(page, reported)[:, 2:] == sprawling()[2000][:, 2:]).all()
 
 
-def test_the_scale_bar_is_true_at_each_zoom(page):
+def test_the_scale_bar_is_correct_at_each_zoom(page):
     viewer = page.locator("#viewer-land-use")
     box = viewer.locator("canvas").bounding_box()
     for zoom in (1, 2, 4):
@@ -85,7 +86,7 @@ def test_labels_are_shown_as_written(page, reported):
     assert page.title() == reported.summary.title
 
 
-def test_nothing_overflows_a_phone_and_paper_has_every_table(page):
+def test_the_page_fits_a_phone_and_printing_opens_every_table(page):
     page.set_viewport_size({"width": 360, "height": 700})
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     assert page.locator("details:not([open])").count() == 0

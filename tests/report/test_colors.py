@@ -3,12 +3,13 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from landlang.report.charts.plots import SERIES
+from landlang.report.charts.plots import SERIES_COLORS
 from landlang.report.pictures import AGREEMENT, ERRORS
 from landlang.study.resolve.colors import choose_color
 
-# On linear RGB: normal sight, then Machado's models of missing red, green and blue cones.
-SIGHTS = [
+# These matrices act on linear RGB. The first is normal vision. The others are Machado's models of
+# vision without red, green or blue cones.
+VISION_TYPES = [
     np.eye(3),
     [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]],
     [[0.367, 0.861, -0.228], [0.280, 0.673, 0.047], [-0.012, 0.043, 0.969]],
@@ -17,20 +18,24 @@ SIGHTS = [
 TO_XYZ = np.array([[0.434, 0.376, 0.190], [0.213, 0.715, 0.072], [0.018, 0.109, 0.873]])
 
 
-def seen(color):
-    """CIELAB under each kind of sight."""
+def perceived(color):
+    """Return a colour in CIELAB, as it looks with each type of colour vision."""
     rgb = np.array(list(bytes.fromhex(color[1:]))) / 255
     linear = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
-    xyz = TO_XYZ @ (np.array(SIGHTS) @ linear).clip(0, 1).T
+    xyz = TO_XYZ @ (np.array(VISION_TYPES) @ linear).clip(0, 1).T
     x, y, z = np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116)
     return np.array([116 * y - 16, 500 * (x - y), 200 * (y - z)])
 
 
-def closest(colors):
-    return min(np.linalg.norm(seen(a) - seen(b), axis=0).min() for a, b in combinations(colors, 2))
+def smallest_distance(colors):
+    """Return the smallest distance between two of the colours, with any type of colour vision."""
+    return min(
+        np.linalg.norm(perceived(a) - perceived(b), axis=0).min()
+        for a, b in combinations(colors, 2)
+    )
 
 
-def defaults(names):
+def default_colors(names):
     colors = []
     for name in names.split():
         colors.append(choose_color(name, colors))
@@ -38,20 +43,20 @@ def defaults(names):
 
 
 @pytest.mark.parametrize(
-    ("colors", "apart"),
+    ("colors", "min_distance"),
     [
-        (defaults("forest built"), 40),
-        (defaults("forest built crop water grass bare wetland plantation snow"), 13),
-        (defaults("forest woodland built urban crop farm water"), 13),
-        (defaults("a b c d e f g h"), 13),
-        (SERIES, 13),
+        (default_colors("forest built"), 40),
+        (default_colors("forest built crop water grass bare wetland plantation snow"), 13),
+        (default_colors("forest woodland built urban crop farm water"), 13),
+        (default_colors("a b c d e f g h"), 13),
+        (SERIES_COLORS, 13),
         ([key.color for key in ERRORS], 13),
         ([key.color for key in AGREEMENT], 13),
     ],
 )
-def test_colours_stay_apart_for_colour_blind_readers(colors, apart):
-    assert closest(colors) > apart
+def test_colours_stay_apart_for_colour_blind_readers(colors, min_distance):
+    assert smallest_distance(colors) > min_distance
 
 
-def test_red_and_green_of_one_lightness_would_not():
-    assert closest(["#117733", "#cc3311"]) < 13
+def test_red_and_green_of_similar_lightness_are_too_close():
+    assert smallest_distance(["#117733", "#cc3311"]) < 13

@@ -57,7 +57,7 @@ def test_the_area_curves_draw_the_limit(reported):
 
 
 @pytest.mark.parametrize(
-    ("protocol", "fom", "mood", "headline"),
+    ("protocol", "fom", "rating", "headline"),
     [
         ("held_out", 0.9, "good", "`ours` beats the baselines"),
         ("in_sample", 0.9, "doubt", "`ours` beats the baselines in sample"),
@@ -65,25 +65,25 @@ def test_the_area_curves_draw_the_limit(reported):
         ("held_out", 0.01, "bad", "`ours` does not beat the baselines"),
     ],
 )
-def test_the_verdict_on_a_model(reported, protocol, fom, mood, headline):
+def test_the_conclusion_on_a_model(reported, protocol, fom, rating, headline):
     summary = reported.summary.model_copy(deep=True)
     summary.hindcasts["past"].protocol = protocol
     ours = summary.validation["past"]["ours"] = summary.validation["past"]["random"].model_copy()
     summary.validation["past"]["nearest_edge"].mean |= {"fom": 0.5, "hits": 100}
     ours.mean = {**ours.mean, "fom": fom, "hits": 200 * fom}
-    assert first_screen.findings(summary)[1][:2] == (mood, headline)
+    assert first_screen.conclusions(summary)[1][:2] == (rating, headline)
 
 
 def test_a_model_that_no_hindcast_tests_is_called_untested(reported):
     summary = reported.summary.model_copy(update={"validation": {}})
-    assert first_screen.findings(summary)[1].headline == "No hindcast tests `random`"
+    assert first_screen.conclusions(summary)[1].headline == "No hindcast tests `random`"
 
 
-def test_maps_are_thinned_until_the_page_fits(tmp_path, monkeypatch):
+def test_maps_are_halved_until_the_page_fits(tmp_path, monkeypatch):
     maps = dict(zip((2000, 2010), evolving(0, (500, 500), change=0.9), strict=True))
     path = write_study(tmp_path, maps, "scenario s {\nmodel = random\nuntil = 2011\n}")
     whole = api.run(path).report.stat().st_size
-    monkeypatch.setattr(page, "LARGEST_PAGE", whole - 20_000)
+    monkeypatch.setattr(page, "MAX_PAGE_BYTES", whole - 20_000)
     html = api.run(path).report.read_bytes()
     assert len(html) < whole - 20_000
     assert "One cell in 2 × 2 is shown" in html.decode()

@@ -1,1 +1,1 @@
-"""Checking every rule against the finished maps."""
+"""The audit, which checks every rule against the finished maps."""

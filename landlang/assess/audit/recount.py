@@ -1,4 +1,4 @@
-"""What each kind of rule counts in one tile of a series of maps."""
+"""Counting the area that a rule limits, in one tile of a series of maps."""
 
 from collections.abc import Iterator, Sequence
 
@@ -14,62 +14,74 @@ Counts = dict[int, Array]
 
 def recount(
     rule: Rule,
-    passages: Sequence[MapChange],
+    changes: Sequence[MapChange],
     parts: ZoneParts,
     allowed: Array | None,
-    ground: AreaCounter,
+    counter: AreaCounter,
     tile: Tile,
 ) -> Array:
-    """Areas by [map, part]. For a rule on area: the start area, then each step's net gain.
-    For a rule on conversions: nothing, then each step's conversions that count against it."""
+    """Return the areas that a rule limits, in nominal cells by [map, part].
+
+    For a rule on area, row 0 is the start area and each later row is the net gain of one step. For
+    a rule on conversions, row 0 is zero and each later row is the area of one step's conversions
+    that count against the rule.
+
+    `allowed` is the table of an `allow` rule, by [source class, target class].
+    """
     part_of = parts.of(tile)
 
     def area(cells: Array) -> Array:
-        return ground.sum(tile, cells, part_of[cells], parts.count)
+        return counter.sum(tile, cells, part_of[cells], parts.count)
 
     if isinstance(rule, AreaBound | Target):
-        counted = _among(rule.classes)
+        counted = _class_lookup(rule.classes)
         gains = [
             area(step.cells[counted[step.targets]]) - area(step.cells[counted[step.sources]])
-            for step in passages
+            for step in changes
         ]
-        return np.array([area(np.flatnonzero(counted[passages[0].before])), *gains])
-    out = np.zeros((len(passages) + 1, parts.count))
-    rows = [row for row, step in enumerate(passages) if step.under(rule)]
-    governed = [passages[row] for row in rows]
-    for row, caught in zip(rows, _caught(rule, governed, allowed), strict=True):
-        out[row + 1] = area(passages[row].cells[caught])
+        return np.array([area(np.flatnonzero(counted[changes[0].before])), *gains])
+    out = np.zeros((len(changes) + 1, parts.count))
+    rows = [row for row, step in enumerate(changes) if step.is_governed_by(rule)]
+    governed = [changes[row] for row in rows]
+    for row, mask in zip(rows, _counted_cells(rule, governed, allowed), strict=True):
+        out[row + 1] = area(changes[row].cells[mask])
     return out
 
 
-def _caught(rule: Rule, steps: Sequence[MapChange], allowed: Array | None) -> Iterator[Array]:
-    """For each step, which of its changes the rule counts."""
+def _counted_cells(
+    rule: Rule, steps: Sequence[MapChange], allowed: Array | None
+) -> Iterator[Array]:
+    """Yield, for each step, a mask of the changed cells that count against the rule."""
     held_until = np.zeros(steps[0].before.size if steps and isinstance(rule, Hold) else 0, int)
     for step in steps:
         match rule:
             case Protect(classes=None):
                 yield np.ones(step.cells.size, bool)
             case Protect(classes=tuple() as classes):
-                yield _among(classes)[step.sources]
+                yield _class_lookup(classes)[step.sources]
             case FlowCap():
-                yield _among(rule.sources)[step.sources] & _among(rule.targets)[step.targets]
+                yield (
+                    _class_lookup(rule.sources)[step.sources]
+                    & _class_lookup(rule.targets)[step.targets]
+                )
             case Forbid():
-                barred, origins = _among(rule.sources), steps[0].before[step.cells]
-                detour = barred[origins] & (origins != step.targets)
-                yield (barred[step.sources] | detour) & _among(rule.targets)[step.targets]
+                banned, origins = _class_lookup(rule.sources), steps[0].before[step.cells]
+                # A cell may not reach a banned target by way of another class, either.
+                indirect = banned[origins] & (origins != step.targets)
+                yield (banned[step.sources] | indirect) & _class_lookup(rule.targets)[step.targets]
             case Allow():
                 assert allowed is not None
                 yield ~allowed[step.sources, step.targets]
             case Hold():
                 yield held_until[step.cells] >= step.year
-                arrivals = step.cells[_among(rule.classes)[step.targets]]
+                arrivals = step.cells[_class_lookup(rule.classes)[step.targets]]
                 held_until[arrivals] = step.year + rule.years
             case _:
                 raise TypeError(f"the audit has no check for {type(rule).__name__}")
 
 
-def _among(classes: Sequence[int]) -> Array:
-    """Whether each byte is one of `classes`."""
+def _class_lookup(classes: Sequence[int]) -> Array:
+    """Return a lookup table that says, for each byte value, whether it is one of `classes`."""
     table = np.zeros(256, bool)
     table[list(classes)] = True
     return table

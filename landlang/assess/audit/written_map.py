@@ -12,20 +12,23 @@ from rasterio.windows import Window
 from landlang.raster.tiled import OUTSIDE, Array, Tile
 from landlang.study.study import LandClass
 
-# Stands for a value that is neither a class nor the file's nodata, so that the audit refuses it.
+# A code that is neither a class nor the file's nodata is read as this value. The audit refuses it.
 UNKNOWN = OUTSIDE - 1
 
 
 class WrittenMap:
-    """Use in a `with` block. Threads take turns at the file."""
+    """A GeoTIFF of class codes, read as class indices. Use it in a `with` block.
+
+    Several threads may call `get`. A lock lets only one of them read the file at a time.
+    """
 
     def __init__(self, path: Path, classes: Sequence[LandClass]) -> None:
         self._file = rasterio.open(path)
-        self._turn = threading.Lock()
-        meaning = {each.codes[0]: index for index, each in enumerate(classes)}
-        meaning[int(self._file.nodata)] = OUTSIDE
-        self._codes = np.array(sorted(meaning))
-        self._classes = np.array([meaning[code] for code in sorted(meaning)], np.uint8)
+        self._lock = threading.Lock()
+        class_of = {each.codes[0]: index for index, each in enumerate(classes)}
+        class_of[int(self._file.nodata)] = OUTSIDE
+        self._codes = np.array(sorted(class_of))
+        self._classes = np.array([class_of[code] for code in sorted(class_of)], np.uint8)
 
     def __enter__(self) -> Self:
         return self
@@ -34,7 +37,7 @@ class WrittenMap:
         self._file.close()
 
     def get(self, tile: Tile) -> Array:
-        with self._turn:
+        with self._lock:
             codes = self._file.read(1, window=Window(tile.col, tile.row, tile.width, tile.height))
         if codes.dtype == np.uint8:
             return self._decode(np.arange(256)).take(codes)

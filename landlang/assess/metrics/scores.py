@@ -1,4 +1,11 @@
-"""Scores from the table of start, observed and simulated classes."""
+"""Scores from a three-map comparison of the start, observed and simulated maps.
+
+A hit is a change that was simulated correctly, and a miss is a change that was not simulated. A
+wrong hit is a change that was simulated, but to the wrong class. A false alarm is a simulated
+change that did not happen. The Figure of Merit is the hits, divided by the sum of all four.
+
+A `table` in this module is the result of `three_maps`.
+"""
 
 import numpy as np
 from pydantic import BaseModel
@@ -8,7 +15,11 @@ from landlang.tasks.context import Context
 
 
 class Scores(BaseModel):
-    """Counts are of cells classed at both dates."""
+    """The scores of one simulated map, over the cells that have a class at both dates.
+
+    `fom` is the Figure of Merit and `oa` is the overall accuracy. `quantity`, `exchange` and
+    `shift` are shares of all cells, and add up to `1 - oa`.
+    """
 
     fom: float
     hits: int | float
@@ -24,7 +35,7 @@ class Scores(BaseModel):
 
 
 class ClassScores(BaseModel):
-    """None where there is nothing to divide by."""
+    """The scores of one class. A score is None if its denominator is 0."""
 
     fom: float | None
     users_accuracy: float | None
@@ -34,16 +45,16 @@ class ClassScores(BaseModel):
 def three_maps(
     start: TiledRaster, observed: TiledRaster, simulated: TiledRaster, context: Context
 ) -> Array:
-    """Rows of (start class, observed class, simulated class, cells), for triples that occur."""
+    """Return rows of (start, observed, simulated, cells) for the class triples that occur."""
 
     def count(tile: Tile) -> tuple[Array, Array]:
-        a, b, c = (plane.get(tile).ravel() for plane in (start, observed, simulated))
-        moved = np.flatnonzero((a != b) | (a != c))
-        still = np.bincount(a, minlength=256) - np.bincount(a[moved], minlength=256)
-        packed = a[moved].astype(np.int32) << 16 | b[moved].astype(np.int32) << 8 | c[moved]
+        a, b, c = (raster.get(tile).ravel() for raster in (start, observed, simulated))
+        changed = np.flatnonzero((a != b) | (a != c))
+        unchanged = np.bincount(a, minlength=256) - np.bincount(a[changed], minlength=256)
+        packed = a[changed].astype(np.int32) << 16 | b[changed].astype(np.int32) << 8 | c[changed]
         keys, cells = np.unique(packed, return_counts=True)
-        kept = np.flatnonzero(still)
-        return np.concatenate([keys, kept * 0x010101]), np.concatenate([cells, still[kept]])
+        kept = np.flatnonzero(unchanged)
+        return np.concatenate([keys, kept * 0x010101]), np.concatenate([cells, unchanged[kept]])
 
     keys: Array = np.zeros(0, int)
     cells: Array = np.zeros(0)
@@ -55,8 +66,8 @@ def three_maps(
 
 
 def error_matrix(table: Array, classes: int) -> Array:
-    """Cells by [observed class, simulated class]."""
-    return _cross(table[:, 1], table[:, 2], table[:, 3], classes)
+    """Return the number of cells by [observed class, simulated class]."""
+    return _crosstab(table[:, 1], table[:, 2], table[:, 3], classes)
 
 
 def accuracy(matrix: Array) -> float:
@@ -76,8 +87,8 @@ def overall(table: Array, classes: int) -> Scores:
     total = max(matrix.sum(), 1)
     quantity = np.abs(matrix.sum(axis=0) - matrix.sum(axis=1)).sum() // 2
     exchange = np.minimum(matrix, matrix.T).sum() - np.trace(matrix)
-    # Chance agreement, had each start class been converted at random in the same amounts.
-    real, made = (_cross(start, end, cells, classes) for end in (observed, simulated))
+    # This is the expected agreement if each start class made the same conversions at random places.
+    real, made = (_crosstab(start, end, cells, classes) for end in (observed, simulated))
     chance = ((real / np.maximum(real.sum(axis=1, keepdims=True), 1)) * made).sum() / total
     return Scores(
         fom=hits / max(int(cells[changed | predicted].sum()), 1),
@@ -95,7 +106,7 @@ def overall(table: Array, classes: int) -> Scores:
 
 
 def by_class(table: Array, classes: int) -> list[ClassScores]:
-    """A class's Figure of Merit is that of its gains."""
+    """Return the scores of each class. Its Figure of Merit counts only the gains of the class."""
     start, observed, simulated, cells = table.T
     matrix = error_matrix(table, classes)
     found = []
@@ -110,14 +121,14 @@ def by_class(table: Array, classes: int) -> list[ClassScores]:
     return found
 
 
-def _cross(rows: Array, columns: Array, cells: Array, classes: int) -> Array:
+def _crosstab(rows: Array, columns: Array, cells: Array, classes: int) -> Array:
     matrix = np.zeros((classes, classes), int)
     np.add.at(matrix, (rows, columns), cells)
     return matrix
 
 
 def _beyond_chance(agreement: float, chance: float) -> float:
-    """0 where chance alone would give full agreement."""
+    """Return the kappa of an agreement, or 0 if chance alone would give full agreement."""
     return (
         0.0 if chance > 1 - 1e-12 else round(float((agreement - chance) / (1 - chance)), 12) + 0.0
     )

@@ -1,4 +1,4 @@
-"""Whether a difference between repeated runs is more than chance."""
+"""Testing whether a difference between repeated runs is more than chance."""
 
 import math
 import statistics
@@ -9,6 +9,8 @@ from pydantic import BaseModel
 
 
 class RunSample(NamedTuple):
+    """The mean and the standard deviation of a value over `n` runs."""
+
     mean: float
     sd: float
     n: int
@@ -28,7 +30,7 @@ class Estimate(BaseModel):
 
 
 def welch(a: RunSample, b: RunSample) -> float | None:
-    """The two-sided p-value of Welch's t-test; None if neither sample varies."""
+    """Return the two-sided p-value of Welch's t-test, or None if neither sample varies."""
     from scipy.special import stdtr
 
     va, vb = a.sd**2 / a.n, b.sd**2 / b.n
@@ -39,7 +41,10 @@ def welch(a: RunSample, b: RunSample) -> float | None:
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
-    """p-values corrected for the number of tests, by Holm's step-down method."""
+    """Correct p-values for the number of tests, by Holm's step-down method.
+
+    The order is kept. A None stays None, and does not count as a test.
+    """
     ranked = sorted((p, i) for i, p in enumerate(p_values) if p is not None)
     corrected: list[float | None] = [None] * len(p_values)
     floor = 0.0
@@ -50,6 +55,7 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
 
 
 def estimate(values: Sequence[float]) -> Estimate:
+    """Return the mean of `values`, with a confidence interval from Student's t distribution."""
     values = [round(value, 9) + 0.0 for value in values]
     if len(values) == 1:
         return Estimate(mean=values[0])

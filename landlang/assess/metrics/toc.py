@@ -1,4 +1,8 @@
-"""The total operating characteristic: how well potentials rank the cells that then changed."""
+"""The total operating characteristic (TOC): how well potentials rank the cells that changed.
+
+A cell is flagged if its potential is above a threshold. As the threshold falls, the curve shows how
+many cells are flagged, and how many of those really changed.
+"""
 
 import numpy as np
 from pydantic import BaseModel
@@ -7,14 +11,18 @@ from landlang.raster.kernel import kernel
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
 from landlang.tasks.context import Context
 
-# Potentials that agree to one part in 250 count as tied.
-COARSENESS = 3
-BINS = 1 << 16 - COARSENESS
-POINTS = 80
+# The last bits of an encoded potential are dropped, so potentials within about 0.4 % may tie.
+DROPPED_BITS = 3
+BINS = 1 << 16 - DROPPED_BITS
+MAX_POINTS = 80
 
 
 class Toc(BaseModel):
-    """As the threshold falls: eligible cells above it, and the changes among them."""
+    """The points of a curve, from the highest threshold to the lowest.
+
+    `auc` is the area under the ROC curve, which is 0.5 for a random ranking and 1 for a perfect
+    one.
+    """
 
     auc: float
     flagged: list[int]
@@ -24,8 +32,11 @@ class Toc(BaseModel):
 def tocs(
     start: TiledRaster, observed: TiledRaster, potentials: TiledRaster, context: Context
 ) -> list[Toc | None]:
-    """A curve for the gain of each class, then one for any change, ranked by a cell's highest
-    potential to change. A cell is not eligible for the class that it has already."""
+    """Return a curve for the gain of each class, and then one for any change.
+
+    The curve of a class leaves out the cells that have that class at the start. The last curve
+    ranks each cell by its highest potential for another class.
+    """
 
     def count(tile: Tile) -> Array:
         codes = potentials.get(tile)
@@ -38,27 +49,31 @@ def tocs(
 
 
 def curve(unchanged: Array, changed: Array) -> Toc | None:
-    """From counts by rising score; None unless there are cells of both kinds."""
+    """Return the curve for counts of cells that are ordered from the lowest score to the highest.
+
+    The result is None unless there are both changed and unchanged cells.
+    """
     if not (unchanged.any() and changed.any()):
         return None
     hits, false = (np.concatenate([[0], counts[::-1].cumsum()]) for counts in (changed, unchanged))
     along = hits / hits[-1] + false / false[-1]
-    kept = np.unique(np.searchsorted(along, np.linspace(0, 2, POINTS)))
+    kept = np.unique(np.searchsorted(along, np.linspace(0, 2, MAX_POINTS)))
     auc = np.trapezoid(hits / hits[-1], false / false[-1])
     return Toc(auc=auc, flagged=(hits + false)[kept].tolist(), hits=hits[kept].tolist())
 
 
 @kernel
 def _histograms(start: Array, observed: Array, codes: Array) -> Array:
+    """Count cells by [curve, unchanged or changed, bin of the encoded potential]."""
     classes = codes.shape[0]
     out = np.zeros((classes + 1, 2, BINS), np.int32)
     best = np.zeros(start.size, np.uint16)
     for c in range(classes):
         for i in range(start.size):
             if start[i] != OUTSIDE and observed[i] != OUTSIDE and start[i] != c:
-                out[c, int(observed[i] == c), codes[c, i] >> COARSENESS] += 1
+                out[c, int(observed[i] == c), codes[c, i] >> DROPPED_BITS] += 1
                 best[i] = max(best[i], codes[c, i])
     for i in range(start.size):
         if start[i] != OUTSIDE and observed[i] != OUTSIDE:
-            out[classes, int(observed[i] != start[i]), best[i] >> COARSENESS] += 1
+            out[classes, int(observed[i] != start[i]), best[i] >> DROPPED_BITS] += 1
     return out

@@ -1,4 +1,7 @@
-"""How a hindcast came out, as summary.json holds it."""
+"""The results of a hindcast, as summary.json holds them.
+
+A hindcast simulates an interval of the mapped past, so that its result can be scored.
+"""
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
@@ -23,7 +26,7 @@ PROTOCOLS = {
 
 
 class RepeatedScores(BaseModel):
-    """Each score over the runs; one run has no `sd`."""
+    """The mean and standard deviation of each score over the runs. One run has no `sd`."""
 
     runs: int
     mean: dict[str, float]
@@ -43,7 +46,11 @@ class RepeatedScores(BaseModel):
 
 
 class ModelScores(RepeatedScores, Scores):
-    """But for `mean` and `sd`, of the written map."""
+    """The scores of one model in one hindcast.
+
+    `mean` and `sd` cover all runs. The other scores are those of the first run, whose map is
+    written.
+    """
 
     protocol: str
     demand: str
@@ -59,7 +66,7 @@ class ModelScores(RepeatedScores, Scores):
 
 
 class Difference(BaseModel):
-    """Welch's test of one score between two models."""
+    """Welch's test of one score between two models. `difference` is the first minus the second."""
 
     measure: str
     models: tuple[str, str]
@@ -69,31 +76,37 @@ class Difference(BaseModel):
 
 
 class RollingScores(BaseModel):
+    """The scores of each model in one interval of a rolling validation."""
+
     period: tuple[int, int]
     demand: str
     models: dict[str, RepeatedScores]
 
 
 class SweepPoint(BaseModel):
+    """The scores of each model for one value of a swept parameter."""
+
     value: float | str
     models: dict[str, RepeatedScores]
 
 
 class ExpectationResult(BaseModel):
+    """Whether an `expect` line was met, with the scores that it uses."""
+
     expect: str
     met: bool
     scores: dict[str, float]
 
 
 class HindcastSummary(BaseModel):
-    """What belongs to a validation as a whole."""
+    """The settings of a validation, and the results that do not belong to a single model."""
 
     period: tuple[int, int]
     protocol: str
-    block: float | None
+    block: float | None  # the side of a spatial block, in metres
     demand: str
     runs: int
-    refit: bool
+    refit: bool  # whether each run has a fit of its own
     observed_change: int  # cells
     observed_patches: dict[str, PatchMetrics]
     tests: list[Difference]
@@ -103,11 +116,15 @@ class HindcastSummary(BaseModel):
 
     @property
     def terms(self) -> str:
+        """Return the protocol and the demand in words, to show beside a score."""
         return f"{PROTOCOLS[self.protocol]}; demand: {self.demand}"
 
 
 def differences(models: Mapping[str, RepeatedScores]) -> list[Difference]:
-    """Every pair but those of two baselines, corrected together."""
+    """Test each score in TESTED for every pair of models, except for pairs of two baselines.
+
+    Holm's correction is applied to all the tests together.
+    """
 
     def test(measure: str, *pair: str) -> Difference:
         a, b = (

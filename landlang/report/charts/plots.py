@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from landlang.report.charts import svg
-from landlang.report.charts.svg import INK, RULE, Panel
+from landlang.report.charts.svg import GRID_COLOR, INK, Panel
 
 WIDTH, HEIGHT = 350, 225
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
-SERIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+SERIES_COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 DASHES = (None, "7 3", "2 2")
 LIMIT_DASH = "4 3"
 
 
-class Key(NamedTuple):
-    """An entry of a legend: a box, or with `stroke` a line."""
+class LegendKey(NamedTuple):
+    """An entry of a legend. It is drawn as a line if `stroke` is true, and otherwise as a box."""
 
     label: str
     color: str
@@ -24,32 +24,42 @@ class Key(NamedTuple):
 
 
 class Line(NamedTuple):
-    key: Key
+    """One series of a line chart."""
+
+    key: LegendKey
     xs: Sequence[float]
     ys: Sequence[float]
     dots: bool = False
-    band: tuple[Sequence[float], Sequence[float]] | None = None
+    band: tuple[Sequence[float], Sequence[float]] | None = None  # the low and high y values
     note: str = ""  # written at the line's end
     width: float = 2
 
 
-def keys(labels: Sequence[str]) -> dict[str, Key]:
-    """A colour for each, and a dash pattern once the colours run out."""
+def keys(labels: Sequence[str]) -> dict[str, LegendKey]:
+    """Give each label a colour. When the colours run out, use them again with a dash pattern."""
     return {
-        label: Key(label, SERIES[i % len(SERIES)], True, DASHES[i // len(SERIES) % len(DASHES)])
+        label: LegendKey(
+            label,
+            SERIES_COLORS[i % len(SERIES_COLORS)],
+            True,
+            DASHES[i // len(SERIES_COLORS) % len(DASHES)],
+        )
         for i, label in enumerate(labels)
     }
 
 
 def ticks(low: float, high: float, whole: bool = False, count: int = 5) -> list[float]:
-    """Round values that enclose a range."""
+    """Return round, evenly spaced values that enclose a range in about `count` intervals.
+
+    With `whole`, the values are whole numbers.
+    """
     if high - low <= 1e-9 * abs(high):
         low, high = (low - abs(low) / 10, high + abs(high) / 10) if high else (0, 1)
     power = 10.0 ** math.floor(math.log10((high - low) / count))
-    step = next(n * power for n in (1, 2, 5, 10, 20) if n * power * count >= high - low)
-    step = max(step, 1) if whole else step
-    first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
-    return [n * step for n in range(first, last + 1)]
+    spacing = next(n * power for n in (1, 2, 5, 10, 20) if n * power * count >= high - low)
+    spacing = max(spacing, 1) if whole else spacing
+    first, last = math.floor(low / spacing + 1e-9), math.ceil(high / spacing - 1e-9)
+    return [n * spacing for n in range(first, last + 1)]
 
 
 def lines(
@@ -61,7 +71,11 @@ def lines(
     from_zero: bool = False,
     x_names: Sequence[str] = (),
 ) -> Panel:
-    """With no `x_label`, x is the year. `x_names` label x = 0, 1, 2..."""
+    """Draw a line chart.
+
+    If there is no `x_label`, the x values are years. `x_names`, if given, are the labels of x = 0,
+    1, 2 and so on.
+    """
     series = [each for each in map(_finite, series) if each.xs]
     xs = [x for each in series for x in each.xs] or [0]
     ys = [y for each in series for values in (each.ys, *(each.band or ())) for y in values] or [0]
@@ -82,14 +96,17 @@ def lines(
         return left + 5 + across * (right - left - 5), bottom - up * (bottom - top)
 
     parts = [*_heading(title, y_label), svg.text((left + right) / 2, HEIGHT - 6, x_label, "middle")]
-    for value, words in zip(y_ticks, y_texts, strict=True):
+    for value, text in zip(y_ticks, y_texts, strict=True):
         y = at(x_low, value)[1]
-        parts += [svg.line([(left, y), (right, y)], RULE), svg.text(left - 5, y + 4, words, "end")]
-    for value, words in marks:
+        parts += [
+            svg.line([(left, y), (right, y)], GRID_COLOR),
+            svg.text(left - 5, y + 4, text, "end"),
+        ]
+    for value, text in marks:
         if x_low <= value <= x_high:
             x, room = at(value, 0)[0], (right - left) / len(marks) + 12
             parts.append(svg.line([(x, bottom), (x, bottom + 4)], svg.MUTED))
-            parts.append(svg.text(x, bottom + 16, words, "middle", room=room if x_names else None))
+            parts.append(svg.text(x, bottom + 16, text, "middle", room=room if x_names else None))
     for each in series:
         if each.band:
             lows, highs = (list(map(at, each.xs, values)) for values in each.band)
@@ -104,9 +121,9 @@ def lines(
         x, y = points[-1]
         if each.note and (each.note, round(y / 12)) not in noted:
             noted.add((each.note, round(y / 12)))
-            # On the side where the curve may not go.
-            beyond = y + 13 if each.note == "redline" and y < bottom - 14 else y - 5
-            parts.append(svg.text(x, beyond, each.note, "end", color=INK))
+            # Put the note of a limit on the side that the curve may not enter.
+            note_y = y + 13 if each.note == "redline" and y < bottom - 14 else y - 5
+            parts.append(svg.text(x, note_y, each.note, "end", color=INK))
     return Panel(title, WIDTH, HEIGHT, svg.joined(parts))
 
 
@@ -114,27 +131,31 @@ def bars(
     title: str,
     unit: str,
     rows: Sequence[tuple[str, Sequence[float], str]],
-    stack: Sequence[Key],
+    stack: Sequence[LegendKey],
     width: int = WIDTH,
 ) -> Panel:
-    """A bar for each (label, lengths of its stacked parts, words at its end)."""
+    """Draw a chart of horizontal, stacked bars.
+
+    Each row is (label, length of each part, text at the end of the bar). `stack` has the legend key
+    of each part.
+    """
     left = min(width * 0.4, max(svg.width_of(label) for label, _, _ in rows) + 4) + 6
-    room = width - left - max(svg.width_of(words) for _, _, words in rows) - 12
+    room = width - left - max(svg.width_of(text) for _, _, text in rows) - 12
     longest = max(sum(values) for _, values, _ in rows) or 1
     parts = _heading(title, unit, width)
-    for row, (label, values, words) in enumerate(rows):
+    for row, (label, values, text) in enumerate(rows):
         x, y = left, 40 + 21 * row
         parts.append(svg.text(left - 6, y + 11.5, label, "end", color=INK, room=left - 6))
         for key, value in zip(stack, values, strict=True):
             length = max(value, 0) / longest * room
             parts.append(svg.rect(x, y, length, 15, key.color, key.label))
             x += length
-        parts.append(svg.text(x + 5, y + 11.5, words))
+        parts.append(svg.text(x + 5, y + 11.5, text))
     return Panel(title, width, 46 + 21 * len(rows), svg.joined(parts))
 
 
 def _finite(line: Line) -> Line:
-    """A loss that diverged, say, is drawn as far as it is a number."""
+    """Drop the points whose y value is not finite, such as those of a loss that diverged."""
     kept = [(x, y) for x, y in zip(line.xs, line.ys, strict=True) if math.isfinite(y)]
     return line._replace(xs=[x for x, _ in kept], ys=[y for _, y in kept])
 
@@ -147,15 +168,16 @@ def _heading(title: str, unit: str, width: int = WIDTH) -> list[str]:
 
 
 def _tick_texts(values: Sequence[float]) -> list[str]:
-    step = values[1] - values[0]
+    """Format the ticks of an axis, in thousands (k) or millions (M) if they are far apart."""
+    spacing = values[1] - values[0]
     scale, suffix = (
         (1e6, "M")
-        if step >= 1e4 and max(map(abs, values)) >= 1e6
+        if spacing >= 1e4 and max(map(abs, values)) >= 1e6
         else (1e3, "k")
-        if step >= 1e4
+        if spacing >= 1e4
         else (1, "")
     )
-    decimals = max(0, -math.floor(math.log10(step / scale) + 1e-6))
+    decimals = max(0, -math.floor(math.log10(spacing / scale) + 1e-6))
     return [
         f"{value / scale:,.{decimals}f}{suffix}".replace("-", "−") if value else "0"
         for value in values

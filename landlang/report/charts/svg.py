@@ -1,4 +1,4 @@
-"""SVG elements. Whatever is not itself an element is escaped, so users' text stays text."""
+"""Building SVG elements. Plain strings are escaped, so a user's text cannot become markup."""
 
 import re
 import unicodedata
@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
-INK, MUTED, RULE = "#1c2430", "#566170", "#dde1e6"
+INK, MUTED, GRID_COLOR = "#1c2430", "#566170", "#dde1e6"
 FONT = "Roboto, system-ui, sans-serif"
 NOT_IN_XML = re.compile("[\x00-\x1f\ufffe\uffff]")
 
 
 class Panel(NamedTuple):
-    """One chart. A page sets panels side by side as room allows."""
+    """One chart. The page puts as many panels side by side as fit."""
 
     title: str
     width: int
@@ -22,6 +22,7 @@ class Panel(NamedTuple):
 
 
 def element(tag: str, *children: str, **attributes: str | float | None) -> Markup:
+    """Return an element. In attribute names, `_` becomes `-`. Attributes of None are left out."""
     written = "".join(
         f' {name.replace("_", "-")}="{escape(_plain(value))}"'
         for name, value in attributes.items()
@@ -37,38 +38,39 @@ def joined(children: Iterable[str]) -> Markup:
 def text(
     x: float,
     y: float,
-    words: str,
+    content: str,
     anchor: str | None = None,
     size: float = 11.5,
     color: str = MUTED,
     room: float | None = None,
     bold: bool = False,
 ) -> Markup:
-    """Words wider than `room` are cut short, and shown whole on hover."""
-    shown = words
+    """Return a text element. Text wider than `room` is cut, and shown whole on hover."""
+    shown = content
     while room and len(shown) > 2 and width_of(shown, size) > room:
         shown = shown[: min(len(shown) - 2, 200)].rstrip() + "…"
     weight = "bold" if bold else None
     label = element(
         "text", shown, x=x, y=y, font_size=size, fill=color, text_anchor=anchor, font_weight=weight
     )
-    return label if shown == words else element("g", element("title", words), label)
+    return label if shown == content else element("g", element("title", content), label)
 
 
-def width_of(words: str, size: float = 11.5) -> float:
-    """An estimate: the reader's font is not known."""
+def width_of(content: str, size: float = 11.5) -> float:
+    """Estimate the width of a text in pixels. It cannot be exact: the reader's font is unknown."""
 
     def ems(letter: str) -> float:
         if unicodedata.east_asian_width(letter) in "WF":
             return 1.0
         return 0.3 if letter in " iljtfr.,'()" else 0.68 if letter.isupper() else 0.57
 
-    return size * sum(map(ems, words))
+    return size * sum(map(ems, content))
 
 
-def wrapped(words: str, width: float, size: float = 11.5) -> list[str]:
+def wrapped(content: str, width: float, size: float = 11.5) -> list[str]:
+    """Split a text at spaces into lines that fit `width`. A longer word gets a line of its own."""
     rows: list[str] = []
-    for word in words.split():
+    for word in content.split():
         if rows and width_of(f"{rows[-1]} {word}", size) <= width:
             rows[-1] += f" {word}"
         else:
@@ -100,4 +102,5 @@ def coordinates(points: Iterable[tuple[float, float]]) -> str:
 
 
 def _plain(value: str | float) -> str:
+    """Format a number with at most two decimals, or blank out control characters in a string."""
     return NOT_IN_XML.sub(" ", value) if isinstance(value, str) else f"{round(value, 2):g}"

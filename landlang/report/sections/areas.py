@@ -1,25 +1,33 @@
-"""The section on how much of each class there is, and what turns into what."""
+"""The section on the area of each class, and on the conversions between classes."""
 
 from collections.abc import Iterator
 
 from landlang.assess import wording
 from landlang.assess.summary import Summary
-from landlang.report.blocks import Block, Figure, Table, Value, amount, land_class, share
+from landlang.report.blocks import (
+    Figure,
+    ReportBlock,
+    ReportTable,
+    TableCell,
+    amount,
+    land_class,
+    share,
+)
 from landlang.report.charts import plots
-from landlang.report.charts.plots import LIMIT_DASH, Key, Line
+from landlang.report.charts.plots import LIMIT_DASH, LegendKey, Line
 from landlang.report.charts.sankey import sankey
 from landlang.report.charts.svg import INK, MUTED, Panel
 
-MOST_PANELS = 24
-MAPPED = Key("mapped", INK, True)
-LIMIT = Key("a rule's limit", MUTED, True, LIMIT_DASH)
+MAX_PANELS = 24
+MAPPED = LegendKey("mapped", INK, True)
+LIMIT = LegendKey("a rule's limit", MUTED, True, LIMIT_DASH)
 
 
-def blocks(summary: Summary) -> Iterator[Block]:
-    yield _curves(summary)
+def blocks(summary: Summary) -> Iterator[ReportBlock]:
+    yield _area_curves(summary)
     if summary.scenarios:
-        yield _ends(summary)
-        yield from _totals(summary)
+        yield _start_and_end(summary)
+        yield from _measures_and_stocks(summary)
         yield from _transitions(summary)
         yield from _zones(summary)
         yield from _other_trends(summary)
@@ -29,37 +37,44 @@ def blocks(summary: Summary) -> Iterator[Block]:
         for name in summary.classes
     ]
     title, header = f"Mapped areas ({summary.unit})", ["class", *map(str, years)]
-    yield Table("mapped-areas", title, header, rows, folded=True)
+    yield ReportTable("mapped-areas", title, header, rows, folded=True)
 
 
-def _curves(summary: Summary) -> Figure:
-    outcomes = list(summary.scenarios.values())
+def _area_curves(summary: Summary) -> Figure:
+    """Return a chart of each class's area over time, with the limits that rules set on it."""
+    scenarios = list(summary.scenarios.values())
     keys = plots.keys(list(summary.scenarios))
-    # Earlier scenarios are drawn wider, so that none hides another where they coincide.
+    # Earlier scenarios get wider lines, so that they still show where lines overlap.
     widths = {name: min(4.5, 1.7 + 1.1 * i) for i, name in enumerate(reversed(keys))}
-    shown = (summary.movers(*outcomes) if outcomes else list(summary.classes))[:MOST_PANELS]
+    shown = (summary.movers(*scenarios) if scenarios else list(summary.classes))[:MAX_PANELS]
 
     def panel(name: str) -> Panel:
         past = summary.history
         series = [Line(MAPPED, list(past), [each[name] for each in past.values()], dots=True)]
-        for scenario, outcome in summary.scenarios.items():
-            spreads = [each[name] for each in outcome.intervals.values()]
+        for scenario_name, scenario in summary.scenarios.items():
+            spreads = [each[name] for each in scenario.intervals.values()]
             band = ([s.low for s in spreads], [s.high for s in spreads]) if spreads else None
-            values = [each[name] for each in outcome.areas.values()]
+            values = [each[name] for each in scenario.areas.values()]
             series.append(
-                Line(keys[scenario], list(outcome.areas), values, band=band, width=widths[scenario])
+                Line(
+                    keys[scenario_name],
+                    list(scenario.areas),
+                    values,
+                    band=band,
+                    width=widths[scenario_name],
+                )
             )
-            dashed = keys[scenario]._replace(dash=LIMIT_DASH)
+            dashed = keys[scenario_name]._replace(dash=LIMIT_DASH)
             series += [
                 Line(dashed, list(rule.limits), list(rule.limits.values()), note=rule.kind)
-                for rule in outcome.rules
+                for rule in scenario.rules
                 if rule.regional_class == name and rule.limits
             ]
         return plots.lines(summary.classes[name].label, series, summary.unit)
 
-    limited = any(rule.regional_class for each in outcomes for rule in each.rules)
+    limited = any(rule.regional_class for each in scenarios for rule in each.rules)
     caption = "Each panel has its own scale."
-    if any(each.intervals for each in outcomes):
+    if any(each.intervals for each in scenarios):
         caption += " A band spans the lowest and the highest run, where they differ."
     if len(shown) < len(summary.classes):
         caption += f" Only {len(shown)} classes are drawn; the tables have them all."
@@ -67,29 +82,31 @@ def _curves(summary: Summary) -> Figure:
     return Figure("areas", "Area of each class", list(map(panel, shown)), legend, caption)
 
 
-def _ends(summary: Summary) -> Table:
+def _start_and_end(summary: Summary) -> ReportTable:
+    """Return a table of each class's area at the start and at the end of each scenario."""
     header, starts = ["class"], sorted({each.start for each in summary.scenarios.values()})
     header += map(str, starts)
-    for name, outcome in summary.scenarios.items():
-        header += [f"{name} {outcome.until}", "change"]
+    for name, scenario in summary.scenarios.items():
+        header += [f"{name} {scenario.until}", "change"]
     rows = []
     for name in summary.classes:
         row = [land_class(summary, name), *(amount(summary.history[y][name]) for y in starts)]
-        for outcome in summary.scenarios.values():
-            had = outcome.areas[outcome.start][name]
-            row.append(amount(outcome.areas[outcome.until][name]))
-            row.append(share(outcome.change(name) / had if had else None, True))
+        for scenario in summary.scenarios.values():
+            start_area = scenario.areas[scenario.start][name]
+            row.append(amount(scenario.areas[scenario.until][name]))
+            row.append(share(scenario.change(name) / start_area if start_area else None, True))
         rows.append(row)
-    return Table("areas", f"Areas at the start and the end ({summary.unit})", header, rows)
+    return ReportTable("areas", f"Areas at the start and the end ({summary.unit})", header, rows)
 
 
-def _totals(summary: Summary) -> Iterator[Figure]:
+def _measures_and_stocks(summary: Summary) -> Iterator[Figure]:
+    """Yield a figure of the measures over time, and one of the stocks, if there are any."""
     keys = plots.keys(list(summary.scenarios))
     for field, title in (("measures", "Measures"), ("stocks", "Stocks")):
         found: dict[str, list[Line]] = {}
-        for scenario, outcome in summary.scenarios.items():
-            for name, values in getattr(outcome, field).items():
-                line = Line(keys[scenario], list(values), list(values.values()))
+        for scenario_name, scenario in summary.scenarios.items():
+            for name, values in getattr(scenario, field).items():
+                line = Line(keys[scenario_name], list(values), list(values.values()))
                 found.setdefault(name, []).append(line)
         panels = [
             plots.lines(name, series, summary.measure_units.get(name, ""))
@@ -100,60 +117,63 @@ def _totals(summary: Summary) -> Iterator[Figure]:
             yield Figure(field, title, panels, list(legend))
 
 
-def _transitions(summary: Summary) -> Iterator[Block]:
-    most = max(each.changed for each in summary.scenarios.values())
+def _transitions(summary: Summary) -> Iterator[ReportBlock]:
+    """Yield the Sankey diagrams, and then the transition matrix of each scenario."""
+    max_area = max(each.changed for each in summary.scenarios.values())
     panels = [
-        sankey(name, (o.start, o.until), o.transitions, summary.classes, summary.unit, most)
-        for name, o in summary.scenarios.items()
-        if o.changed
+        sankey(name, (s.start, s.until), s.transitions, summary.classes, summary.unit, max_area)
+        for name, s in summary.scenarios.items()
+        if s.changed
     ]
     if panels:
         caption = "Land that ends in another class than it began in, all on one scale."
         yield Figure("transitions", "What turns into what", panels, caption=caption)
     header = ["from (rows) to (columns)", *(each.label for each in summary.classes.values())]
-    for name, outcome in summary.scenarios.items():
+    for name, scenario in summary.scenarios.items():
         rows = [
             [land_class(summary, source), *map(amount, targets.values())]
-            for source, targets in outcome.transitions.items()
+            for source, targets in scenario.transitions.items()
         ]
-        years = wording.period((outcome.start, outcome.until))
+        years = wording.period((scenario.start, scenario.until))
         title = f"Transition matrix of {name}, {years} ({summary.unit})"
-        yield Table(f"transitions-{name}", title, header, rows, folded=True)
+        yield ReportTable(f"transitions-{name}", title, header, rows, folded=True)
 
 
-def _zones(summary: Summary) -> Iterator[Table]:
-    for name, outcome in summary.scenarios.items():
-        if len(outcome.zones) == 1:
+def _zones(summary: Summary) -> Iterator[ReportTable]:
+    """Yield a table of the net change in each zone, for each scenario that has zones."""
+    for name, scenario in summary.scenarios.items():
+        if len(scenario.zones) == 1:
             continue
-        rows: list[list[Value | str]] = [
+        rows: list[list[TableCell | str]] = [
             [
                 f"{zone.zone}: {zone.part}" if zone.part else zone.zone,
                 amount(sum(zone.start.values())),
                 *(amount(round(zone.end[c] - zone.start[c], 9), True) for c in summary.classes),
                 *(amount(gain.mean, True) for gain in zone.measures.values()),
             ]
-            for zone in outcome.zones
+            for zone in scenario.zones
         ]
         header = ["zone", "its area", *(each.label for each in summary.classes.values())]
         header += [f"{measure} ({unit})" for measure, unit in summary.measure_units.items()]
         title = f"Change by zone under {name} ({summary.unit})"
         caption = "Areas are of the first run; measures are means over the runs."
-        caption = caption if summary.measure_units and outcome.runs > 1 else ""
-        yield Table(f"zones-{name}", title, header, rows, caption, folded=True)
+        caption = caption if summary.measure_units and scenario.runs > 1 else ""
+        yield ReportTable(f"zones-{name}", title, header, rows, caption, folded=True)
 
 
-def _other_trends(summary: Summary) -> Iterator[Table]:
+def _other_trends(summary: Summary) -> Iterator[ReportTable]:
+    """Yield tables of the demand that other mapped intervals would have given."""
     seen = []
-    for name, outcome in summary.scenarios.items():
-        if not outcome.other_trends or outcome.other_trends in seen:
+    for name, scenario in summary.scenarios.items():
+        if not scenario.other_trends or scenario.other_trends in seen:
             continue
-        seen.append(outcome.other_trends)
-        columns = [outcome.wanted, *outcome.other_trends.values()]
+        seen.append(scenario.other_trends)
+        columns = [scenario.wanted, *scenario.other_trends.values()]
         rows = [
             [land_class(summary, c), *(amount(totals[c]) for totals in columns)]
             for c in summary.classes
         ]
-        header = ["class", f"as used: {outcome.demand}", *outcome.other_trends]
-        title = f"Demand of {name} in {outcome.until}, had another period set it ({summary.unit})"
+        header = ["class", f"as used: {scenario.demand}", *scenario.other_trends]
+        title = f"Demand of {name} in {scenario.until}, had another period set it ({summary.unit})"
         caption = "Columns far apart mean that the choice of period drives the result."
-        yield Table(f"trends-{name}", title, header, rows, caption, folded=True)
+        yield ReportTable(f"trends-{name}", title, header, rows, caption, folded=True)

@@ -1,4 +1,4 @@
-"""The section on what the models learned, and on which drivers are worth having."""
+"""The section on what the models learned, and on which drivers are useful."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -6,10 +6,10 @@ from typing import Any
 from landlang.assess import wording
 from landlang.assess.summary import FitSummary, Summary
 from landlang.report.blocks import (
-    Block,
     Figure,
-    Table,
-    Value,
+    ReportBlock,
+    ReportTable,
+    TableCell,
     amount,
     code,
     land_class,
@@ -18,20 +18,23 @@ from landlang.report.blocks import (
     share,
 )
 from landlang.report.charts import plots
-from landlang.report.charts.plots import SERIES, Key, Line
+from landlang.report.charts.plots import SERIES_COLORS, LegendKey, Line
 from landlang.report.charts.svg import Panel
 
-MOST_BARS = 12
-BAR = [Key("share", SERIES[0])]
-LOSSES = {"train": Key("training", SERIES[0], True), "held_out": Key("held out", SERIES[1], True)}
-CHOICES_OF_K = {
+MAX_BARS = 12
+SHARE_KEYS = [LegendKey("share", SERIES_COLORS[0])]
+LOSSES = {
+    "train": LegendKey("training", SERIES_COLORS[0], True),
+    "held_out": LegendKey("held out", SERIES_COLORS[1], True),
+}
+K_CRITERIA = {
     "inertia": "inertia",
     "silhouette": "silhouette",
     "calinski_harabasz": "Calinski-Harabasz index",
 }
 
 
-def blocks(summary: Summary) -> Iterator[Block]:
+def blocks(summary: Summary) -> Iterator[ReportBlock]:
     for fit in summary.fits:
         learners = fit.findings.get("learners", {})
         parts = {**learners, "the fusion": fit.findings.get("fusion") or {}}
@@ -53,11 +56,15 @@ def blocks(summary: Summary) -> Iterator[Block]:
 
 
 def _panels(name: str, found: Mapping[str, Any]) -> Iterator[Panel]:
-    for key, words in (("contributions", "contribution"), ("weights", "weight of each learner")):
-        shares = sorted((found.get(key) or {}).items(), key=lambda pair: -pair[1])[:MOST_BARS]
+    """Yield a chart for each thing that a learner or a fusion reported about its fit."""
+    for key, description in (
+        ("contributions", "contribution"),
+        ("weights", "weight of each learner"),
+    ):
+        shares = sorted((found.get(key) or {}).items(), key=lambda pair: -pair[1])[:MAX_BARS]
         if len(shares) > 1:
             rows = [(label, [value], wording.percent(value)) for label, value in shares]
-            yield plots.bars(name, words, rows, BAR)
+            yield plots.bars(name, description, rows, SHARE_KEYS)
     losses = found.get("loss") or {}
     series = [
         Line(key, range(1, len(losses[part]) + 1), losses[part])
@@ -67,22 +74,26 @@ def _panels(name: str, found: Mapping[str, Any]) -> Iterator[Panel]:
     if series:
         yield plots.lines(name, series, "loss", "epoch")
     for learner, points in (found.get("curves") or {}).items():
-        curve = Line(BAR[0], [weight for weight, _ in points], [fom for _, fom in points])
-        score_of = "Figure of Merit on held-out calibration data"
-        yield plots.lines(f"Weight of {learner}", [curve], score_of, "weight")
+        curve = Line(SHARE_KEYS[0], [weight for weight, _ in points], [fom for _, fom in points])
+        y_label = "Figure of Merit on held-out calibration data"
+        yield plots.lines(f"Weight of {learner}", [curve], y_label, "weight")
     yield from _choice_of_k(name, found.get("kmeans") or {})
 
 
 def _choice_of_k(name: str, zones: Mapping[str, Any]) -> Iterator[Panel]:
-    for key, words in CHOICES_OF_K.items():
+    """Yield a chart of each criterion that k-means computed for several numbers of zones."""
+    for key, description in K_CRITERIA.items():
         if len(zones.get(key) or ()) > 1:
-            curve = Line(BAR[0], zones["k"], zones[key], dots=True)
-            yield plots.lines(f"{name}: {zones['chosen']} zones chosen", [curve], words, "zones")
+            curve = Line(SHARE_KEYS[0], zones["k"], zones[key], dots=True)
+            yield plots.lines(
+                f"{name}: {zones['chosen']} zones chosen", [curve], description, "zones"
+            )
 
 
 def _by_class(
     summary: Summary, fit: FitSummary, name: str, found: Mapping[str, Any]
-) -> Iterator[Table]:
+) -> Iterator[ReportTable]:
+    """Yield a table of a learner's ROC score and driver contributions for each class, if any."""
     shares, roc = found.get("by_class") or {}, found.get("roc") or {}
     drivers = list(dict.fromkeys(driver for each in shares.values() for driver in each))
     rows = [
@@ -98,14 +109,14 @@ def _by_class(
         title = f"Each class as learned by {name} in {fit.model}"
         caption = "The area under the ROC curve in calibration, and each driver's contribution."
         header = ["class", "ROC", *drivers]
-        yield Table(f"learned-{fit.model}-{name}", title, header, rows, caption, folded=True)
+        yield ReportTable(f"learned-{fit.model}-{name}", title, header, rows, caption, folded=True)
 
 
 def _screening(
     summary: Summary, slug: str, title: str, found: list[dict[str, Any]], folded: bool
-) -> Table:
+) -> ReportTable:
     names = list(summary.classes)
-    rows: list[list[Value | str]] = [
+    rows: list[list[TableCell | str]] = [
         [
             code(row["driver"]),
             land_class(summary, names[row["class"]]),
@@ -122,4 +133,4 @@ def _screening(
         "The odds ratio is for a rise of one standard deviation. A high VIF means that other "
         "drivers say the same. Importance is what is lost when the driver is shuffled."
     )
-    return Table(slug, title, header, rows, caption, folded)
+    return ReportTable(slug, title, header, rows, caption, folded)

@@ -1,4 +1,4 @@
-"""A methods section written from the study, with its references."""
+"""The methods section, which is written from the study, with its references."""
 
 from collections.abc import Iterator
 from importlib import metadata
@@ -6,12 +6,12 @@ from importlib import metadata
 from landlang.assess import wording
 from landlang.assess.summary import Summary
 from landlang.assess.wording import counted, listed
-from landlang.report.blocks import Block, Text
+from landlang.report.blocks import Paragraph, ReportBlock
 from landlang.study.models import Model, Weighted
 from landlang.study.options.base import Options
 from landlang.study.study import BASELINES, Study
 
-SCORING = (
+SCORING_REFERENCES = (
     "Pontius, R. G., Peethambaram, S. and Castella, J.-C. (2011). Comparison of three maps at "
     "multiple resolutions: a case study of land change simulation in Cho Don District, Vietnam. "
     "Annals of the Association of American Geographers 101(1), 45–62.",
@@ -25,36 +25,39 @@ SCORING = (
     "change in the accuracy assessment of land-use change models. Ecological Modelling 222(8), "
     "1367–1375.",
 )
-GROWTH = (
+GROWTH_REFERENCE = (
     "Liu, Y., Hu, Y., Long, S., Liu, L. and Liu, X. (2017). Analysis of the effectiveness of urban "
     "land-use-change models based on the measurement of spatio-temporal, dynamic urban growth: a "
     "cellular automata case study. Sustainability 9, 796."
 )
 
 
-def blocks(study: Study, summary: Summary) -> Iterator[Block]:
+def blocks(study: Study, summary: Summary) -> Iterator[ReportBlock]:
     used = [each.model for each in study.scenarios if each.name in summary.scenarios]
     for validation in study.validations:
         if validation.name in summary.validation:
             used += [model for model in validation.hindcast.models if model.name not in BASELINES]
     models = list({model.name: model for model in reversed(used)}.values())[::-1]
-    yield Text(" ".join([_data(study, summary), *map(_model, models)]))
+    yield Paragraph(" ".join([_describe_data(study, summary), *map(_describe_model, models)]))
     if summary.scenarios:
-        yield Text(" ".join(_scenarios(summary)))
-    if said := list(_assessment(summary)):
-        yield Text(" ".join(said))
-    notes = (note for outcome in summary.scenarios.values() for note in outcome.notes)
-    yield from (Text(note, "note") for note in dict.fromkeys(notes))
+        yield Paragraph(" ".join(_describe_scenarios(summary)))
+    if sentences := list(_describe_assessment(summary)):
+        yield Paragraph(" ".join(sentences))
+    notes = (note for scenario in summary.scenarios.values() for note in scenario.notes)
+    yield from (Paragraph(note, "note") for note in dict.fromkeys(notes))
     references = [model.cite for model in models if model.cite]
-    references += [*(SCORING if summary.validation else ()), *([GROWTH] if summary.growth else [])]
-    yield from (Text(each, "reference") for each in sorted(set(references), key=str.casefold))
+    references += [
+        *(SCORING_REFERENCES if summary.validation else ()),
+        *([GROWTH_REFERENCE] if summary.growth else []),
+    ]
+    yield from (Paragraph(each, "reference") for each in sorted(set(references), key=str.casefold))
 
 
-def _data(study: Study, summary: Summary) -> str:
+def _describe_data(study: Study, summary: Summary) -> str:
     grid = summary.grid
     sides = dict.fromkeys(wording.number(side).removesuffix(".0") for side in grid.cell or ())
     size = f" of {' × '.join(sides)} m" if sides else ""
-    # Numbers only: a path would tell readers about the author's machine, not the method.
+    # Show only numeric parameters. A path describes the author's machine, not the method.
     params = listed(f"`{name} = {value}`" for name, value in study.params if value[:1].isdigit())
     return (
         f"The study `{study.file.name}` was run with landlang {metadata.version('landlang')} and "
@@ -64,7 +67,7 @@ def _data(study: Study, summary: Summary) -> str:
     )
 
 
-def _model(model: Model) -> str:
+def _describe_model(model: Model) -> str:
     if isinstance(model.fusion, Weighted):
         weights = dict(model.fusion.weights)
         fused = [each for each in model.learners if each.name in weights]
@@ -72,19 +75,19 @@ def _model(model: Model) -> str:
     else:
         fused = [each for each in model.learners if each.name in model.fusion.learners]
         how = " with learned weights" + (" for each cell" if model.fusion.per_cell else "")
-    learners = listed(_call(each.options) for each in fused)
+    learners = listed(_as_call(each.options) for each in fused)
     drivers = sorted({driver.name for each in model.learners for driver in each.drivers})
     given = f", given the maps with {listed(drivers)}" if drivers else ", given the maps alone"
     fitted = f", fitted on {listed(map(wording.period, model.fit))}" if model.fit else ""
     return (
         f"The model `{model.name}` takes each cell's potential to change from {learners}"
         f"{f', fused{how}' if len(fused) > 1 else ''}{given}{fitted}, and places change with "
-        f"{_call(model.allocator)}."
+        f"{_as_call(model.allocator)}."
     )
 
 
-def _call(options: Options) -> str:
-    """With the plain settings that the study gives."""
+def _as_call(options: Options) -> str:
+    """Write options as a call, with each number, flag or word that differs from its default."""
     settings = ", ".join(
         f"{name} = {value:g}" if isinstance(value, float) else f"{name} = {str(value).lower()}"
         for name, value in options
@@ -94,17 +97,17 @@ def _call(options: Options) -> str:
     return f"`{options.name}({settings})`"
 
 
-def _scenarios(summary: Summary) -> Iterator[str]:
+def _describe_scenarios(summary: Summary) -> Iterator[str]:
     yield (
         "Amounts of change were planned in whole cells, as near to demand as the rules allow, and "
         "then placed by a cellular automaton; every run was audited against its rules."
     )
-    for name, outcome in summary.scenarios.items():
-        parent = f" extends {outcome.parent} and" if outcome.parent else ""
+    for name, scenario in summary.scenarios.items():
+        parent = f" extends {scenario.parent} and" if scenario.parent else ""
         yield (
-            f"The scenario {name}{parent} runs from {outcome.start} to {outcome.until} with "
-            f"`{outcome.model}`, {counted(len(outcome.rules), 'rule')} and "
-            f"{counted(outcome.runs, 'run')}; its demand is the {outcome.demand}."
+            f"The scenario {name}{parent} runs from {scenario.start} to {scenario.until} with "
+            f"`{scenario.model}`, {counted(len(scenario.rules), 'rule')} and "
+            f"{counted(scenario.runs, 'run')}; its demand is the {scenario.demand}."
         )
     if (residual := max(each.root_residual for each in summary.scenarios.values())) >= 5e-5:
         yield (
@@ -113,12 +116,12 @@ def _scenarios(summary: Summary) -> Iterator[str]:
         )
 
 
-def _assessment(summary: Summary) -> Iterator[str]:
-    for name, trial in summary.hindcasts.items():
-        block = f", in blocks of {trial.block / 1000:g} km" if trial.block else ""
+def _describe_assessment(summary: Summary) -> Iterator[str]:
+    for name, hindcast in summary.hindcasts.items():
+        block = f", in blocks of {hindcast.block / 1000:g} km" if hindcast.block else ""
         yield (
-            f"The validation {name} simulated {wording.period(trial.period)} ({trial.terms})"
-            f"{block}, with {counted(trial.runs, 'run')} of {listed(summary.validation[name])}."
+            f"The validation {name} simulated {wording.period(hindcast.period)} ({hindcast.terms})"
+            f"{block}, with {counted(hindcast.runs, 'run')} of {listed(summary.validation[name])}."
         )
     if summary.hindcasts:
         yield (

@@ -5,62 +5,77 @@ from collections.abc import Iterator
 from landlang.assess import wording
 from landlang.assess.summary import Summary
 from landlang.outcomes.growth import Growth, Rings
-from landlang.report.blocks import Block, Figure, Table, Text, Value, amount, share
+from landlang.report.blocks import (
+    Figure,
+    Paragraph,
+    ReportBlock,
+    ReportTable,
+    TableCell,
+    amount,
+    share,
+)
 from landlang.report.charts import plots
-from landlang.report.charts.plots import Key, Line
+from landlang.report.charts.plots import LegendKey, Line
 
-KINDS = (Key("infilling", "#08306b"), Key("edge", "#6baed6"), Key("outlying", "#e69f00"))
-MOST_BARS = 12
+GROWTH_TYPES = (
+    LegendKey("infilling", "#08306b"),
+    LegendKey("edge", "#6baed6"),
+    LegendKey("outlying", "#e69f00"),
+)
+MAX_BARS = 12
 
 
-def blocks(summary: Summary) -> Iterator[Block]:
+def blocks(summary: Summary) -> Iterator[ReportBlock]:
     if summary.growth is None:
         return
     growth, unit = summary.growth, summary.unit
     label = summary.classes[growth.land_class].label
-    yield Text(
+    yield Paragraph(
         f"Cellular models suit steady growth at the edges of existing patches. This is how "
         f"{label} has grown. A new patch is infilling if old patches line half its border or more, "
         "outlying if it touches none, and edge growth otherwise."
     )
-    yield from (Text(warning, "warning") for warning in growth.warnings)
-    whole = [row for row in growth.periods if row.district is None]
-    parts = [row for row in growth.periods if row.district is not None]
+    yield from (Paragraph(warning, "warning") for warning in growth.warnings)
+    regional = [row for row in growth.periods if row.district is None]
+    districts = [row for row in growth.periods if row.district is not None]
     if not growth.warnings:
-        signs = ["little growth", "outlying growth", *["unlike districts"] * bool(parts)]
-        signs += ["a shifting trend"] * (len(whole) > 1)
-        yield Text(f"No warning sign applies. Looked for: {wording.listed(signs)}.", "note")
-    rows = [_bar(wording.period(row.period), row) for row in whole[-MOST_BARS:]]
-    panels = [plots.bars("By period", f"{unit} gained a year", rows, KINDS)]
-    if latest := [row for row in parts if row.period == whole[-1].period]:
-        largest = sorted(latest, key=lambda row: -row.gained)[:MOST_BARS]
-        title = f"By district, {wording.period(whole[-1].period)}"
+        signs = ["little growth", "outlying growth", *["unlike districts"] * bool(districts)]
+        signs += ["a shifting trend"] * (len(regional) > 1)
+        yield Paragraph(f"No warning sign applies. Looked for: {wording.listed(signs)}.", "note")
+    rows = [_bar(wording.period(row.period), row) for row in regional[-MAX_BARS:]]
+    panels = [plots.bars("By period", f"{unit} gained a year", rows, GROWTH_TYPES)]
+    if latest := [row for row in districts if row.period == regional[-1].period]:
+        largest = sorted(latest, key=lambda row: -row.gained)[:MAX_BARS]
+        title = f"By district, {wording.period(regional[-1].period)}"
         rows = [_bar(row.district or "", row) for row in largest]
-        panels.append(plots.bars(title, f"{unit} gained a year", rows, KINDS))
+        panels.append(plots.bars(title, f"{unit} gained a year", rows, GROWTH_TYPES))
     keys = plots.keys(sorted({period for each in growth.rings for period in each.gained}))
     for each in growth.rings:
-        series = [Line(keys[p], _middles(each), gained) for p, gained in each.gained.items()]
+        series = [Line(keys[p], _ring_midpoints(each), gained) for p, gained in each.gained.items()]
         ring = f"{unit} gained in rings of {wording.number(each.width)} m"
         panels.append(plots.lines(each.driver, series, ring, "distance, km", from_zero=True))
     caption = "The last ring holds all that lies beyond it." if growth.rings else ""
-    yield Figure("growth", "Growth in the mapped past", panels, [*KINDS, *keys.values()], caption)
+    yield Figure(
+        "growth", "Growth in the mapped past", panels, [*GROWTH_TYPES, *keys.values()], caption
+    )
     header = ["period", "start area", "gained", "lost", "net rate a year"]
-    header += [key.label for key in KINDS]
-    title, folded = f"Growth of {label} ({unit})", len(whole) > 8
-    yield Table("growth", title, header, [_row(row) for row in whole], folded=folded)
-    if parts:
-        cells = [[row.district or "", *_row(row)] for row in parts]
+    header += [key.label for key in GROWTH_TYPES]
+    title, folded = f"Growth of {label} ({unit})", len(regional) > 8
+    yield ReportTable("growth", title, header, [_row(row) for row in regional], folded=folded)
+    if districts:
+        cells = [[row.district or "", *_row(row)] for row in districts]
         title = f"Growth of {label} by district ({unit})"
-        yield Table("growth-districts", title, ["district", *header], cells, folded=True)
+        yield ReportTable("growth-districts", title, ["district", *header], cells, folded=True)
 
 
 def _bar(label: str, row: Growth) -> tuple[str, list[float], str]:
+    """Return the yearly gain, split by growth type, as a row for `plots.bars`."""
     yearly = row.gained / (row.period[1] - row.period[0])
-    kinds = (row.infilling, row.edge, row.outlying)
-    return label, [yearly * (kind or 0) for kind in kinds], wording.number(yearly)
+    shares = (row.infilling, row.edge, row.outlying)
+    return label, [yearly * (part or 0) for part in shares], wording.number(yearly)
 
 
-def _row(row: Growth) -> list[Value | str]:
+def _row(row: Growth) -> list[TableCell | str]:
     return [
         wording.period(row.period),
         *map(amount, (row.start_area, row.gained, row.lost)),
@@ -69,6 +84,7 @@ def _row(row: Growth) -> list[Value | str]:
     ]
 
 
-def _middles(rings: Rings) -> list[float]:
+def _ring_midpoints(rings: Rings) -> list[float]:
+    """Return the distance to the middle of each ring, in km."""
     count = len(next(iter(rings.gained.values())))
     return [(ring + 0.5) * rings.width / 1000 for ring in range(count)]

@@ -1,4 +1,4 @@
-"""The section on one validation: its scores, and how they hold up."""
+"""The section on one validation: the scores of its models, and how reliable those scores are."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -7,18 +7,28 @@ from landlang.assess.schema.hindcast import HindcastSummary, RepeatedScores
 from landlang.assess.summary import Summary
 from landlang.assess.wording import OBSERVED
 from landlang.report.atlas import Atlas
-from landlang.report.blocks import Block, Figure, Table, Text, Value, code, count, p_value, score
+from landlang.report.blocks import (
+    Figure,
+    Paragraph,
+    ReportBlock,
+    ReportTable,
+    TableCell,
+    code,
+    count,
+    p_value,
+    score,
+)
 from landlang.report.charts import plots
-from landlang.report.charts.plots import Key, Line
+from landlang.report.charts.plots import LegendKey, Line
 from landlang.report.charts.svg import Panel
 from landlang.report.pictures import ERRORS
 from landlang.report.sections import skill_details
-from landlang.report.sections.first_screen import SIGNIFICANT
+from landlang.report.sections.first_screen import SIGNIFICANCE_LEVEL
 from landlang.report.sections.policy import audit_table
 
-NAMES = {"fom": "Figure of Merit", "oa": "accuracy", "kappa": "kappa"}
-PARTS = ("hits", "wrong_hits", "misses", "false_alarms")
-PROTOCOLS = {
+SCORE_LABELS = {"fom": "Figure of Merit", "oa": "accuracy", "kappa": "kappa"}
+FOM_PARTS = ("hits", "wrong_hits", "misses", "false_alarms")
+PROTOCOL_NOTES = {
     "held_out": "No model saw a map or a driver dated after {start}.",
     "rolling": "Each model saw nothing dated after the start of the interval that it is scored on.",
     "in_sample": "Each model was fitted on this same interval, so its scores overstate its skill.",
@@ -26,29 +36,29 @@ PROTOCOLS = {
 }
 
 
-def blocks(summary: Summary, name: str, atlas: Atlas) -> Iterator[Block]:
-    trial, models = summary.hindcasts[name], summary.validation[name]
-    start, end = trial.period
-    told = f" All were told the {end} class totals." if trial.demand == OBSERVED else ""
-    yield Text(
+def blocks(summary: Summary, name: str, atlas: Atlas) -> Iterator[ReportBlock]:
+    hindcast, models = summary.hindcasts[name], summary.validation[name]
+    start, end = hindcast.period
+    totals_note = f" All were told the {end} class totals." if hindcast.demand == OBSERVED else ""
+    yield Paragraph(
         f"From the {start} map, each model simulated {end}, by when "
-        f"{wording.counted(trial.observed_change, 'cell')} had changed on the map. "
-        f"{PROTOCOLS[trial.protocol].format(start=start)}{told} The Figure of Merit is the "
-        "share of hits among all cells that changed, on the map or in the simulation. "
-        "Accuracy and kappa mostly count land that stayed as it was, so `persistence`, a map of no "
-        "change, does well on them. `random` scatters the change, and `nearest_edge` puts it "
-        "beside existing patches without learning anything."
+        f"{wording.counted(hindcast.observed_change, 'cell')} had changed on the map. "
+        f"{PROTOCOL_NOTES[hindcast.protocol].format(start=start)}{totals_note} "
+        "The Figure of Merit is the share of hits among all cells that changed, on the map or in "
+        "the simulation. Accuracy and kappa mostly count land that stayed as it was, so "
+        "`persistence`, a map of no change, does well on them. `random` scatters the change, and "
+        "`nearest_edge` puts it beside existing patches without learning anything."
     )
     yield _scores(summary, name)
-    for tried in trial.expectations:
-        values = ", ".join(f"{key} is {value:.3f}" for key, value in tried.scores.items())
-        verdict = "is met" if tried.met else "is not met"
-        yield Text(f"The expectation `{tried.expect}` {verdict}: {values}.", "note")
+    for expectation in hindcast.expectations:
+        values = ", ".join(f"{key} is {value:.3f}" for key, value in expectation.scores.items())
+        verdict = "is met" if expectation.met else "is not met"
+        yield Paragraph(f"The expectation `{expectation.expect}` {verdict}: {values}.", "note")
     yield atlas.errors(name)
-    yield _figure(summary, name)
-    yield from _tests(name, trial)
-    yield from _rolling(name, trial)
-    yield from _sweeps(name, trial)
+    yield _error_figure(summary, name)
+    yield from _tests(name, hindcast)
+    yield from _rolling(name, hindcast)
+    yield from _sweeps(name, hindcast)
     yield from skill_details.tables(summary, name)
     model, first = next(iter(models.items()))
     if first.rules:
@@ -58,47 +68,49 @@ def blocks(summary: Summary, name: str, atlas: Atlas) -> Iterator[Block]:
         yield table
 
 
-def _scores(summary: Summary, name: str) -> Table:
-    trial = summary.hindcasts[name]
+def _scores(summary: Summary, name: str) -> ReportTable:
+    hindcast = summary.hindcasts[name]
     rows = [
         [
             code(model),
-            *_spread(scores, "fom"),
-            *(count(scores.mean[part]) for part in PARTS),
-            *(cell for key in ("oa", "kappa") for cell in _spread(scores, key)),
+            *_mean_and_sd(scores, "fom"),
+            *(count(scores.mean[part]) for part in FOM_PARTS),
+            *(cell for key in ("oa", "kappa") for cell in _mean_and_sd(scores, key)),
             score(scores.mean["kappa_simulation"]),
             score(scores.auc),
         ]
         for model, scores in summary.validation[name].items()
     ]
-    sd = ["SD"] if trial.runs > 1 else []
-    header = ["model", NAMES["fom"], *sd, *(part.replace("_", " ") for part in PARTS)]
+    sd = ["SD"] if hindcast.runs > 1 else []
+    header = ["model", SCORE_LABELS["fom"], *sd, *(part.replace("_", " ") for part in FOM_PARTS)]
     header += ["accuracy", *sd, "kappa", *sd, "kappa simulation", "AUC"]
     caption = (
         "Kappa simulation is 0 for change placed at random. AUC is the chance that the model "
         "rates a cell that changed above one that did not."
     )
     if sd:
-        fits = "each refitted" if trial.refit else "sharing one fit"
-        caption = f"Means of {trial.runs} runs, {fits}; AUC is of the first. {caption}"
-    title = f"Scores, {wording.period(trial.period)} ({trial.terms})"
-    return Table(f"{name}-scores", title, header, rows, caption)
+        fits = "each refitted" if hindcast.refit else "sharing one fit"
+        caption = f"Means of {hindcast.runs} runs, {fits}; AUC is of the first. {caption}"
+    title = f"Scores, {wording.period(hindcast.period)} ({hindcast.terms})"
+    return ReportTable(f"{name}-scores", title, header, rows, caption)
 
 
-def _spread(scores: RepeatedScores, key: str) -> list[Value]:
+def _mean_and_sd(scores: RepeatedScores, key: str) -> list[TableCell]:
+    """Return a cell for the mean of a score, and one for its SD if there are several runs."""
     return [score(scores.mean[key]), *([score(scores.sd[key])] if scores.runs > 1 else [])]
 
 
-def _figure(summary: Summary, name: str) -> Figure:
-    trial, models = summary.hindcasts[name], summary.validation[name]
+def _error_figure(summary: Summary, name: str) -> Figure:
+    """Return charts of the types of error, the scores by resolution, and the TOC curves."""
+    hindcast, models = summary.hindcasts[name], summary.validation[name]
     keys = plots.keys(list(models))
-    stack = [Key(key.label.split(":")[0], key.color) for key in ERRORS[1:]]
+    stack = [LegendKey(key.label.split(":")[0], key.color) for key in ERRORS[1:]]
     rows = [
-        (model, [each.mean[part] for part in PARTS], f"{each.mean['fom']:.3f}")
+        (model, [each.mean[part] for part in FOM_PARTS], f"{each.mean['fom']:.3f}")
         for model, each in models.items()
     ]
     parts = plots.bars(
-        "Cells that changed, as mapped or simulated", NAMES["fom"] + " at right", rows, stack
+        "Cells that changed, as mapped or simulated", SCORE_LABELS["fom"] + " at right", rows, stack
     )
     factors = [str(each.factor) for each in next(iter(models.values())).resolutions]
     coarse = [
@@ -106,50 +118,52 @@ def _figure(summary: Summary, name: str) -> Figure:
         for model, each in models.items()
     ]
     side = "side of a block, in cells"
-    panels = [plots.lines("Near misses forgiven", coarse, NAMES["fom"], side, x_names=factors)]
+    panels = [
+        plots.lines("Near misses forgiven", coarse, SCORE_LABELS["fom"], side, x_names=factors)
+    ]
     curves = {model: each.toc for model, each in models.items() if each.toc}
     if curves:
         one = next(iter(curves.values()))
         cells, changes = one.flagged[-1], one.hits[-1]
         bounds = ([0, changes, cells, cells - changes, 0], [0, changes, changes, 0, 0])
-        series = [Line(Key("possible", "#c3c9d1"), *bounds)]
+        series = [Line(LegendKey("possible", "#c3c9d1"), *bounds)]
         series += [Line(keys[model], toc.flagged, toc.hits) for model, toc in curves.items()]
-        across = "cells, the likeliest to change first"
+        x_label = "cells, the likeliest to change first"
         panels.append(
-            plots.lines("Total operating characteristic", series, "mapped changes found", across)
+            plots.lines("Total operating characteristic", series, "mapped changes found", x_label)
         )
     caption = (
         "Coarser blocks count a change placed near its true cell as a hit. In the last panel, a "
         "curve that hugs the upper left of the grey outline ranks the mapped changes first."
     )
-    title = f"How the models err ({trial.terms})"
+    title = f"How the models err ({hindcast.terms})"
     return Figure(f"{name}-errors", title, [parts, *panels], [*stack, *keys.values()], caption)
 
 
-def _tests(name: str, trial: HindcastSummary) -> Iterator[Block]:
-    if trial.runs > 1 and not trial.refit:
-        yield Text(
+def _tests(name: str, hindcast: HindcastSummary) -> Iterator[ReportBlock]:
+    if hindcast.runs > 1 and not hindcast.refit:
+        yield Paragraph(
             "These runs share one fit, so their SD leaves out the luck of training, and no "
             "difference is tested. `refit = true` retrains for each run.",
             "note",
         )
-    rows: list[list[Value | str]] = [
+    rows: list[list[TableCell | str]] = [
         [
-            NAMES[test.measure],
+            SCORE_LABELS[test.measure],
             *map(code, test.models),
             score(test.difference),
             p_value(test.p),
             p_value(test.p_corrected),
             "no run varies"
             if test.p_corrected is None
-            else ("yes" if test.p_corrected < SIGNIFICANT else "no"),
+            else ("yes" if test.p_corrected < SIGNIFICANCE_LEVEL else "no"),
         ]
-        for test in trial.tests
+        for test in hindcast.tests
     ]
     if rows:
         header = ["score", "model", "against", "difference", "p", "corrected p", "significant"]
-        caption = f"Welch's t-test on {trial.runs} runs each, with Holm's correction, at 0.05."
-        yield Table(
+        caption = f"Welch's t-test on {hindcast.runs} runs each, with Holm's correction, at 0.05."
+        yield ReportTable(
             f"{name}-tests",
             "Are the differences more than chance?",
             header,
@@ -159,37 +173,40 @@ def _tests(name: str, trial: HindcastSummary) -> Iterator[Block]:
         )
 
 
-def _rolling(name: str, trial: HindcastSummary) -> Iterator[Block]:
-    if trial.rolling:
-        labels = [wording.period(each.period) for each in trial.rolling]
-        points = [each.models for each in trial.rolling]
-        ends = [each.period[1] for each in trial.rolling]
+def _rolling(name: str, hindcast: HindcastSummary) -> Iterator[ReportBlock]:
+    if hindcast.rolling:
+        labels = [wording.period(each.period) for each in hindcast.rolling]
+        points = [each.models for each in hindcast.rolling]
+        ends = [each.period[1] for each in hindcast.rolling]
         title = "Every interval in turn"
-        panel = _profile("By the year in which the interval ends", ends, points, "", ())
-        yield from _series(f"{name}-rolling", title, "interval", labels, points, panel)
+        panel = _fom_chart("By the year in which the interval ends", ends, points, "", ())
+        yield from _figure_and_table(f"{name}-rolling", title, "interval", labels, points, panel)
 
 
-def _sweeps(name: str, trial: HindcastSummary) -> Iterator[Block]:
-    for param, swept in trial.sweeps.items():
+def _sweeps(name: str, hindcast: HindcastSummary) -> Iterator[ReportBlock]:
+    for param, swept in hindcast.sweeps.items():
         labels = [p.value if isinstance(p.value, str) else f"{p.value:g}" for p in swept]
         points = [point.models for point in swept]
-        panel = _profile(f"By {param}", range(len(swept)), points, param, labels)
-        values = [Value(p.value, label, "words") for p, label in zip(swept, labels, strict=True)]
-        title = f"Sweep of {param} ({trial.terms})"
-        yield from _series(f"{name}-sweep-{param}", title, param, values, points, panel)
-    if trial.sweeps:
-        yield Text(
+        panel = _fom_chart(f"By {param}", range(len(swept)), points, param, labels)
+        values = [
+            TableCell(p.value, label, "words") for p, label in zip(swept, labels, strict=True)
+        ]
+        title = f"Sweep of {param} ({hindcast.terms})"
+        yield from _figure_and_table(f"{name}-sweep-{param}", title, param, values, points, panel)
+    if hindcast.sweeps:
+        yield Paragraph(
             "A value chosen for its score here has seen the answer: test it on other years.", "note"
         )
 
 
-def _profile(
+def _fom_chart(
     title: str,
     xs: Sequence[int],
     points: Sequence[Mapping[str, RepeatedScores]],
     x_label: str,
     x_names: Sequence[str],
 ) -> Panel:
+    """Draw each model's Figure of Merit at each of `xs`, with a band of one SD on each side."""
     series = []
     for model, key in plots.keys(_models(points)).items():
         found = {x: point[model] for x, point in zip(xs, points, strict=True) if model in point}
@@ -199,17 +216,18 @@ def _profile(
             for side in (-1, 1)
         )
         series.append(Line(key, list(found), means, True, (low, high)))
-    return plots.lines(title, series, NAMES["fom"], x_label, from_zero=True, x_names=x_names)
+    return plots.lines(title, series, SCORE_LABELS["fom"], x_label, from_zero=True, x_names=x_names)
 
 
-def _series(
+def _figure_and_table(
     name: str,
     title: str,
     column: str,
-    labels: Sequence[Value | str],
+    labels: Sequence[TableCell | str],
     points: Sequence[Mapping[str, RepeatedScores]],
     panel: Panel,
-) -> Iterator[Block]:
+) -> Iterator[ReportBlock]:
+    """Yield `panel` as a figure, and a table of the same scores with a row for each point."""
     models = _models(points)
     repeated = any(each.runs > 1 for each in points[0].values())
     caption = "Bands are one SD each side of the mean." if repeated else ""
@@ -218,8 +236,11 @@ def _series(
         [label, *(score(point[m].mean["fom"] if m in point else None) for m in models)]
         for label, point in zip(labels, points, strict=True)
     ]
-    yield Table(name, f"Figure of Merit by {column}", [column, *models], rows, f"{title}.", True)
+    yield ReportTable(
+        name, f"Figure of Merit by {column}", [column, *models], rows, f"{title}.", True
+    )
 
 
 def _models(points: Sequence[Mapping[str, RepeatedScores]]) -> list[str]:
+    """Return the names of all models in `points`, with those of the last point first."""
     return list(dict.fromkeys(model for point in reversed(points) for model in point))

@@ -1,23 +1,34 @@
-"""The tables of a validation that a referee unfolds."""
+"""The detailed tables of a validation. They are folded until the reader opens them."""
 
 from collections.abc import Iterator, Sequence
 
 from landlang.assess.summary import Summary
-from landlang.report.blocks import Table, Value, amount, code, count, land_class, score, share
+from landlang.report.blocks import (
+    ReportTable,
+    TableCell,
+    amount,
+    code,
+    count,
+    land_class,
+    score,
+    share,
+)
 from landlang.study.study import BASELINES
 
-Rows = Sequence[Sequence[Value | str]]
+TableRows = Sequence[Sequence[TableCell | str]]
 
 
-def tables(summary: Summary, name: str) -> Iterator[Table]:
-    trial, models = summary.hindcasts[name], summary.validation[name]
+def tables(summary: Summary, name: str) -> Iterator[ReportTable]:
+    hindcast, models = summary.hindcasts[name], summary.validation[name]
     learned = {model: each for model, each in models.items() if model not in BASELINES}
     learned = learned or models
-    first = " Of the first run." if trial.runs > 1 else ""
+    first = " Of the first run." if hindcast.runs > 1 else ""
 
-    def table(slug: str, title: str, header: list[str], rows: Rows, caption: str) -> Table:
-        caption = f"{caption}{first} Protocol: {trial.terms}."
-        return Table(f"{name}-{slug}", title, header, rows, caption, folded=True)
+    def table(
+        slug: str, title: str, header: list[str], rows: TableRows, caption: str
+    ) -> ReportTable:
+        caption = f"{caption}{first} Protocol: {hindcast.terms}."
+        return ReportTable(f"{name}-{slug}", title, header, rows, caption, folded=True)
 
     yield table(
         "classes",
@@ -47,7 +58,7 @@ def tables(summary: Summary, name: str) -> Iterator[Table]:
                 [land_class(summary, c), *map(count, row)]
                 for c, row in zip(summary.classes, each.error_matrix, strict=True)
             ],
-            f"Cells classed in both {trial.period[0]} and {trial.period[1]}.",
+            f"Cells classed in both {hindcast.period[0]} and {hindcast.period[1]}.",
         )
     yield table(
         "disagreement",
@@ -73,10 +84,10 @@ def tables(summary: Summary, name: str) -> Iterator[Table]:
         "The share of changes with the same gain on the other map within a window of so many "
         "cells, taken both ways; the lower share counts.",
     )
-    maps = {"as mapped": trial.observed_patches, **{m: s.patches for m, s in learned.items()}}
+    maps = {"as mapped": hindcast.observed_patches, **{m: s.patches for m, s in learned.items()}}
     yield table(
         "patches",
-        f"Patch metrics in {trial.period[1]}",
+        f"Patch metrics in {hindcast.period[1]}",
         ["class", "map", "patches", "mean area (ha)", "largest patch (% of land)"]
         + ["edge (m/ha)", "shape index"],
         [

@@ -14,7 +14,7 @@ function picture(name) {
   return decoded.get(name);
 }
 
-// A layer's map of a year is its last whole frame, then each later frame of changes.
+// Draw a layer's map of a year: first its last whole frame, then each later frame of changes.
 async function compose(layer, year, faded, outline) {
   const frames = layer.filter(([at], index) => at <= year || index === 0);
   const needed = frames.slice(frames.findLastIndex(([, , overlay]) => !overlay));
@@ -88,7 +88,7 @@ function viewer(root) {
       pen.fillRect(cut - 0.75, 0, 1.5, height);
     }
     const length = roundLength(width / 4 / k);
-    // In the map's own width, so that the bar stays true when a printer rescales the map.
+    // The length is relative to the map's width, so that it stays right when a printer rescales the map.
     find(".scale i").style.width = `${(100 * length * k) / width}cqw`;
     const [amount, unit] = !atlas.metric ? [length, "cells"] : length < 1000 ? [length, "m"] : [length / 1000, "km"];
     find(".scale span").textContent = `${+amount.toPrecision(1)} ${unit}`;
@@ -113,7 +113,7 @@ function viewer(root) {
     paint();
   }
 
-  // The ground under the pointer stays where it is.
+  // Zoom so that the place under the pointer does not move.
   function zoomBy(factor, event) {
     const [before, box] = [scale(), map.getBoundingClientRect()];
     view.zoom = Math.min(DEEPEST_ZOOM, Math.max(1, view.zoom * factor));
@@ -125,7 +125,7 @@ function viewer(root) {
     paint();
   }
 
-  // Many classes are hard to tell apart by colour alone.
+  // Mark the legend entry of the cell under the pointer, because many colours are hard to tell apart.
   function point(event) {
     if (!sides.length) return;
     const [width, k] = [map.clientWidth, scale()];
@@ -170,7 +170,7 @@ function viewer(root) {
 
 document.querySelectorAll(".viewer").forEach(viewer);
 
-// Paper cannot be unfolded.
+// Open every folded part for printing, and fold it again afterwards.
 let folded = [];
 addEventListener("beforeprint", () => {
   folded = [...document.querySelectorAll("details:not([open])")];

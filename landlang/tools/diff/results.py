@@ -1,4 +1,4 @@
-"""What differs between the output folders of two runs."""
+"""Comparing the output folders of two runs."""
 
 from collections.abc import Iterator
 from itertools import count
@@ -22,7 +22,12 @@ def read_summary(folder: Path) -> Summary:
 
 
 def compare_results(old: Path, new: Path, out: Path | None) -> Sections:
-    """Writes a difference map for each scenario that differs, and overwrites no file."""
+    """Return the lines that describe the differences, under a heading for each part.
+
+    Scenarios are paired by name. If each run has just one scenario left over, those two are paired
+    too. For each pair whose last common maps differ, a difference map is written to `out`, or else
+    to a folder `differences` beside `new`. No file is overwritten.
+    """
     before, after = read_summary(old), read_summary(new)
     out = out or new.absolute().parent / "differences"
     pairs = [(name, name) for name in before.scenarios if name in after.scenarios]
@@ -43,7 +48,7 @@ def compare_results(old: Path, new: Path, out: Path | None) -> Sections:
         year = max(years)
         sections[f"{heading}, {year}"] = [
             *_areas(before, first, after, second, year),
-            _difference(maps[0] / f"{year}.tif", before, maps[1] / f"{year}.tif", after, out),
+            _write_difference(maps[0] / f"{year}.tif", before, maps[1] / f"{year}.tif", after, out),
         ]
     for name in before.validation.keys() & after.validation.keys():
         was, now = before.validation[name], after.validation[name]
@@ -63,8 +68,11 @@ def _areas(before: Summary, first: str, after: Summary, second: str, year: int) 
         yield f"{name}: {old:,.2f} {before.area_unit} -> {new:,.2f} {after.area_unit}{change}"
 
 
-class _Difference(TiledRaster):
-    """0 where two maps agree; elsewhere the second one's class, counted from 1."""
+class _DifferenceMap(TiledRaster):
+    """A raster that is 0 where two maps agree, and elsewhere has the class on the second map.
+
+    Classes are matched by name, and are numbered from 1 in the order of the second run.
+    """
 
     def __init__(self, sides: list[tuple[DatasetReader, Summary]]) -> None:
         super().__init__(sides[0][0].shape, np.uint8, OUTSIDE)
@@ -86,7 +94,8 @@ class _Difference(TiledRaster):
         return numbers
 
 
-def _difference(old: Path, before: Summary, new: Path, after: Summary, out: Path) -> str:
+def _write_difference(old: Path, before: Summary, new: Path, after: Summary, out: Path) -> str:
+    """Write a difference map if any cell differs, and return a line that gives the result."""
     with (
         offline(),
         rasterio.open(old, driver="GTiff") as first,
@@ -95,8 +104,8 @@ def _difference(old: Path, before: Summary, new: Path, after: Summary, out: Path
         grids = [Grid(file.shape, file.transform, file.crs) for file in (first, second)]
         if grids[0] != grids[1]:
             return "no difference map, since the two runs are on different grids"
-        plane = _Difference([(first, before), (second, after)])
-        cells = sum(int((plane.get(tile) % OUTSIDE > 0).sum()) for tile in plane.tiles())
+        raster = _DifferenceMap([(first, before), (second, after)])
+        cells = sum(int((raster.get(tile) % OUTSIDE > 0).sum()) for tile in raster.tiles())
         if not cells:
             return "no cell differs"
         stems = (f"{new.parent.name}_{new.stem}" + f"_{n}" * (n > 1) for n in count(1))
@@ -106,6 +115,6 @@ def _difference(old: Path, before: Summary, new: Path, after: Summary, out: Path
         colors = {0: "#eeeeee"} | {number: key.color for number, key in keys.items()}
         names = {0: "the same"} | {number: f"now {key.label}" for number, key in keys.items()}
         write_raster(
-            path, plane, grids[1], nodata=OUTSIDE, dtype="uint8", colors=colors, names=names
+            path, raster, grids[1], nodata=OUTSIDE, dtype="uint8", colors=colors, names=names
         )
     return f"{cells:,} cells differ; the difference map is {path}"

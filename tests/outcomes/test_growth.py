@@ -8,7 +8,7 @@ from landlang.pipeline.outputs.history import History
 from tests.studies import FOREST, OUTSIDE, TOWN, write_study
 
 
-def diagnosed(folder, context, maps, text="", layers=None):
+def growth_diagnostics(folder, context, maps, text="", layers=None):
     study = api.load(write_study(folder, maps, text, layers=layers))
     return History(Landscape(study)).growth(context)
 
@@ -20,17 +20,17 @@ def test_new_patches_are_infilling_edge_or_outlying(tmp_path, context):
     after = before.copy()
     after[2, 2] = TOWN
     after[1, 512:515] = TOWN  # Its old neighbour lies in another tile.
-    after[5, 5] = TOWN  # A corner is a touch.
+    after[5, 5] = TOWN  # It touches old land at a corner, so it is not outlying.
     after[9:11, 511:513] = after[9, 30] = TOWN
-    after[11, 0] = TOWN  # Unmapped before, so no growth.
+    after[11, 0] = TOWN  # This cell had no class before, so it is not growth.
     layers = {"sides": np.where(np.indices(before.shape)[1] < 300, 1, 2)}
     text = 'zone side = partition(raster("sides.tif"))'
-    found = diagnosed(tmp_path, context, {2000: before, 2005: after}, text, layers)
-    whole, west, east = found.periods
+    found = growth_diagnostics(tmp_path, context, {2000: before, 2005: after}, text, layers)
+    region, west, east = found.periods
     assert found.land_class == "town"
-    assert (whole.start_area, whole.gained, whole.lost) == (36, 10, 0)
-    assert whole.rate == pytest.approx(10 / 36 / 5)
-    assert (whole.infilling, whole.edge, whole.outlying) == pytest.approx((0.1, 0.4, 0.5))
+    assert (region.start_area, region.gained, region.lost) == (36, 10, 0)
+    assert region.rate == pytest.approx(10 / 36 / 5)
+    assert (region.infilling, region.edge, region.outlying) == pytest.approx((0.1, 0.4, 0.5))
     assert (west.district, west.gained, east.gained) == ("side 1", 3, 7)
     assert found.warnings[0].startswith("Outlying growth: 50 %")
 
@@ -42,7 +42,9 @@ def test_growth_is_counted_in_rings_of_a_distance_driver(tmp_path, context):
     after[:, 2] = after[0, 5] = TOWN
     layers = {"road": np.indices(before.shape)[1] == 0}
     text = 'driver to_road = distance(raster("road.tif") == 1)'
-    (rings,) = diagnosed(tmp_path, context, {2000: before, 2005: after}, text, layers).rings
+    (rings,) = growth_diagnostics(
+        tmp_path, context, {2000: before, 2005: after}, text, layers
+    ).rings
     assert (rings.driver, rings.width) == ("to_road", 1000)
     assert rings.gained == {"2000–2005": [0, 0, 4, 0, 0, 1]}
 
@@ -73,5 +75,5 @@ def row(start, gained, outlying=0.1, district=None):
         ([row(2000, 60), row(2000, 59, 0.1, "a"), row(2000, 1, 1.0, "sliver")], []),
     ],
 )
-def test_warning_signs(rows, signs):
+def test_each_warning_sign_appears_only_when_it_applies(rows, signs):
     assert [sign.partition(":")[0] for sign in warning_signs(rows)] == signs

@@ -1,0 +1,3 @@
+from tests.assess.conftest import small_tiles
+
+__all__ = ["small_tiles"]
