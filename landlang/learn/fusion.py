@@ -8,7 +8,7 @@ import numpy as np
 
 from landlang.learn.inputs import Interval, Predictor, Scene, Training
 from landlang.learn.regions import folds, only
-from landlang.learn.tabular.samples import Sample, Spot, draw
+from landlang.learn.sampling.stratified import Sample, Spot, draw
 from landlang.raster.rng import stream, uniforms
 from landlang.raster.tiled import Array, Tile
 from landlang.tasks.context import Context

@@ -11,9 +11,9 @@ from landlang.learn.estimators.cases import Cases, numbers
 from landlang.learn.estimators.logistic import regress
 from landlang.learn.features.columns import ANY
 from landlang.learn.inputs import Training
-from landlang.learn.tabular.findings import roc_area, shuffled
-from landlang.learn.tabular.sample_table import BinaryTarget, SampleTable, tabulate
-from landlang.learn.tabular.samples import in_blocks
+from landlang.learn.sampling.stratified import in_blocks
+from landlang.learn.sampling.table import BinaryTarget, SampleTable, tabulate
+from landlang.learn.scoring import roc_area, shuffled
 from landlang.raster.rng import stream
 from landlang.raster.tiled import Array
 from landlang.study.options.learners import Leas

@@ -12,7 +12,7 @@ from landlang.learn.estimators import logistic, perceptron
 from landlang.learn.estimators.cases import numbers, sigmoid
 from landlang.learn.estimators.tree_builder import Grower
 from landlang.learn.estimators.trees import BLOCK, Tree, pack, total
-from landlang.learn.tabular.findings import roc_area
+from landlang.learn.scoring import roc_area
 
 
 @settings(max_examples=25)

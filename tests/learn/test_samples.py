@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from landlang.learn.tabular import samples
-from landlang.learn.tabular.samples import draw, thin
+from landlang.learn.sampling import stratified
+from landlang.learn.sampling.stratified import draw, thin
 from landlang.raster.rng import stream
 from landlang.raster.tiled import OUTSIDE
 from tests.learn import worlds
@@ -36,7 +36,7 @@ def test_a_sample_is_bounded_however_many_classes_and_tiles(context):
     maps = np.random.default_rng(0).integers(0, 20, (2, 8, 512 * 40), np.uint8)
     sample = draw(worlds.training(list(maps), classes=20).intervals, 100, 0, context, tiles=16)
     assert len(sample.spots) == 16
-    assert 0.7 < sample.source.size / (100 * samples.STRATA) < 1.05
+    assert 0.7 < sample.source.size / (100 * stratified.STRATA) < 1.05
 
 
 def test_thinning_keeps_the_total_weight():

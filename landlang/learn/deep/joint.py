@@ -16,7 +16,7 @@ from landlang.learn.deep.survey import survey
 from landlang.learn.deep.training import Course, train
 from landlang.learn.features.driver_coding import Coding
 from landlang.learn.inputs import Fitted, Predictor, Training
-from landlang.learn.tabular.samples import draw, driver_values, thin
+from landlang.learn.sampling.stratified import draw, driver_values, thin
 from landlang.raster.clustering import SAMPLE, find_centroids
 from landlang.raster.rng import stream
 from landlang.study.models import Learner

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from landlang.learn.sampling.stratified import thin
+from landlang.learn.sampling.table import SampleTable
+from landlang.learn.scoring import roc_area, shuffled
 from landlang.learn.tabular.fitted import FittedLearner
-from landlang.learn.tabular.sample_table import SampleTable
-from landlang.learn.tabular.samples import thin
-from landlang.raster.rng import stream, uniforms
+from landlang.raster.rng import stream
 from landlang.raster.tiled import Array
 from landlang.tasks.context import Context
 
@@ -67,23 +68,6 @@ def findings(
         "contributions": _shares({name: by[judged].sum() for name, by in rises.items()}),
         "by_class": {k: _shares({name: by[k] for name, by in rises.items()}) for k in judged},
     }
-
-
-def shuffled(strata: Array, weight: Array, key: np.uint64) -> Array:
-    """For each row, a random row of its stratum, drawn as from the whole map."""
-    donors, draws = np.empty(strata.size, np.int64), uniforms(key, np.arange(strata.size))
-    for stratum in np.unique(strata):
-        rows = np.flatnonzero(strata == stratum)
-        running = np.cumsum(weight[rows])
-        donors[rows] = rows[np.searchsorted(running, draws[rows] * running[-1])]
-    return donors
-
-
-def roc_area(score: Array, happened: Array, weight: Array) -> float:
-    """The chance that a cell where it happened outscores one where it did not; ties count half."""
-    ranks = np.unique(score, return_inverse=True)[1]
-    yes, no = np.bincount(ranks, weight * happened), np.bincount(ranks, weight * ~happened)
-    return float((yes * (np.cumsum(no) - no / 2)).sum() / (yes.sum() * no.sum()))
 
 
 def _shares(rises: dict[str, float]) -> dict[str, float]:

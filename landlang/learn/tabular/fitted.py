@@ -11,7 +11,7 @@ from landlang.learn.features.builder import Features
 from landlang.learn.features.columns import ANY, Column
 from landlang.learn.features.neighbourhood import REACH
 from landlang.learn.inputs import Fitted, Scene
-from landlang.learn.tabular.sample_table import BinaryTarget
+from landlang.learn.sampling.table import BinaryTarget
 from landlang.raster.tiled import OUTSIDE, Array, Tile
 
 # Cells whose predictors are read together stay in the processor's cache.

@@ -8,11 +8,11 @@ from landlang.learn.estimators import boosting, forest, logistic, perceptron
 from landlang.learn.features.builder import Features
 from landlang.learn.features.columns import ANY
 from landlang.learn.inputs import Fitted, Predictor, Training
+from landlang.learn.sampling.stratified import in_blocks
+from landlang.learn.sampling.table import BinaryTarget, SampleTable, tabulate
 from landlang.learn.screening import passing, screen
 from landlang.learn.tabular.findings import findings
 from landlang.learn.tabular.fitted import FEWEST_CASES, FittedLearner
-from landlang.learn.tabular.sample_table import BinaryTarget, SampleTable, tabulate
-from landlang.learn.tabular.samples import in_blocks
 from landlang.raster.rng import stream
 from landlang.raster.tiled import Array
 from landlang.study.options import learners

@@ -10,7 +10,7 @@ from landlang.learn.features.builder import Features
 from landlang.learn.features.columns import ANY
 from landlang.learn.features.driver_coding import Coding
 from landlang.learn.inputs import Training
-from landlang.learn.tabular.samples import (
+from landlang.learn.sampling.stratified import (
     MOST_STAYERS,
     STAYERS,
     Sample,

@@ -1,0 +1,1 @@
+"""Samples of training cells, and the table of their features."""
