@@ -13,14 +13,14 @@ import torch
 from torch import nn
 from torch_geometric.nn import GATConv
 
-from landlang.learn.deep.channels import Alphabet
+from landlang.learn.deep.batches import Batch
+from landlang.learn.deep.channels import InputEncoding
 from landlang.learn.deep.device import choose_device, one_thread
 from landlang.learn.deep.gat import grid_edges
-from landlang.learn.deep.network import Member, Network
-from landlang.learn.deep.pool import Batch
+from landlang.learn.deep.network import BranchSpec, Network
+from landlang.learn.deep.network_input import NetworkInput
 from landlang.learn.deep.training import losses, objective
-from landlang.learn.deep.view import View
-from landlang.learn.features.driver_coding import Coding
+from landlang.learn.features.driver_coding import DriverCoding
 from landlang.study.options.deep import Agents, Gat, Transformer
 
 CLASSES, DATES, DRIVERS, WIDTH, HEADS, ORDER = 4, 5, 12, 64, 4, 2
@@ -58,19 +58,19 @@ class Plain(nn.Module):
 
 def our_network():
     names = [f"driver{number}" for number in range(DRIVERS)]
-    codings = tuple(Coding(name, (0.0,), (-1.0, 1.0)) for name in names)
-    members = [
-        Member("spatial", Gat(context=False), names),
-        Member("actors", Agents(context=False), names),
-        Member("temporal", Transformer(over="spatial"), names),
+    codings = tuple(DriverCoding(name, (0.0,), (-1.0, 1.0)) for name in names)
+    specs = [
+        BranchSpec("spatial", Gat(context=False), names),
+        BranchSpec("actors", Agents(context=False), names),
+        BranchSpec("temporal", Transformer(over="spatial"), names),
     ]
-    return Network(members, Alphabet(CLASSES, False, codings))
+    return Network(specs, InputEncoding(CLASSES, False, codings))
 
 
 def plain_epoch(network, features, outcome):
     """Returns the function that runs one."""
     side, device = len(outcome), outcome.device
-    plain = Plain(*network.inputs[:2]).to(device)
+    plain = Plain(*network.branch_channels[:2]).to(device)
     optimiser = torch.optim.Adam(plain.parameters(), 1e-3, weight_decay=5e-4)
     land = nn.functional.pad(torch.ones(side, side, dtype=torch.bool), [ORDER] * 4)
     node = land.flatten().cumsum(0) - 1
@@ -87,7 +87,7 @@ def plain_epoch(network, features, outcome):
 
 def our_epoch(network, features, outcome, tile):
     side, halo, device = len(outcome), network.halo, outcome.device
-    optimiser = torch.optim.AdamW(network.to(device).groups(), fused=True)
+    optimiser = torch.optim.AdamW(network.to(device).parameter_groups(), fused=True)
     border = [0, 0, *[halo] * 4]
     valid = nn.functional.pad(torch.ones_like(features[0], dtype=torch.bool), border)
     features = nn.functional.pad(features, border)
@@ -97,8 +97,8 @@ def our_epoch(network, features, outcome, tile):
         wide = slice(row, row + tile + 2 * halo), slice(col, col + tile + 2 * halo), ..., None
         after = outcome[row : row + tile, col : col + tile].flatten()
         cells = torch.arange(len(after), device=device)
-        view = View(features[:, *wide], valid[wide], ages, halo, cells, after.flip(0))
-        return Batch(view, prior, after, features.new_full(after.shape, 1 / side**2))
+        inputs = NetworkInput(features[:, *wide], valid[wide], ages, halo, cells, after.flip(0))
+        return Batch(inputs, prior, after, features.new_full(after.shape, 1 / side**2))
 
     def epoch():
         optimiser.zero_grad()

@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 from threadpoolctl import threadpool_limits
 
-from landlang.learn.estimators.trees import Tree, pack, total
+from landlang.learn.estimators.trees import Tree, pack, sum_trees
 from landlang.raster.tiled import Array
 
 CELLS, COLUMNS, TREES = 200_000, 40, 100
@@ -47,14 +47,17 @@ def nanoseconds(work: Callable[[], object]) -> float:
     return min(times) / CELLS * 1e9
 
 
-def compare(x: Array, happened: Array, leaves: int) -> bool:
+def compare(x: Array, positive: Array, leaves: int) -> bool:
     rows = np.ascontiguousarray(x.T, float)
     model = HistGradientBoostingClassifier(
         max_iter=TREES, max_leaf_nodes=leaves, early_stopping=False, random_state=0
-    ).fit(rows[:20_000], happened[:20_000])
+    ).fit(rows[:20_000], positive[:20_000])
     packed = rewritten(model)
-    error = np.abs(total(packed, x) - model.decision_function(rows)).max()
-    theirs, ours = nanoseconds(lambda: model.predict(rows)), nanoseconds(lambda: total(packed, x))
+    error = np.abs(sum_trees(packed, x) - model.decision_function(rows)).max()
+    theirs, ours = (
+        nanoseconds(lambda: model.predict(rows)),
+        nanoseconds(lambda: sum_trees(packed, x)),
+    )
     print(
         f"{TREES} trees of {leaves} leaves: scikit-learn {theirs:.0f} ns a cell, landlang "
         f"{ours:.0f} ns, {theirs / ours:.0f} times faster; log odds differ by {error:.0e} at most"
@@ -66,9 +69,9 @@ def main() -> None:
     random = np.random.default_rng(0)
     x = random.integers(0, 255, (COLUMNS, CELLS), np.uint8)
     z = x[:8] / 64 - 2
-    happened = z[0] * z[1] + np.sin(2 * z[2]) + z[3:].sum(axis=0) > random.logistic(size=CELLS)
+    positive = z[0] * z[1] + np.sin(2 * z[2]) + z[3:].sum(axis=0) > random.logistic(size=CELLS)
     with threadpool_limits(1):
-        met = [compare(x, happened, leaves) for leaves in (12, 31)]
+        met = [compare(x, positive, leaves) for leaves in (12, 31)]
     sys.exit(not all(met))
 
 

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from landlang.learn.inputs import Interval, Predictor, Scene, Training
-from landlang.learn.regions import folds, only
-from landlang.learn.sampling.stratified import Sample, Spot, draw
+from landlang.learn.regions import folds, hide_outcomes
+from landlang.learn.sampling.stratified import Sample, TileSample, draw_sample
 from landlang.raster.rng import stream, uniforms
 from landlang.raster.tiled import Array, Tile
 from landlang.tasks.context import Context
 
-WEIGHTS = np.linspace(0, 1, 21)
-SAMPLES = 10_000
-MOST_TILES = 48
+WEIGHT_GRID = np.linspace(0, 1, 21)
+SAMPLE_LIMIT = 10_000
+MAX_TILES = 48
 
 
 def weighted(members: Sequence[tuple[Predictor, float]]) -> Predictor:
@@ -23,13 +23,13 @@ def weighted(members: Sequence[tuple[Predictor, float]]) -> Predictor:
     members = [each for each in members if each[1] > 0] or [(member, 1) for member, _ in members]
     if len(members) == 1:
         return members[0][0]
-    whole = sum(weight for _, weight in members)
+    total = sum(weight for _, weight in members)
 
     def predict(scene: Scene, tile: Tile) -> Array:
         out = np.zeros((scene.classes, tile.height, tile.width), np.float32)
         scene = replace(scene, shared={})
         for member, weight in members:
-            out += np.float32(weight / whole) * member(scene, tile)
+            out += np.float32(weight / total) * member(scene, tile)
         return out
 
     return predict
@@ -44,48 +44,48 @@ def hold_out(training: Training, dates_needed: int) -> tuple[Training, Interval,
     if len(earlier) >= max(2, dates_needed - 1):
         return replace(training, intervals=tuple(earlier)), last, "years"
     side = int(np.clip(min(last.after.shape) // 8, 2, 64))
-    seen = only(training, lambda tile: folds(tile, (side, side)) != 0)
-    unseen = only(training, lambda tile: folds(tile, (side, side)) == 0)
+    seen = hide_outcomes(training, lambda tile: folds(tile, (side, side)) != 0)
+    unseen = hide_outcomes(training, lambda tile: folds(tile, (side, side)) == 0)
     return seen, unseen.intervals[-1], "blocks"
 
 
 def learn_weights(
-    members: Sequence[Predictor], judge: Interval, seed: int, context: Context
+    members: Sequence[Predictor], held_out: Interval, seed: int, context: Context
 ) -> dict[str, Any]:
     """The weights with the best Figure of Merit, found a learner at a time, and for each learner
     the score against its weight while the others share the rest as they do at the best."""
-    sample = draw([judge], SAMPLES, seed, context, MOST_TILES)
+    sample = draw_sample([held_out], SAMPLE_LIMIT, seed, context, MAX_TILES)
     weights = np.full(len(members), 1 / len(members))
     if not (sample.source != sample.outcome).any():
         return {"weights": weights.tolist(), "curves": [[] for _ in members]}
 
-    def read(spot: Spot) -> Array:
-        wanted = np.zeros((spot.tile.height, spot.tile.width), bool)
-        wanted.flat[spot.cells] = True
-        found = (predict(replace(judge.before, wanted=wanted), spot.tile) for predict in members)
-        return np.stack([chances.reshape(len(chances), -1)[:, spot.cells] for chances in found])
+    def read(part: TileSample) -> Array:
+        wanted = np.zeros((part.tile.height, part.tile.width), bool)
+        wanted.flat[part.cells] = True
+        found = (predict(replace(held_out.before, wanted=wanted), part.tile) for predict in members)
+        return np.stack([chances.reshape(len(chances), -1)[:, part.cells] for chances in found])
 
     # The sample lists the cells tile by tile, which must not decide ties.
     order = np.argsort(uniforms(stream(seed, "ties"), np.arange(sample.source.size)))
-    chances = np.concatenate(list(context.map(read, sample.spots, "Weighing")), axis=2)
+    chances = np.concatenate(list(context.map(read, sample.tile_samples, "Weighing")), axis=2)
 
-    def moved(index: int, weight: float) -> Array:
+    def with_weight(index: int, weight: float) -> Array:
         rest = np.where(np.arange(weights.size) == index, 0, weights + 1e-9)
         return np.where(rest == 0, weight, rest * (1 - weight) / rest.sum())
 
     def curve(index: int) -> list[float]:
-        trials = [np.tensordot(moved(index, weight), chances, 1) for weight in WEIGHTS]
-        return list(context.map(lambda trial: merit(trial, sample, order), trials))
+        mixtures = [np.tensordot(with_weight(index, weight), chances, 1) for weight in WEIGHT_GRID]
+        return list(context.map(lambda mixture: figure_of_merit(mixture, sample, order), mixtures))
 
     for index in [0] if len(members) == 2 else [*range(len(members))] * 2:
         # Among equal scores, the weight nearest an equal share wins.
-        scores = np.array(curve(index)) - 1e-9 * np.abs(WEIGHTS - 1 / len(members))
-        weights = moved(index, WEIGHTS[scores.argmax()])
-    curves = [np.column_stack([WEIGHTS, curve(i)]).tolist() for i in range(len(members))]
+        scores = np.array(curve(index)) - 1e-9 * np.abs(WEIGHT_GRID - 1 / len(members))
+        weights = with_weight(index, WEIGHT_GRID[scores.argmax()])
+    curves = [np.column_stack([WEIGHT_GRID, curve(i)]).tolist() for i in range(len(members))]
     return {"weights": weights.round(6).tolist(), "curves": curves}
 
 
-def merit(chances: Array, sample: Sample, order: Array) -> float:
+def figure_of_merit(chances: Array, sample: Sample, order: Array) -> float:
     """The Figure of Merit when each conversion takes as many cells as it really did, best first."""
     placed = sample.source.copy()
     for source in np.unique(sample.source):

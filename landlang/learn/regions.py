@@ -10,34 +10,36 @@ from landlang.learn.inputs import Predictor, Scene, Training
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
 
 FOLDS = 4
-FEWEST_CHANGES = 100
+MIN_CHANGES = 100
 
-Where = Callable[[Tile], Array]
+TileMask = Callable[[Tile], Array]
 
 
-class Masked(TiledRaster):
+class MaskedRaster(TiledRaster):
     """A class map that reads as OUTSIDE except where `where` is true."""
 
-    def __init__(self, plane: TiledRaster, where: Where) -> None:
-        super().__init__(plane.shape, plane.dtype, OUTSIDE)
-        self._plane, self._where = plane, where
+    def __init__(self, raster: TiledRaster, where: TileMask) -> None:
+        super().__init__(raster.shape, raster.dtype, OUTSIDE)
+        self._raster, self._where = raster, where
         self._has: dict[Tile, bool] = {}
 
     def has(self, tile: Tile) -> bool:
         if tile not in self._has:
-            self._has[tile] = self._plane.has(tile) and bool((self.get(tile) != OUTSIDE).any())
+            self._has[tile] = self._raster.has(tile) and bool((self.get(tile) != OUTSIDE).any())
         return self._has[tile]
 
     def get(self, tile: Tile) -> Array:
-        return np.where(self._where(tile), self._plane.get(tile), np.uint8(OUTSIDE))
+        return np.where(self._where(tile), self._raster.get(tile), np.uint8(OUTSIDE))
 
     def _rows(self, tile: Tile, first: int, last: int) -> Array:
         return self.get(tile)[first:last]
 
 
-def only(training: Training, where: Where) -> Training:
+def hide_outcomes(training: Training, where: TileMask) -> Training:
     """The same training, with outcomes hidden except where `where` is true."""
-    intervals = (replace(each, after=Masked(each.after, where)) for each in training.intervals)
+    intervals = (
+        replace(each, after=MaskedRaster(each.after, where)) for each in training.intervals
+    )
     return replace(training, intervals=tuple(intervals))
 
 
@@ -76,27 +78,27 @@ class Regions:
                 seen &= folds(tile, self.block) != region.fold
             return seen
 
-        return only(training, where)
+        return hide_outcomes(training, where)
 
     def predict(self, predictors: Mapping[Region, Predictor], scene: Scene, tile: Tile) -> Array:
         """Each land cell's chances from the fit that serves it, and zeros elsewhere."""
-        among, land = list(predictors), scene.current.get(tile) != OUTSIDE
-        if len(among) == 1:
-            return predictors[among[0]](scene, tile) * land
+        regions, land = list(predictors), scene.current.get(tile) != OUTSIDE
+        if len(regions) == 1:
+            return predictors[regions[0]](scene, tile) * land
         out = np.zeros((scene.classes, *land.shape), np.float32)
         for region, predict in predictors.items():
-            served = self._served(region, among, tile) & land
+            served = self._served(region, regions, tile) & land
             if served.any():
                 np.copyto(out, predict(replace(scene, wanted=served), tile), where=served)
         return out
 
-    def _served(self, region: Region, among: list[Region], tile: Tile) -> Array:
+    def _served(self, region: Region, regions: list[Region], tile: Tile) -> Array:
         """The cells that a fit predicts. The whole's fit serves those whose part has none."""
         served = np.ones((tile.height, tile.width), bool)
         if self.parts is not None and region.part is not None:
             served &= self.parts.get(tile) == region.part
         elif self.parts is not None:
-            own = [other.part for other in among if other.fold == region.fold and other.part]
+            own = [other.part for other in regions if other.fold == region.fold and other.part]
             served &= ~np.isin(self.parts.get(tile), own)
         if self.block is not None:
             served &= folds(tile, self.block) == region.fold
@@ -109,7 +111,7 @@ class Regions:
             regions.append(Region(None, fold))
             if self.parts is not None:
                 changes = changed_cells(self.seen(regions[-1], training), self.parts)
-                enough = np.flatnonzero(changes[1:] >= FEWEST_CHANGES) + 1
+                enough = np.flatnonzero(changes[1:] >= MIN_CHANGES) + 1
                 regions += [Region(int(part), fold) for part in enough]
         return regions
 

@@ -7,34 +7,34 @@ from typing import Any
 import numpy as np
 
 from landlang.learn.estimators import forest
-from landlang.learn.estimators.cases import Cases, numbers
+from landlang.learn.estimators.dataset import BinaryDataset, decode_bytes
 from landlang.learn.estimators.logistic import regress
 from landlang.learn.features.columns import ANY
 from landlang.learn.inputs import Training
-from landlang.learn.sampling.stratified import in_blocks
+from landlang.learn.sampling.stratified import in_random_blocks
 from landlang.learn.sampling.table import BinaryTarget, SampleTable, tabulate
-from landlang.learn.scoring import roc_area, shuffled
+from landlang.learn.scoring import roc_area, shuffle_rows
 from landlang.raster.rng import stream
 from landlang.raster.tiled import Array
 from landlang.study.options.learners import Leas
 from landlang.tasks.context import Context
 
 SIGNIFICANCE = 0.05
-MOST_INFLATION = 5.0
+MAX_INFLATION = 5.0
 # The loss of ROC area, when a driver is shuffled, that counts as use.
-LEAST_IMPORTANCE = 0.002
+MIN_IMPORTANCE = 0.002
 # A driver this important is kept even if its effect is no straight line.
-SURE_IMPORTANCE = 0.05
+HIGH_IMPORTANCE = 0.05
 # Classes that take less than this share of all gains are not tested.
-LEAST_GAIN = 0.05
+MIN_GAIN_SHARE = 0.05
 FOREST = Leas(samples=5000)
 # Neighbouring cells are not independent, and on millions of them anything is significant.
 TESTED_CELLS = 2000
 
-Row = dict[str, Any]
+ScreeningRow = dict[str, Any]
 
 
-def screen(training: Training, context: Context) -> list[Row]:
+def screen(training: Training, context: Context) -> list[ScreeningRow]:
     """Each driver is tested on the gains of each class, and shown for the class it matters to most.
 
     Of drivers that repeat each other, the least important go until the rest are distinct.
@@ -42,8 +42,8 @@ def screen(training: Training, context: Context) -> list[Row]:
     table = tabulate(FOREST, training, context)
     counts = table.counts()
     gains = counts.sum(axis=0) - counts.diagonal()
-    targets = np.flatnonzero(gains > min(LEAST_GAIN * gains.sum(), gains.max() / 2)).tolist()
-    tests = [t for t in context.map(lambda k: _test(table, k, training.seed), targets) if t]
+    targets = np.flatnonzero(gains > min(MIN_GAIN_SHARE * gains.sum(), gains.max() / 2)).tolist()
+    tests = [t for t in context.map(lambda k: _test_drivers(table, k, training.seed), targets) if t]
     if not tests:
         return []
     rows = [max(found, key=lambda row: row["importance"]) for found in zip(*tests, strict=True)]
@@ -52,7 +52,7 @@ def screen(training: Training, context: Context) -> list[Row]:
         for index, column in enumerate(table.features.columns)
         if column.kind == "driver" and not table.features.drivers[column.subject].categories
     }
-    values = numbers(table.x, table.features.levels)
+    values = decode_bytes(table.x, table.features.levels)
 
     def inflation(drivers: list[int]) -> dict[int, float]:
         chosen = values[[continuous[driver] for driver in drivers]]
@@ -61,17 +61,17 @@ def screen(training: Training, context: Context) -> list[Row]:
     factors = inflation(list(continuous))
     for driver, row in enumerate(rows):
         row["vif"] = factors.get(driver)
-        needed = LEAST_IMPORTANCE if row["p_value"] < SIGNIFICANCE else SURE_IMPORTANCE
+        needed = MIN_IMPORTANCE if row["p_value"] < SIGNIFICANCE else HIGH_IMPORTANCE
         row["keep"] = row["importance"] >= needed
     while True:
         factors = inflation([driver for driver in continuous if rows[driver]["keep"]])
-        repeats = [driver for driver, factor in factors.items() if factor > MOST_INFLATION]
-        if not repeats:
+        collinear = [driver for driver, factor in factors.items() if factor > MAX_INFLATION]
+        if not collinear:
             return rows
-        rows[min(repeats, key=lambda driver: rows[driver]["importance"])]["keep"] = False
+        rows[min(collinear, key=lambda driver: rows[driver]["importance"])]["keep"] = False
 
 
-def passing(training: Training, screening: list[Row]) -> Training:
+def keep_passing_drivers(training: Training, screening: list[ScreeningRow]) -> Training:
     dropped = {row["driver"] for row in screening if not row["keep"]}
     intervals = []
     for interval in training.intervals:
@@ -91,25 +91,25 @@ def inflation_factors(values: Array, weight: Array) -> list[float]:
     return np.maximum(np.linalg.inv(correlation).diagonal(), 1).tolist()
 
 
-def _test(table: SampleTable, target: int, seed: int) -> list[Row]:
-    features, question = table.features, BinaryTarget(ANY, target)
+def _test_drivers(table: SampleTable, target: int, seed: int) -> list[ScreeningRow]:
+    features, binary_target = table.features, BinaryTarget(ANY, target)
     columns, key = np.arange(len(features.columns)), int(stream(seed, "screening", target))
-    held = in_blocks(table.sample, 8, 0.3, stream(seed, "held out"))
-    seen = table.cases(question, columns, ~held, FOREST.samples, key)
-    unseen = table.cases(question, columns, held, FOREST.samples, key)
+    held_out = in_random_blocks(table.sample, 8, 0.3, stream(seed, "held out"))
+    seen = table.dataset(binary_target, columns, ~held_out, FOREST.samples, key)
+    unseen = table.dataset(binary_target, columns, held_out, FOREST.samples, key)
     if seen is None or unseen is None:
         return []
     trees = forest.fit(FOREST, seen, key)
-    donors = shuffled(np.zeros(unseen.weight.size), unseen.weight, stream(key, "shuffle"))
+    donors = shuffle_rows(np.zeros(unseen.weight.size), unseen.weight, stream(key, "shuffle"))
 
-    def area(mixed: list[int]) -> float:
+    def area(shuffled: list[int]) -> float:
         x = unseen.x.copy()
-        x[mixed] = x[mixed][:, donors]
+        x[shuffled] = x[shuffled][:, donors]
         return roc_area(
-            forest.log_odds(trees, x, columns, unseen.levels), unseen.happened, unseen.weight
+            forest.log_odds(trees, x, columns, unseen.levels), unseen.positive, unseen.weight
         )
 
-    rows, plain = [], area([])
+    rows, baseline = [], area([])
     for index, driver in enumerate(features.drivers):
         own = [at for at, column in enumerate(features.columns) if column.subject == index]
         odds_ratio, p_value = _regression(seen, own, bool(driver.categories))
@@ -119,22 +119,24 @@ def _test(table: SampleTable, target: int, seed: int) -> list[Row]:
                 "class": target,
                 "odds_ratio": odds_ratio,
                 "p_value": p_value,
-                "importance": plain - area(own),
+                "importance": baseline - area(own),
             }
         )
     return rows
 
 
-def _regression(cases: Cases, columns: list[int], categorical: bool) -> tuple[float | None, float]:
+def _regression(
+    dataset: BinaryDataset, columns: list[int], categorical: bool
+) -> tuple[float | None, float]:
     """The odds ratio for one standard deviation of a driver alone, and Wald's test of it."""
     from scipy.special import chdtrc
 
-    values = numbers(cases.x[columns], cases.levels[columns])
+    values = decode_bytes(dataset.x[columns], dataset.levels[columns])
     values = values[np.ptp(values, axis=1) > 0][int(categorical) :]
     if not len(values):
         return None, 1.0
-    weight = cases.weight * np.float32(min(1, TESTED_CELLS / cases.weight.sum()))
+    weight = dataset.weight * np.float32(min(1, TESTED_CELLS / dataset.weight.sum()))
     values /= np.sqrt([np.cov(row, aweights=weight) for row in values]).astype(np.float32)[:, None]
-    slopes, information = regress(values, cases.happened, weight, 0.1)
+    slopes, information = regress(values, dataset.positive, weight, 0.1)
     wald = slopes[1:] @ np.linalg.solve(np.linalg.inv(information)[1:, 1:], slopes[1:])
     return None if categorical else math.exp(slopes[1]), float(chdtrc(len(values), wald))

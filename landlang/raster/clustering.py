@@ -10,7 +10,7 @@ from landlang.raster.tiled import Array
 
 # The most cells worth clustering; the silhouette, which compares every pair, takes fewer.
 SAMPLE = 20_000
-PAIRED = 1500
+SILHOUETTE_SAMPLE = 1500
 CANDIDATES = range(2, 11)
 
 
@@ -51,7 +51,9 @@ def nearest_centroid(layers: Array, centroids: Array) -> Array:
     best = np.full(layers.shape[1:], np.inf, np.float32)
     nearest = np.zeros(best.shape, np.uint16)
     for index, centroid in enumerate(centroids.astype(np.float32)):
-        distance = sum((layer - at) ** 2 for layer, at in zip(layers, centroid, strict=True))
+        distance = sum(
+            (layer - centre) ** 2 for layer, centre in zip(layers, centroid, strict=True)
+        )
         nearest[distance < best] = index
         np.minimum(best, distance, out=best)
     return nearest
@@ -60,27 +62,27 @@ def nearest_centroid(layers: Array, centroids: Array) -> Array:
 def _scores(models: list[Any], points: Array, chosen: int) -> dict[str, Any]:
     from sklearn.metrics import calinski_harabasz_score, silhouette_score
 
-    def score(measure: Any, labels: Array, every: int) -> float:
-        labels = labels[::every]
+    def score(measure: Any, labels: Array, stride: int) -> float:
+        labels = labels[::stride]
         defined = 1 < len(np.unique(labels)) < len(labels)
-        return float(measure(points[::every], labels)) if defined else 0.0
+        return float(measure(points[::stride], labels)) if defined else 0.0
 
-    every = len(points) // PAIRED + 1
+    stride = len(points) // SILHOUETTE_SAMPLE + 1
     return {
         "k": [model.n_clusters for model in models],
         "inertia": [float(model.inertia_) for model in models],
-        "silhouette": [score(silhouette_score, model.labels_, every) for model in models],
+        "silhouette": [score(silhouette_score, model.labels_, stride) for model in models],
         "calinski_harabasz": [score(calinski_harabasz_score, m.labels_, 1) for m in models],
         "chosen": chosen,
     }
 
 
-def _choose(scores: dict[str, Any], undivided: float) -> int:
+def _choose(scores: dict[str, Any], total_inertia: float) -> int:
     """The median of three votes: the elbow of the inertia, and the peak of each other score."""
     inertia = np.array(scores["inertia"])
     if inertia[-1] <= 1e-9 * inertia[0]:  # Each distinct point has a centroid of its own.
         return int(scores["k"][-1])
     # The chord starts at the inertia of a single zone, so that the elbow can fall on two.
-    below_chord = np.linspace(undivided, inertia[-1], len(inertia) + 1)[1:] - inertia
+    below_chord = np.linspace(total_inertia, inertia[-1], len(inertia) + 1)[1:] - inertia
     curves = below_chord, scores["silhouette"], scores["calinski_harabasz"]
     return int(scores["k"][sorted(np.argmax(curve) for curve in curves)[1]])

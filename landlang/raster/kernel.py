@@ -5,10 +5,10 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+KernelFunction = TypeVar("KernelFunction", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: KernelFunction) -> KernelFunction:
     """A serial loop that releases the GIL, so that tiles run side by side on threads.
 
     numba's own `parallel` would make sums depend on the thread count.
@@ -17,5 +17,5 @@ def kernel(function: Function) -> Function:
     try:
         compiled.enable_caching()
     except RuntimeError:  # Nowhere is writable, so each process compiles for itself.
-        return cast(Function, compiled)
-    return cast(Function, compiled)
+        return cast(KernelFunction, compiled)
+    return cast(KernelFunction, compiled)

@@ -9,9 +9,9 @@ from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeRegressor
 
 from landlang.learn.estimators import logistic, perceptron
-from landlang.learn.estimators.cases import numbers, sigmoid
-from landlang.learn.estimators.tree_builder import Grower
-from landlang.learn.estimators.trees import BLOCK, Tree, pack, total
+from landlang.learn.estimators.dataset import decode_bytes, sigmoid
+from landlang.learn.estimators.tree_builder import TreeBuilder
+from landlang.learn.estimators.trees import BLOCK, Tree, pack, sum_trees
 from landlang.learn.scoring import roc_area
 
 
@@ -29,7 +29,7 @@ def test_trees_give_what_following_their_splits_gives(seed, sizes):
         for new, (leaf, column, threshold) in enumerate(splits, 1):
             leaves[(leaves == leaf) & (x[columns[column]] > threshold)] = new
         expected += trees[-1].values[leaves]
-    assert total(pack(trees), x, columns) == pytest.approx(expected, abs=1e-5)
+    assert sum_trees(pack(trees), x, columns) == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize("leaves", [2, 7, 30])
@@ -38,29 +38,29 @@ def test_a_grown_tree_is_scikit_learns(leaves):
     x = (rng.integers(0, 25, (5, 3000)) * 10).astype(np.uint8)
     y = np.sin(x[0] / 40) + (x[1] > 100) * x[2] / 200 + rng.normal(size=3000) / 4
     weight, rows = rng.uniform(0.5, 2, 3000), np.arange(0, 3000, 2)
-    tree = Grower(x).grow(
-        rows, np.arange(5), weight * y, weight, leaves=leaves, least_mass=20, ridge=0
+    tree = TreeBuilder(x).grow(
+        rows, np.arange(5), weight * y, weight, leaves=leaves, min_hessian=20, ridge=0
     )
     reference = DecisionTreeRegressor(
         max_leaf_nodes=leaves, min_weight_fraction_leaf=20 / weight[rows].sum()
     ).fit(x.T[rows], y[rows], weight[rows])
-    assert total(pack([tree]), x)[rows] == pytest.approx(reference.predict(x.T[rows]), abs=1e-3)
+    assert sum_trees(pack([tree]), x)[rows] == pytest.approx(reference.predict(x.T[rows]), abs=1e-3)
 
 
 def test_a_column_that_is_mostly_one_value_keeps_its_other_thresholds():
     column = np.append(np.zeros(9000), np.arange(1000) % 250).astype(np.uint8)
-    assert np.count_nonzero(Grower(column[None]).thresholds < 255) >= 25
+    assert np.count_nonzero(TreeBuilder(column[None]).thresholds < 255) >= 25
 
 
 def test_logistic_regression_is_scikit_learns():
     rng = np.random.default_rng(0)
     x = rng.integers(0, 256, (4, 4000), np.uint8)
     levels = rng.normal(1, 1, (4, 256)).astype(np.float32)
-    values, weight = numbers(x, levels), rng.uniform(0.5, 2, 4000).astype(np.float32)
+    values, weight = decode_bytes(x, levels), rng.uniform(0.5, 2, 4000).astype(np.float32)
     assert (values == np.take_along_axis(levels, x, 1)).all()
-    happened = values[0] - 2 * values[1] > rng.logistic(size=4000)
-    slopes, _ = logistic.regress(values, happened, weight, 10.0)
-    reference = LogisticRegression(C=0.1, tol=1e-8).fit(values.T, happened, weight)
+    positive = values[0] - 2 * values[1] > rng.logistic(size=4000)
+    slopes, _ = logistic.regress(values, positive, weight, 10.0)
+    reference = LogisticRegression(C=0.1, tol=1e-8).fit(values.T, positive, weight)
     found = logistic.log_odds({"slopes": slopes.astype(np.float32)}, x, np.arange(4), levels)
     assert found == pytest.approx(reference.decision_function(values.T), abs=5e-3)
 
@@ -69,14 +69,14 @@ def test_back_propagation_gives_the_gradient_of_the_loss():
     rng = np.random.default_rng(0)
     shapes = {"inner": (3, 4), "inner_bias": (4,), "outer": (4,), "bias": (1,)}
     net = {name: rng.normal(size=shape) for name, shape in shapes.items()}
-    inputs, happened, weight = rng.normal(size=(50, 3)), rng.random(50) < 0.4, rng.random(50)
+    inputs, positive, weight = rng.normal(size=(50, 3)), rng.random(50) < 0.4, rng.random(50)
 
     def loss(net):
         hidden = sigmoid(inputs @ net["inner"] + net["inner_bias"])
         chance = sigmoid(hidden @ net["outer"] + net["bias"])
-        return -np.mean(weight * np.log(np.where(happened, chance, 1 - chance)))
+        return -np.mean(weight * np.log(np.where(positive, chance, 1 - chance)))
 
-    for name, gradient in perceptron.gradients(net, inputs, happened, weight).items():
+    for name, gradient in perceptron.gradients(net, inputs, positive, weight).items():
         nudge = 1e-6 * rng.normal(size=gradient.shape)
         rise = loss(net | {name: net[name] + nudge}) - loss(net)
         assert rise == pytest.approx((gradient * nudge).sum(), rel=1e-3)
@@ -85,6 +85,6 @@ def test_back_propagation_gives_the_gradient_of_the_loss():
 def test_roc_area_is_scikit_learns_with_ties_and_weights():
     rng = np.random.default_rng(0)
     score, weight = rng.integers(0, 9, 500), rng.random(500)
-    happened = score + rng.normal(0, 3, 500) > 5
-    expected = roc_auc_score(happened, score, sample_weight=weight)
-    assert roc_area(score, happened, weight) == pytest.approx(expected)
+    positive = score + rng.normal(0, 3, 500) > 5
+    expected = roc_auc_score(positive, score, sample_weight=weight)
+    assert roc_area(score, positive, weight) == pytest.approx(expected)

@@ -10,8 +10,8 @@ from scipy import ndimage
 
 from landlang.learn.features.builder import Features
 from landlang.learn.features.columns import Column
-from landlang.learn.features.driver_coding import Coding
-from landlang.learn.features.neighbourhood import DISTANCE_CODES, REACH
+from landlang.learn.features.driver_coding import DriverCoding
+from landlang.learn.features.neighbourhood import DISTANCE_CODES, MAX_DISTANCE
 from landlang.learn.features.relief import SPAN
 from landlang.learn.features.windows import squared_distances
 from landlang.raster.tiled import OUTSIDE, tiles
@@ -28,7 +28,7 @@ def land():
     height = worlds.smooth(6, SHAPE)
     height[505:515, 300:320] = np.nan
     scene = worlds.scene([before, now], height=height)
-    coding = Coding.of("height", height.ravel()[::7], False)
+    coding = DriverCoding.of("height", height.ravel()[::7], False)
     features = Features(3, (1, 3, 10, 40), True, True, (coding,), texture=True)
     out = np.zeros((len(features.columns), *SHAPE), np.uint8)
     for tile in tiles(SHAPE):
@@ -74,7 +74,7 @@ def test_distances_are_exact_within_their_reach(land):
     before, now, _, found = land
     for (name, k), mask in masks(before, now).items():
         if name != "gained":
-            exact = np.round(ndimage.distance_transform_edt(~mask).clip(max=REACH) ** 2)
+            exact = np.round(ndimage.distance_transform_edt(~mask).clip(max=MAX_DISTANCE) ** 2)
             same = found[Column("distance", name, k)] == DISTANCE_CODES[exact.astype(int)]
             assert same[now != OUTSIDE].all(), name
 
@@ -90,14 +90,19 @@ def test_squared_distances_match_a_search_of_every_pair(seed, density, reach):
 def test_pace_is_the_share_of_other_land_that_a_class_took(land):
     before, now, _, found = land
     taken, inside = (now == 2) & (before != 2), now != OUTSIDE
-    open_to_it = taken | (inside & (now != 2))
-    pace = np.mean([count(taken, r) / (count(open_to_it, r) + 2) for r in (1, 3, 10, 30)], axis=0)
-    assert np.abs(found[Column("pace", subject=2)] - 255 * np.sqrt(pace))[inside].max() <= 0.501
+    available = taken | (inside & (now != 2))
+    gain_rate = np.mean(
+        [count(taken, r) / (count(available, r) + 2) for r in (1, 3, 10, 30)], axis=0
+    )
+    assert (
+        np.abs(found[Column("gain_rate", subject=2)] - 255 * np.sqrt(gain_rate))[inside].max()
+        <= 0.501
+    )
 
 
 def test_a_hole_in_an_earlier_map_is_no_change(land):
     before, now, _, found = land
-    was = found[Column("was", subject=0)] > 0
+    was = found[Column("earlier_class", subject=0)] > 0
     assert (was == (before == 0))[now != OUTSIDE].all()
 
 
@@ -124,7 +129,7 @@ def test_relief_and_roughness_rise_with_the_plain_differences(land):
 @given(st.lists(st.floats(width=32), max_size=600))
 def test_a_byte_counts_the_edges_at_or_below_a_value(values):
     values = np.array(values, np.float32)
-    coding, out = Coding.of("any", values, False), np.empty(values.size, np.uint8)
+    coding, out = DriverCoding.of("any", values, False), np.empty(values.size, np.uint8)
     coding.encode(values, out)
     expected = np.searchsorted(np.float32(coding.edges), values, "right") + 1
     assert (out == np.where(np.isnan(values), 0, expected)).all()
@@ -133,7 +138,7 @@ def test_a_byte_counts_the_edges_at_or_below_a_value(values):
 
 def test_a_stray_value_does_not_flatten_a_driver():
     values = np.append(np.linspace(0, 100, 5000), -9999).astype(np.float32)
-    levels = Coding.of("height", values, False).levels
+    levels = DriverCoding.of("height", values, False).levels
     assert levels[-1] - levels[1] == pytest.approx(3.4, abs=0.1)
 
 
@@ -141,8 +146,8 @@ def test_learners_share_columns_but_not_those_of_a_driver_coded_otherwise():
     height = worlds.smooth(1)
     scene = worlds.scene([worlds.patchy(0)], height=height)
     tile, cells = tiles(worlds.SHAPE)[0], np.arange(500)
-    first = Features(3, (1,), True, False, (Coding.of("height", height[0], False),))
-    second = Features(3, (1, 5), True, False, (Coding.of("height", height[50], False),))
+    first = Features(3, (1,), True, False, (DriverCoding.of("height", height[0], False),))
+    second = Features(3, (1, 5), True, False, (DriverCoding.of("height", height[50], False),))
     sharing = replace(scene, shared={})
     first.compute(sharing, tile, cells)
     assert (second.compute(sharing, tile, cells) == second.compute(scene, tile, cells)).all()

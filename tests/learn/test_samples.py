@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from landlang.learn.sampling import stratified
-from landlang.learn.sampling.stratified import draw, thin
+from landlang.learn.sampling.stratified import draw_sample, thin
 from landlang.raster.rng import stream
 from landlang.raster.tiled import OUTSIDE
 from tests.learn import worlds
@@ -12,7 +12,7 @@ def test_rare_conversions_are_taken_whole_and_weights_restore_the_rest(context):
     before = worlds.patchy(0, (600, 520))
     after = worlds.converted(worlds.converted(before, 0.3), 0.001, 2, 0, seed=1)
     after[:50] = before[-50:] = OUTSIDE
-    sample = draw(worlds.training([before, after]).intervals, 2000, 0, context)
+    sample = draw_sample(worlds.training([before, after]).intervals, 2000, 0, context)
     assert (before[sample.row, sample.col] == sample.source).all()
     assert (after[sample.row, sample.col] == sample.outcome).all()
     assert OUTSIDE not in sample.source and OUTSIDE not in sample.outcome
@@ -34,9 +34,11 @@ def test_rare_conversions_are_taken_whole_and_weights_restore_the_rest(context):
 
 def test_a_sample_is_bounded_however_many_classes_and_tiles(context):
     maps = np.random.default_rng(0).integers(0, 20, (2, 8, 512 * 40), np.uint8)
-    sample = draw(worlds.training(list(maps), classes=20).intervals, 100, 0, context, tiles=16)
-    assert len(sample.spots) == 16
-    assert 0.7 < sample.source.size / (100 * stratified.STRATA) < 1.05
+    sample = draw_sample(
+        worlds.training(list(maps), classes=20).intervals, 100, 0, context, tiles=16
+    )
+    assert len(sample.tile_samples) == 16
+    assert 0.7 < sample.source.size / (100 * stratified.MAX_TOTAL) < 1.05
 
 
 def test_thinning_keeps_the_total_weight():
@@ -48,6 +50,6 @@ def test_thinning_keeps_the_total_weight():
 
 def test_later_intervals_get_more_of_the_sample(context):
     maps = list(np.random.default_rng(0).integers(0, 2, (4, 200, 200), np.uint8))
-    sample = draw(worlds.training(maps, classes=2).intervals, 5500, 0, context)
+    sample = draw_sample(worlds.training(maps, classes=2).intervals, 5500, 0, context)
     changed = sample.interval[(sample.source == 0) & (sample.outcome == 1)]
     assert np.bincount(changed) == pytest.approx([1000, 1500, 3000], rel=0.1)

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from landlang.learn.features.builder import Features
-from landlang.learn.features.driver_coding import Coding
+from landlang.learn.features.driver_coding import DriverCoding
 from landlang.learn.inputs import Scene
 from landlang.raster.clustering import nearest_centroid
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
@@ -17,50 +17,54 @@ RADII = (1, 3, 10, 30)
 BYTES = np.arange(256)
 ONE_HOT = np.eye(256, dtype=np.float32)
 
-Kind = Literal["class", "context", "level", "rank", "nearness", "category", "unknown", "zone"]
+ChannelKind = Literal[
+    "class", "context", "level", "rank", "nearness", "category", "unknown", "zone"
+]
 
 
 class Channel(NamedTuple):
-    kind: Kind
+    kind: ChannelKind
     owner: str  # the driver, or the learner whose zones these are
     byte: int  # which of a cell's bytes it reads: those of a date, then those of the drivers
     table: Array
 
 
-class Zoning(NamedTuple):
+class KMeansZones(NamedTuple):
     learner: str
     drivers: Sequence[int]
     centroids: Sequence[Sequence[float]]
 
 
 @dataclass(frozen=True)
-class Alphabet:
+class InputEncoding:
     classes: int
     context: bool
-    drivers: tuple[Coding, ...]
-    patchy: tuple[str, ...] = ()  # the drivers that are unknown on some land
-    zonings: tuple[Zoning, ...] = ()
+    drivers: tuple[DriverCoding, ...]
+    incomplete: tuple[str, ...] = ()  # the drivers that are unknown on some land
+    kmeans_zones: tuple[KMeansZones, ...] = ()
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Alphabet":
-        drivers = tuple(Coding(**coding) for coding in data["drivers"])
-        zonings = tuple(Zoning(*zoning) for zoning in data["zonings"])
-        return cls(data["classes"], data["context"], drivers, tuple(data["patchy"]), zonings)
+    def from_json(cls, data: dict[str, Any]) -> "InputEncoding":
+        drivers = tuple(DriverCoding(**coding) for coding in data["drivers"])
+        kmeans_zones = tuple(KMeansZones(*zones) for zones in data["kmeans_zones"])
+        return cls(
+            data["classes"], data["context"], drivers, tuple(data["incomplete"]), kmeans_zones
+        )
 
     @cached_property
-    def surroundings(self) -> Features:
+    def context_features(self) -> Features:
         return Features(self.classes, RADII if self.context else (), self.context, False, ())
 
     @property
     def date_bytes(self) -> int:
-        return 1 + len(self.surroundings.columns)
+        return 1 + len(self.context_features.columns)
 
     @property
     def driver_bytes(self) -> int:
-        return len(self.drivers) + len(self.zonings)
+        return len(self.drivers) + len(self.kmeans_zones)
 
     def channels(self) -> Iterator[Channel]:
         for k in range(self.classes):
@@ -69,12 +73,12 @@ class Alphabet:
             yield Channel("context", "", byte, BYTES / 85 - 1.5)
         for byte, coding in enumerate(self.drivers, self.date_bytes):
             yield from (Channel(kind, coding.name, byte, t) for kind, t in self._tables(coding))
-        for byte, zoning in enumerate(self.zonings, self.date_bytes + len(self.drivers)):
-            for zone in range(len(zoning.centroids)):
-                yield Channel("zone", zoning.learner, byte, ONE_HOT[zone])
+        for byte, zones in enumerate(self.kmeans_zones, self.date_bytes + len(self.drivers)):
+            for zone in range(len(zones.centroids)):
+                yield Channel("zone", zones.learner, byte, ONE_HOT[zone])
 
-    def _tables(self, coding: Coding) -> Iterator[tuple[Kind, Array]]:
-        if coding.name in self.patchy:
+    def _tables(self, coding: DriverCoding) -> Iterator[tuple[ChannelKind, Array]]:
+        if coding.name in self.incomplete:
             yield "unknown", ONE_HOT[0]
         for place in range(len(coding.categories)):
             yield "category", ONE_HOT[place + 1]
@@ -92,18 +96,18 @@ class Alphabet:
         land = np.flatnonzero(out[0] != OUTSIDE)
         if self.context and land.size:
             scene = Scene({0: classes}, (), self.classes)
-            out[1:, land] = self.surroundings.compute(scene, area, land)
+            out[1:, land] = self.context_features.compute(scene, area, land)
         return out.reshape(-1, area.height, area.width)
 
     def read_drivers(self, scene: Scene, area: Tile) -> Array:
         """uint8 [byte, row, column]: each driver, then each zoning."""
-        planes = {driver.name: driver.plane for driver in scene.drivers}
+        rasters = {driver.name: driver.plane for driver in scene.drivers}
         out = np.zeros((self.driver_bytes, area.height * area.width), np.uint8)
         for row, coding in zip(out, self.drivers, strict=False):
-            row[:] = encode(coding, planes[coding.name].window(*area).ravel())
-        for row, zoning in zip(out[len(self.drivers) :], self.zonings, strict=True):
-            levels = self.levels(out, zoning.drivers)
-            row[:] = nearest_centroid(levels, np.array(zoning.centroids))
+            row[:] = encode(coding, rasters[coding.name].window(*area).ravel())
+        for row, zones in zip(out[len(self.drivers) :], self.kmeans_zones, strict=True):
+            levels = self.levels(out, zones.drivers)
+            row[:] = nearest_centroid(levels, np.array(zones.centroids))
         return out.reshape(self.driver_bytes, area.height, area.width)
 
     def levels(self, coded: Array, drivers: Sequence[int]) -> Array:
@@ -111,11 +115,11 @@ class Alphabet:
         return np.array([_table(self.drivers[d].levels).take(coded[d]) for d in drivers])
 
 
-def is_continuous(coding: Coding) -> bool:
+def is_continuous(coding: DriverCoding) -> bool:
     return bool(coding.edges) and not coding.categories
 
 
-def encode(coding: Coding, values: Array) -> Array:
+def encode(coding: DriverCoding, values: Array) -> Array:
     out = np.zeros(values.size, np.uint8)
     if not coding.categories:
         coding.encode(values, out)

@@ -8,26 +8,26 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from landlang.learn.deep.view import CORE, Branch, View
+from landlang.learn.deep.network_input import CORE, Branch, NetworkInput
 from landlang.study.options.deep import CnnTransformer
 
 LATTICE = 4
 OFFSET = LATTICE // 2
 
 
-class Convolutional(Branch):
+class CnnBranch(Branch):
     """The last `wide` of its features are smooth already, and go around the convolutions."""
 
-    fading: Tensor
+    distance_bias: Tensor
 
-    def __init__(self, options: CnnTransformer, features: int, wide: int) -> None:
+    def __init__(self, options: CnnTransformer, features: int, context: int) -> None:
         super().__init__()
         self.width, self.heads, self.dropout = options.channels[-1], options.heads, options.dropout
-        self.reach, self.local = options.window // 2, features - wide
-        self.halo = self.reach + len(options.channels)
+        self.radius, self.local = options.window // 2, features - context
+        self.halo = self.radius + len(options.channels)
         self.convolutions = nn.ModuleList(
-            nn.Conv2d(inputs, outputs, 3)
-            for inputs, outputs in zip((self.local, *options.channels), options.channels)  # noqa: B905
+            nn.Conv2d(fan_in, fan_out, 3)
+            for fan_in, fan_out in zip((self.local, *options.channels), options.channels)  # noqa: B905
         )
         self.bypass = nn.Linear(features, self.width)
         self.query, self.out = nn.Linear(self.width, self.width), nn.Linear(self.width, self.width)
@@ -35,21 +35,23 @@ class Convolutional(Branch):
         self.feed = nn.Sequential(
             nn.Linear(self.width, self.width), nn.ReLU(), nn.Linear(self.width, self.width)
         )
-        self.register_buffer("fading", _fading(self.reach, self.heads), persistent=False)
+        self.register_buffer(
+            "distance_bias", _distance_bias(self.radius, self.heads), persistent=False
+        )
 
-    def forward(self, view: View) -> Tensor:
-        features = view.crop(self.halo, 1)[0][:, :, :, 0].permute(3, 1, 2, 0)
+    def forward(self, inputs: NetworkInput) -> Tensor:
+        features = inputs.crop(self.halo, 1)[0][:, :, :, 0].permute(3, 1, 2, 0)
         cells, tokens = self._encode(features)
         windows, rows, cols, _ = cells.shape
-        chosen = view.cells % windows * (rows * cols) + view.cells // windows
-        heard = self._attend(cells, tokens).flatten(0, 2)[chosen]
-        x = cells.flatten(0, 2)[chosen] + self._drop(self.out(heard), view)
-        x = x + self._drop(self.feed(self._normalise(x)), view)
-        return self._drop(self._normalise(x), view).T[:, None]
+        chosen = inputs.cells % windows * (rows * cols) + inputs.cells // windows
+        attended = self._attend(cells, tokens).flatten(0, 2)[chosen]
+        x = cells.flatten(0, 2)[chosen] + self._dropout(self.out(attended), inputs)
+        x = x + self._dropout(self.feed(self._normalise(x)), inputs)
+        return self._dropout(self._normalise(x), inputs).T[:, None]
 
     def _encode(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """The inner cells and the lattice, each as [window, row, column, feature]."""
-        near, middle = slice(self.reach, -self.reach), slice(self.halo, -self.halo)
+        near, middle = slice(self.radius, -self.radius), slice(self.halo, -self.halo)
         depth = len(self.convolutions)
         lattice = slice(depth + OFFSET, -depth, LATTICE)
         cells = self._convolve(features[:, near, near], 1)
@@ -73,33 +75,35 @@ class Convolutional(Branch):
         query = self.query(self._normalise(cells))
         query = query.view(windows, down, CORE, across, CORE, self.heads, -1).transpose(2, 3)
         query = query.flatten(3, 4).flatten(0, 2).transpose(1, 2)
-        side, step = (CORE + 2 * self.reach) // LATTICE, CORE // LATTICE
+        side, step = (CORE + 2 * self.radius) // LATTICE, CORE // LATTICE
         pairs = self.key_value(self._normalise(tokens))
         if down * across > 1:
             pairs = pairs.unfold(1, side, step).unfold(2, side, step).movedim(3, 5)
         key, value = pairs.reshape(len(query), side**2, 2, self.heads, -1).permute(2, 0, 3, 1, 4)
         if torch.is_grad_enabled():  # The fused form's backward pass is slow on heads this narrow.
             scores = (query / query.shape[-1] ** 0.5) @ key.mT
-            heard = (scores + self.fading.to(scores.dtype)).softmax(-1) @ value
+            attended = (scores + self.distance_bias.to(scores.dtype)).softmax(-1) @ value
         else:
-            heard = functional.scaled_dot_product_attention(query, key, value, self.fading)
-        heard = heard.transpose(1, 2).reshape(windows, down, across, CORE, CORE, -1)
-        return heard.transpose(2, 3).reshape(cells.shape)
+            attended = functional.scaled_dot_product_attention(
+                query, key, value, self.distance_bias
+            )
+        attended = attended.transpose(1, 2).reshape(windows, down, across, CORE, CORE, -1)
+        return attended.transpose(2, 3).reshape(cells.shape)
 
     def _normalise(self, x: Tensor) -> Tensor:
         return functional.layer_norm(x, (self.width,))
 
-    def _drop(self, x: Tensor, view: View) -> Tensor:
+    def _dropout(self, x: Tensor, inputs: NetworkInput) -> Tensor:
         """Dropout from the view's own generator, since threads would share torch's."""
-        if view.dropping is None or not self.dropout:
+        if inputs.dropout_rng is None or not self.dropout:
             return x
-        kept = torch.rand(x.shape, generator=view.dropping) >= self.dropout
+        kept = torch.rand(x.shape, generator=inputs.dropout_rng) >= self.dropout
         return x * kept.to(x.device) / (1 - self.dropout)
 
 
-def _fading(reach: int, heads: int) -> Tensor:
+def _distance_bias(radius: int, heads: int) -> Tensor:
     """[1, head, cell, token], added to the scores. Heads range from far-sighted to near-sighted."""
-    tokens = torch.arange(OFFSET - reach, CORE + reach, LATTICE)
-    along = (1 - ((tokens - torch.arange(CORE)[:, None]) / reach) ** 2).clamp(min=0).log()
+    tokens = torch.arange(OFFSET - radius, CORE + radius, LATTICE)
+    along = (1 - ((tokens - torch.arange(CORE)[:, None]) / radius) ** 2).clamp(min=0).log()
     both = (along[:, None, :, None] + along[None, :, None, :]).flatten(2).flatten(0, 1)
     return (torch.logspace(0, 4, heads, base=2)[:, None, None] * both)[None]

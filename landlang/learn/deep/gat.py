@@ -5,8 +5,8 @@ import torch
 from torch import Tensor, nn
 
 from landlang.learn.deep import stencil
-from landlang.learn.deep.lanes import Dense, project
-from landlang.learn.deep.view import Branch, View
+from landlang.learn.deep.layers import Dense, project
+from landlang.learn.deep.network_input import Branch, NetworkInput
 from landlang.study.options.deep import Gat
 
 
@@ -18,19 +18,19 @@ class GraphAttention(nn.Module):
         super().__init__()
         self.heads, self.order = heads, order
         self.weight = nn.Parameter(nn.init.xavier_uniform_(torch.empty(width, features)))
-        self.scoring = nn.Parameter(0.3 * torch.randn(2, heads, width // heads))
-        self.own = Dense(features, width)
+        self.attention_weights = nn.Parameter(0.3 * torch.randn(2, heads, width // heads))
+        self.residual = Dense(features, width)
 
     def forward(self, x: Tensor, valid: Tensor) -> Tensor:
         inner = np.s_[:, self.order : -self.order, self.order : -self.order]
         # Scores are linear in the input, so one narrow product gives them.
         by_head = self.weight.unflatten(0, (self.heads, -1))
-        scorers = (self.scoring[..., None] * by_head).sum(2).flatten(0, 1)
+        scorers = (self.attention_weights[..., None] * by_head).sum(2).flatten(0, 1)
         source, target = project(scorers, x).chunk(2)
         values = project(self.weight, x).unflatten(0, (self.heads, -1))
         gathered = stencil.attend(values, source, target[inner], valid).flatten(0, 1)
-        own = self.own(x[inner])
-        return own + gathered.to(own.dtype)
+        residual = self.residual(x[inner])
+        return residual + gathered.to(residual.dtype)
 
 
 class EdgeAttention(GraphAttention):
@@ -44,10 +44,10 @@ class EdgeAttention(GraphAttention):
             layer = GATConv(features, width // self.heads, self.heads, residual=True)
         weights = {
             "lin.weight": self.weight,
-            "att_src": self.scoring[:1],
-            "att_dst": self.scoring[1:],
-            "res.weight": self.own.weight,
-            "bias": self.own.bias,
+            "att_src": self.attention_weights[:1],
+            "att_dst": self.attention_weights[1:],
+            "res.weight": self.residual.weight,
+            "bias": self.residual.bias,
         }
         graph = x.flatten(1).T, grid_edges(valid, self.order)
         out = torch.func.functional_call(layer, weights, graph).T.view(width, *valid.shape)
@@ -64,21 +64,21 @@ def grid_edges(valid: Tensor, order: int) -> Tensor:
     return edges[:, valid.flatten()[edges].all(0)]
 
 
-class Spatial(Branch):
+class GatBranch(Branch):
     def __init__(self, options: Gat, features: int) -> None:
         super().__init__()
         self.width, self.order = options.width, options.order
         self.halo = options.layers * options.order
         layer = GraphAttention if options.stencil else EdgeAttention
         self.layers = nn.ModuleList(
-            layer(inputs, options.width, options.heads, options.order)
-            for inputs in [features] + [options.width] * (options.layers - 1)
+            layer(fan_in, options.width, options.heads, options.order)
+            for fan_in in [features] + [options.width] * (options.layers - 1)
         )
 
-    def forward(self, view: View) -> Tensor:
-        features, valid = view.crop(self.halo, self.dates)
-        x, lanes, valid = features.flatten(3), valid.shape[2:], valid.flatten(2)
+    def forward(self, inputs: NetworkInput) -> Tensor:
+        features, valid = inputs.crop(self.halo, self.dates)
+        x, batch, valid = features.flatten(3), valid.shape[2:], valid.flatten(2)
         for layer in self.layers:
             x = layer(x, valid).relu()
             valid = valid[self.order : -self.order, self.order : -self.order]
-        return view.pick(x.unflatten(3, lanes))
+        return inputs.pick(x.unflatten(3, batch))

@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from landlang.learn.deep.channels import Alphabet, Channel
-from landlang.learn.deep.cnn import Convolutional
-from landlang.learn.deep.gat import Spatial
-from landlang.learn.deep.lanes import Dense
-from landlang.learn.deep.temporal import Recurrent, Temporal
-from landlang.learn.deep.view import Branch, View
+from landlang.learn.deep.channels import Channel, InputEncoding
+from landlang.learn.deep.cnn import CnnBranch
+from landlang.learn.deep.gat import GatBranch
+from landlang.learn.deep.layers import Dense
+from landlang.learn.deep.network_input import Branch, NetworkInput
+from landlang.learn.deep.temporal import LstmBranch, TransformerBranch
 from landlang.study.options.deep import (
     Agents,
     CnnTransformer,
@@ -25,7 +25,7 @@ from landlang.study.options.deep import (
 )
 
 
-class Member(NamedTuple):
+class BranchSpec(NamedTuple):
     name: str
     options: DeepOptions
     drivers: Sequence[str]
@@ -51,18 +51,18 @@ class Member(NamedTuple):
         return channel.owner in options.traffic and channel.kind not in ("rank", "level")
 
 
-class Weighing(Branch):
+class AgentBranch(Branch):
     """Agents have no hidden layer: the head's weights on their inputs are their preferences."""
 
     def __init__(self, features: int) -> None:
         super().__init__()
         self.width = features
 
-    def forward(self, view: View) -> Tensor:
-        return view.own(1)
+    def forward(self, inputs: NetworkInput) -> Tensor:
+        return inputs.cell_features(1)
 
 
-class Verdict(NamedTuple):
+class NetworkOutput(NamedTuple):
     chances: Tensor  # [voter, class, cell], as logarithms
     weights: Tensor  # [voter, cell], as logarithms
 
@@ -74,63 +74,69 @@ class Network(nn.Module):
     """Each head gives the pull of every class and the hold of the present one. They are added to
     the logarithm of a transition matrix, so a network learns where change is, not how much."""
 
-    def __init__(self, members: Sequence[Member], alphabet: Alphabet) -> None:
+    def __init__(self, specs: Sequence[BranchSpec], encoding: InputEncoding) -> None:
         super().__init__()
         # A transformer runs after the branch that it reads.
-        self.members = sorted(members, key=lambda member: member.over is not None)
-        self.voters = [member.name for member in self.members if member.votes]
-        used = [c for c in alphabet.channels() if any(member.reads(c) for member in members)]
+        self.specs = sorted(specs, key=lambda spec: spec.over is not None)
+        self.voters = [spec.name for spec in self.specs if spec.votes]
+        used = [c for c in encoding.channels() if any(spec.reads(c) for spec in specs)]
         used.sort(key=lambda channel: channel.kind == "context")
         self.bytes = [channel.byte for channel in used]
         self.tables = np.array([channel.table for channel in used], np.float32)
-        self.inputs = [
-            [place for place, channel in enumerate(used) if member.reads(channel)]
-            for member in self.members
+        self.branch_channels = [
+            [place for place, channel in enumerate(used) if spec.reads(channel)]
+            for spec in self.specs
         ]
         branches: dict[str, Branch] = {}
-        for member, inputs in zip(self.members, self.inputs, strict=True):
-            branches[member.name] = _branch(member, [used[place] for place in inputs], branches)
+        for spec, channels in zip(self.specs, self.branch_channels, strict=True):
+            branches[spec.name] = _branch(spec, [used[place] for place in channels], branches)
         self.branches = nn.ModuleList(branches.values())
         widths = [branches[name].width for name in self.voters]
-        self.heads = nn.ModuleList(_silent(width, 2 * alphabet.classes) for width in widths)
-        self.gate = _silent(sum(widths), len(widths)) if len(widths) > 1 else None
+        self.heads = nn.ModuleList(_zero_layer(width, 2 * encoding.classes) for width in widths)
+        self.gate = _zero_layer(sum(widths), len(widths)) if len(widths) > 1 else None
         self.halo = max(branch.halo for branch in branches.values())
         self.dates = max(branch.dates for branch in branches.values())
 
-    def forward(self, view: View, prior: Tensor, suppress: Collection[str] = ()) -> Verdict:
+    def forward(
+        self, inputs: NetworkInput, prior: Tensor, suppress: Collection[str] = ()
+    ) -> NetworkOutput:
         """`prior` is the logarithm of a matrix [source, outcome]."""
         states: dict[str, Tensor] = {}
-        for member, branch, inputs in zip(self.members, self.branches, self.inputs, strict=True):
-            if member.over is not None:
-                states[member.name] = branch(view, states[member.over])
-            elif len(inputs) == len(self.bytes):
-                states[member.name] = branch(view)
+        for spec, branch, channels in zip(
+            self.specs, self.branches, self.branch_channels, strict=True
+        ):
+            if spec.over is not None:
+                states[spec.name] = branch(inputs, states[spec.over])
+            elif len(channels) == len(self.bytes):
+                states[spec.name] = branch(inputs)
             else:
-                states[member.name] = branch(replace(view, channels=view.cells.new_tensor(inputs)))
+                states[spec.name] = branch(
+                    replace(inputs, channels=inputs.cells.new_tensor(channels))
+                )
         latest = [states[name][:, -1].float() for name in self.voters]
         with torch.autocast(prior.device.type, enabled=False):
-            return Verdict(
-                self._chances(latest, view.source, prior), self._weights(latest, suppress)
+            return NetworkOutput(
+                self._chances(latest, inputs.source, prior), self._weights(latest, suppress)
             )
 
     def _chances(self, latest: list[Tensor], source: Tensor, prior: Tensor) -> Tensor:
         scores = torch.stack([head(x) for head, x in zip(self.heads, latest, strict=True)])
-        pull, hold = scores.chunk(2, 1)
+        attraction, persistence = scores.chunk(2, 1)
         stays = source == torch.arange(len(prior), device=source.device)[:, None]
-        return (pull + hold * stays + prior[source].T).log_softmax(1)
+        return (attraction + persistence * stays + prior[source].T).log_softmax(1)
 
     def _weights(self, latest: list[Tensor], suppress: Collection[str]) -> Tensor:
         if self.gate is None:
             return torch.zeros_like(latest[0][:1])
-        muted = latest[0].new_tensor([-math.inf if n in suppress else 0 for n in self.voters])
-        return (self.gate(torch.cat(latest)) + muted[:, None]).log_softmax(0)
+        penalty = latest[0].new_tensor([-math.inf if n in suppress else 0 for n in self.voters])
+        return (self.gate(torch.cat(latest)) + penalty[:, None]).log_softmax(0)
 
-    def groups(self) -> list[dict[str, object]]:
+    def parameter_groups(self) -> list[dict[str, object]]:
         """The parameters with the optimiser's settings for each."""
         heads = dict(zip(self.voters, self.heads, strict=True))
         owned: list[tuple[nn.Module | None, DeepOptions]] = []
-        for member, branch in zip(self.members, self.branches, strict=True):
-            owned += [(branch, member.options), (heads.get(member.name), member.options)]
+        for spec, branch in zip(self.specs, self.branches, strict=True):
+            owned += [(branch, spec.options), (heads.get(spec.name), spec.options)]
         owned.append((self.gate, min((o for _, o in owned), key=lambda o: o.learning_rate)))
         return [
             {"params": parameters, "lr": o.learning_rate, "weight_decay": o.weight_decay}
@@ -139,24 +145,24 @@ class Network(nn.Module):
         ]
 
 
-def _branch(member: Member, inputs: list[Channel], earlier: dict[str, Branch]) -> Branch:
-    match options := member.options:
+def _branch(spec: BranchSpec, channels: list[Channel], earlier: dict[str, Branch]) -> Branch:
+    match options := spec.options:
         case Gat():
-            return Spatial(options, len(inputs))
+            return GatBranch(options, len(channels))
         case Transformer(over=str(name)):
-            temporal = Temporal(options, earlier[name].width)
+            temporal = TransformerBranch(options, earlier[name].width)
             earlier[name].dates = max(earlier[name].dates, temporal.dates)
             return temporal
         case Transformer():
-            return Temporal(options, len(inputs))
+            return TransformerBranch(options, len(channels))
         case Lstm():
-            return Recurrent(options, len(inputs))
+            return LstmBranch(options, len(channels))
         case CnnTransformer():
-            return Convolutional(options, len(inputs), sum(c.kind == "context" for c in inputs))
-    return Weighing(len(inputs))
+            return CnnBranch(options, len(channels), sum(c.kind == "context" for c in channels))
+    return AgentBranch(len(channels))
 
 
-def _silent(inputs: int, outputs: int) -> Dense:
+def _zero_layer(inputs: int, outputs: int) -> Dense:
     """A layer that starts at zero, so an untrained network gives the transition matrix."""
     layer = Dense(inputs, outputs)
     for parameter in layer.parameters():

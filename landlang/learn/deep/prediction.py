@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from landlang.learn.deep.channels import Alphabet
+from landlang.learn.deep.batches import ages, decode_features, latest_years
+from landlang.learn.deep.channels import InputEncoding
 from landlang.learn.deep.device import one_thread
 from landlang.learn.deep.network import Network
-from landlang.learn.deep.pool import ages, history, look
-from landlang.learn.deep.survey import emphasis, log_prior
-from landlang.learn.deep.view import CORE, View
+from landlang.learn.deep.network_input import CORE, NetworkInput
+from landlang.learn.deep.weighting import log_prior, loss_weights
 from landlang.learn.inputs import Scene
 from landlang.raster.tiled import OUTSIDE, Array, Tile
 
@@ -21,11 +21,11 @@ GPU_SQUARE = 256
 
 
 @dataclass(frozen=True)
-class Forecast:
+class NetworkPredictor:
     """The mean of the networks' chances, with the emphasis of their training taken out again."""
 
     networks: Sequence[Network]
-    alphabet: Alphabet
+    encoding: InputEncoding
     counts: Array
     balance: float
     dates: int  # the longest history that they were trained on
@@ -34,12 +34,12 @@ class Forecast:
     device: torch.device
 
     def __call__(self, scene: Scene, tile: Tile) -> Array:
-        network, years = self.networks[0], history(scene, self.dates)
+        network, years = self.networks[0], latest_years(scene, self.dates)
         halo, side = network.halo, CPU_SQUARE if self.device.type == "cpu" else GPU_SQUARE
         height, width = (-(-size // CORE) * CORE for size in (tile.height, tile.width))
         area = Tile(tile.row - halo, tile.col - halo, height + 2 * halo, width + 2 * halo)
-        dates = [self.alphabet.read_date(scene.maps[year], area) for year in years]
-        drivers = self.alphabet.read_drivers(scene, area)
+        dates = [self.encoding.read_date(scene.maps[year], area) for year in years]
+        drivers = self.encoding.read_drivers(scene, area)
         wanted = np.zeros((height, width), bool)
         wanted[: tile.height, : tile.width] = True if scene.wanted is None else scene.wanted
         source = dates[-1][0, halo : halo + height, halo : halo + width]
@@ -51,23 +51,25 @@ class Forecast:
             # A square is computed whole or not at all, so `wanted` changes no cell's value.
             if wanted[inner].any():
                 land = source[inner] != OUTSIDE
-                features, valid = look(network, [date[outer] for date in dates], drivers[outer])
+                features, valid = decode_features(
+                    network, [date[outer] for date in dates], drivers[outer]
+                )
                 cells = torch.from_numpy(np.flatnonzero(land))
                 classes = torch.from_numpy(source[inner][land]).long()
-                view = View(features, valid, ages(years, self.span), halo, cells, classes)
-                out[:, *inner][:, land] = self._chances(view.to(self.device))
+                inputs = NetworkInput(features, valid, ages(years, self.span), halo, cells, classes)
+                out[:, *inner][:, land] = self._chances(inputs.to(self.device))
         return out[:, : tile.height, : tile.width]
 
-    def _chances(self, view: View) -> Array:
-        weights = emphasis(self.counts, self.balance)
-        heeded, real = (
+    def _chances(self, inputs: NetworkInput) -> Array:
+        weights = loss_weights(self.counts, self.balance)
+        weighted, real = (
             torch.from_numpy(log_prior(counts)).to(self.device)
             for counts in (self.counts * weights, self.counts)
         )
         with one_thread(), torch.no_grad():
-            undo = (real - heeded)[view.source].T
+            correction = (real - weighted)[inputs.source].T
             chances = [
-                (network(view, heeded, self.suppress).fused() + undo).softmax(0)
+                (network(inputs, weighted, self.suppress).fused() + correction).softmax(0)
                 for network in self.networks
             ]
             return torch.stack(chances).mean(0).cpu().numpy()

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from landlang.learn.deep.joint import fit_members, forecast
-from landlang.learn.deep.network import Member
+from landlang.learn.deep.joint import fit_network, network_predictor
+from landlang.learn.deep.network import BranchSpec
 from landlang.learn.inputs import Fitted, Predictor, Training
 from landlang.study.options.deep import DeepOptions
 from landlang.tasks.context import Context
@@ -11,10 +11,10 @@ from landlang.tasks.context import Context
 
 def fit(options: DeepOptions, training: Training, context: Context) -> Fitted:
     drivers = [driver.name for driver in training.intervals[0].before.drivers]
-    fitted = fit_members([Member(options.name, options, drivers)], training, context)
+    fitted = fit_network([BranchSpec(options.name, options, drivers)], training, context)
     return replace(fitted, findings=fitted.findings["learners"][options.name])
 
 
 def predictor(options: DeepOptions, fitted: Fitted, context: Context) -> Predictor:
-    drivers = [coding["name"] for coding in fitted.settings["alphabet"]["drivers"]]
-    return forecast([Member(options.name, options, drivers)], (), fitted, context)
+    drivers = [coding["name"] for coding in fitted.settings["encoding"]["drivers"]]
+    return network_predictor([BranchSpec(options.name, options, drivers)], (), fitted, context)

@@ -47,7 +47,7 @@ class _Attend(torch.autograd.Function):
             out = values.new_empty(*values.shape[:2], *target.shape[1:])
             _forward(*map(_rows, (values, senders, receivers, out)))
         else:
-            out = _fused(forward_by_views, values.is_cuda)(values, senders, receivers)
+            out = _compiled(forward_by_slices, values.is_cuda)(values, senders, receivers)
         ctx.save_for_backward(values, senders, receivers, out)
         return out
 
@@ -57,7 +57,7 @@ class _Attend(torch.autograd.Function):
         gradient = gradient.contiguous()
         given = values, senders, receivers, gradient, (gradient * out).sum(1, True)
         if not values.is_cpu:
-            return *_fused(backward_by_views, values.is_cuda)(*given), None
+            return *_compiled(backward_by_slices, values.is_cuda)(*given), None
         found = [torch.zeros_like(like) for like in (values, senders[:, :1], receivers[:, :1])]
         _backward(*map(_rows, (*given, *found)))
         return found[0], found[1][:, 0], found[2][:, 0], None
@@ -69,17 +69,17 @@ def _rows(tensor: Tensor) -> Array:
 
 
 @kernel
-def _weigh(senders: Array, receivers: Array, row: int, lanes: int, weights: Array) -> None:
+def _attention(senders: Array, receivers: Array, row: int, batch: int, weights: Array) -> None:
     """One head's attention to each neighbour [down, right], for a row of inner cells."""
     side, _, length = weights.shape
-    steep, gentle = receivers[0, row], receivers[1, row]
+    unscaled, scaled = receivers[0, row], receivers[1, row]
     total = np.full(length, TINY, np.float32)
     for down in range(side):
         for right in range(side):
-            a, b = senders[0, row + down, right * lanes :], senders[1, row + down, right * lanes :]
+            a, b = senders[0, row + down, right * batch :], senders[1, row + down, right * batch :]
             weight = weights[down, right]
             for i in range(length):
-                weight[i] = max(a[i] * steep[i], b[i] * gentle[i])
+                weight[i] = max(a[i] * unscaled[i], b[i] * scaled[i])
                 total[i] += weight[i]
     for i in range(length):
         total[i] = np.float32(1) / total[i]
@@ -93,18 +93,18 @@ def _weigh(senders: Array, receivers: Array, row: int, lanes: int, weights: Arra
 def _forward(values: Array, senders: Array, receivers: Array, out: Array) -> None:
     heads, channels, rows, length = out.shape
     side = values.shape[2] - rows + 1
-    lanes = (values.shape[3] - length) // (side - 1)
+    batch = (values.shape[3] - length) // (side - 1)
     weights = np.empty((side, side, length), np.float32)
     for h in range(heads):
         for row in range(rows):
-            _weigh(senders[h], receivers[h], row, lanes, weights)
+            _attention(senders[h], receivers[h], row, batch, weights)
             for c in range(channels):
                 for i in range(np.uint64(length)):
                     out[h, c, row, i] = 0
                 for down in range(side):
                     for right in range(side):
                         # Unsigned, so that no test for a negative index blocks vectorising.
-                        shift = np.uint64(right * lanes)
+                        shift = np.uint64(right * batch)
                         for i in range(np.uint64(length)):
                             out[h, c, row, i] += (
                                 weights[down, right, i] * values[h, c, row + down, shift + i]
@@ -118,40 +118,40 @@ def _backward(
     receivers: Array,
     gradient: Array,
     mean: Array,
-    to_values: Array,
-    to_source: Array,
-    to_target: Array,
+    d_values: Array,
+    d_source: Array,
+    d_target: Array,
 ) -> None:
     heads, channels, rows, length = gradient.shape
     side = values.shape[2] - rows + 1
-    lanes = (values.shape[3] - length) // (side - 1)
+    batch = (values.shape[3] - length) // (side - 1)
     weights = np.empty((side, side, length), np.float32)
-    pull = np.empty(length, np.float32)
+    d_score = np.empty(length, np.float32)
     for h in range(heads):
         for row in range(rows):
-            _weigh(senders[h], receivers[h], row, lanes, weights)
+            _attention(senders[h], receivers[h], row, batch, weights)
             for down in range(side):
                 for right in range(side):
-                    shift, other = np.uint64(right * lanes), row + down
+                    shift, other = np.uint64(right * batch), row + down
                     for i in range(np.uint64(length)):
-                        pull[i] = -mean[h, 0, row, i]
+                        d_score[i] = -mean[h, 0, row, i]
                     for c in range(channels):
                         for i in range(np.uint64(length)):
                             g = gradient[h, c, row, i]
-                            pull[i] += g * values[h, c, other, shift + i]
-                            to_values[h, c, other, shift + i] += g * weights[down, right, i]
+                            d_score[i] += g * values[h, c, other, shift + i]
+                            d_values[h, c, other, shift + i] += g * weights[down, right, i]
                     for i in range(np.uint64(length)):
-                        steep = senders[h, 0, other, shift + i] * receivers[h, 0, row, i]
-                        gentle = senders[h, 1, other, shift + i] * receivers[h, 1, row, i]
-                        slope = np.float32(1 if steep > gentle else SLOPE)
-                        pull[i] *= weights[down, right, i] * slope
+                        unscaled = senders[h, 0, other, shift + i] * receivers[h, 0, row, i]
+                        scaled = senders[h, 1, other, shift + i] * receivers[h, 1, row, i]
+                        slope = np.float32(1 if unscaled > scaled else SLOPE)
+                        d_score[i] *= weights[down, right, i] * slope
                     for i in range(np.uint64(length)):
-                        to_source[h, 0, other, shift + i] += pull[i]
-                        to_target[h, 0, row, i] += pull[i]
+                        d_source[h, 0, other, shift + i] += d_score[i]
+                        d_target[h, 0, row, i] += d_score[i]
 
 
 @functools.cache
-def _fused(function: Callable[..., Any], cuda: bool) -> Callable[..., Any]:
+def _compiled(function: Callable[..., Any], cuda: bool) -> Callable[..., Any]:
     """With Triton, the shifted views compile to a few kernels."""
     return torch.compile(function) if cuda and importlib.util.find_spec("triton") else function
 
@@ -162,7 +162,7 @@ def _shifts(senders: Tensor, receivers: Tensor) -> list[tuple[Any, ...]]:
     return [(..., slice(r, r + rows), slice(c, c + cols), slice(None)) for r in side for c in side]
 
 
-def forward_by_views(values: Tensor, senders: Tensor, receivers: Tensor) -> Tensor:
+def forward_by_slices(values: Tensor, senders: Tensor, receivers: Tensor) -> Tensor:
     """`_forward` for any device."""
     out, total = values.new_zeros(()), values.new_full((), TINY)
     for shift in _shifts(senders, receivers):
@@ -171,20 +171,20 @@ def forward_by_views(values: Tensor, senders: Tensor, receivers: Tensor) -> Tens
     return out / total
 
 
-def backward_by_views(
+def backward_by_slices(
     values: Tensor, senders: Tensor, receivers: Tensor, gradient: Tensor, mean: Tensor
 ) -> tuple[Tensor, Tensor, Tensor]:
     """`_backward` for any device."""
     shifts = _shifts(senders, receivers)
     total = sum((senders[shift] * receivers).amax(1, True) for shift in shifts) + TINY
-    to_values, to_source = torch.zeros_like(values), torch.zeros_like(senders[:, :1])
-    to_target = torch.zeros_like(mean)
+    d_values, d_source = torch.zeros_like(values), torch.zeros_like(senders[:, :1])
+    d_target = torch.zeros_like(mean)
     for shift in shifts:
-        steep, gentle = (senders[shift] * receivers).split(1, 1)
-        weight = torch.maximum(steep, gentle) / total
-        pull = ((gradient * values[shift]).sum(1, True) - mean) * weight
-        pull = torch.where(steep > gentle, pull, SLOPE * pull)
-        to_values[shift] += gradient * weight
-        to_source[shift] += pull
-        to_target += pull
-    return to_values, to_source[:, 0], to_target[:, 0]
+        unscaled, scaled = (senders[shift] * receivers).split(1, 1)
+        weight = torch.maximum(unscaled, scaled) / total
+        d_score = ((gradient * values[shift]).sum(1, True) - mean) * weight
+        d_score = torch.where(unscaled > scaled, d_score, SLOPE * d_score)
+        d_values[shift] += gradient * weight
+        d_source[shift] += d_score
+        d_target += d_score
+    return d_values, d_source[:, 0], d_target[:, 0]

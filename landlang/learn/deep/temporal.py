@@ -5,15 +5,15 @@ import math
 import torch
 from torch import Tensor, nn
 
-from landlang.learn.deep.lanes import Dense, feed_forward, normalise, product
-from landlang.learn.deep.view import Branch, View
+from landlang.learn.deep.layers import Dense, cellwise_matmul, feed_forward, normalise
+from landlang.learn.deep.network_input import Branch, NetworkInput
 from landlang.study.options.deep import MOST_DATES, Lstm, Transformer
 
-WAVES = 4
-LEANING = 3.0
+FREQUENCIES = 4
+INITIAL_BIAS = 3.0
 
 
-class Encoder(nn.Module):
+class EncoderLayer(nn.Module):
     """A pre-norm transformer layer over [feature, date, cell], for the latest `answers` dates."""
 
     def __init__(self, width: int, heads: int, dates: int) -> None:
@@ -21,59 +21,63 @@ class Encoder(nn.Module):
         self.heads = heads
         # Each head starts out leaning to its own earlier date. From even attention, the order of
         # a history is learned so slowly that training can stop first.
-        favourite = 1 + torch.arange(heads)[:, None] % max(dates - 1, 1)
-        self.leaning = nn.Parameter(LEANING * (torch.arange(dates).flip(0) == favourite))
+        preferred_age = 1 + torch.arange(heads)[:, None] % max(dates - 1, 1)
+        self.position_bias = nn.Parameter(
+            INITIAL_BIAS * (torch.arange(dates).flip(0) == preferred_age)
+        )
         self.query, self.key, self.value, self.out = (Dense(width, width) for _ in range(4))
         self.feed = feed_forward(width, 2 * width)
 
-    def forward(self, x: Tensor, missing: Tensor, answers: int) -> Tensor:
+    def forward(self, x: Tensor, missing: Tensor, outputs: int) -> Tensor:
         normal, split = normalise(x), (self.heads, -1)
-        query = self.query(normal[:, -answers:]).unflatten(0, split)
+        query = self.query(normal[:, -outputs:]).unflatten(0, split)
         key, value = self.key(normal).unflatten(0, split), self.value(normal).unflatten(0, split)
-        scores = product(key.transpose(1, 2), query) / math.sqrt(query.shape[1])
-        scores = scores + self.leaning[:, -x.shape[1] :, None, None]
+        scores = cellwise_matmul(key.transpose(1, 2), query) / math.sqrt(query.shape[1])
+        scores = scores + self.position_bias[:, -x.shape[1] :, None, None]
         attention = scores.masked_fill(missing[:, None], -math.inf).softmax(1)
-        x = x[:, -answers:] + self.out(product(value, attention).flatten(0, 1))
+        x = x[:, -outputs:] + self.out(cellwise_matmul(value, attention).flatten(0, 1))
         return x + self.feed(normalise(x))
 
 
-class Temporal(Branch):
+class TransformerBranch(Branch):
     def __init__(self, options: Transformer, features: int) -> None:
         super().__init__()
         self.width, self.dates = options.width, options.dates or MOST_DATES
         fits = options.over is not None and features == options.width
         self.embed = nn.Identity() if fits else Dense(features, options.width)
         # A function of age in place of a table of positions, since dates may be uneven.
-        self.time = Dense(2 * WAVES, options.width)
+        self.time = Dense(2 * FREQUENCIES, options.width)
         self.layers = nn.ModuleList(
-            Encoder(options.width, options.heads, self.dates) for _ in range(options.layers)
+            EncoderLayer(options.width, options.heads, self.dates) for _ in range(options.layers)
         )
 
-    def forward(self, view: View, history: Tensor | None = None) -> Tensor:
-        x = self.embed(view.own(self.dates) if history is None else history[:, -self.dates :])
-        missing = ~view.valid_dates(self.dates)
+    def forward(self, inputs: NetworkInput, history: Tensor | None = None) -> Tensor:
+        x = self.embed(
+            inputs.cell_features(self.dates) if history is None else history[:, -self.dates :]
+        )
+        missing = ~inputs.valid_dates(self.dates)
         missing[-1] = False  # Even a cell that only pads the batch needs a date to attend to.
-        x = x + self.time(waves(view.ages[-self.dates :]))[..., None]
+        x = x + self.time(time_encoding(inputs.ages[-self.dates :]))[..., None]
         for layer in self.layers:
             # Only the latest date's output is read, so the last layer computes no other.
             x = layer(x, missing, 1 if layer is self.layers[-1] else x.shape[1])
         return normalise(x)
 
 
-def waves(ages: Tensor) -> Tensor:
-    angles = torch.arange(1, WAVES + 1, device=ages.device)[:, None] * ages * (math.pi / 2)
+def time_encoding(ages: Tensor) -> Tensor:
+    angles = torch.arange(1, FREQUENCIES + 1, device=ages.device)[:, None] * ages * (math.pi / 2)
     return torch.cat([angles.sin(), angles.cos()])
 
 
-class Recurrent(Branch):
+class LstmBranch(Branch):
     def __init__(self, options: Lstm, features: int) -> None:
         super().__init__()
         self.width, self.dates = options.width, options.dates or MOST_DATES
         self.lstm = nn.LSTM(features + 1, options.width, options.layers)
 
-    def forward(self, view: View) -> Tensor:
-        history = view.own(self.dates)
-        ages = view.ages[None, -self.dates :, None].expand(-1, -1, history.shape[2])
+    def forward(self, inputs: NetworkInput) -> Tensor:
+        history = inputs.cell_features(self.dates)
+        ages = inputs.ages[None, -self.dates :, None].expand(-1, -1, history.shape[2])
         with torch.autocast(history.device.type, enabled=False):
             states, _ = self.lstm(torch.cat([history.float(), ages]).permute(1, 2, 0))
         return states[-1:].permute(2, 0, 1)

@@ -4,36 +4,36 @@ import math
 
 import numpy as np
 
-from landlang.learn.estimators.cases import Cases, sigmoid
-from landlang.learn.estimators.tree_builder import Grower
-from landlang.learn.estimators.trees import Tree, pack, total
+from landlang.learn.estimators.dataset import BinaryDataset, sigmoid
+from landlang.learn.estimators.tree_builder import TreeBuilder
+from landlang.learn.estimators.trees import Tree, pack, sum_trees
 from landlang.raster.rng import stream, uniforms
 from landlang.raster.tiled import Array
 from landlang.study.options.learners import RandomForest
 
-LEAST_CELLS = 10
+MIN_LEAF_CELLS = 10
 # How often a bootstrap draws a cell: the running total of a Poisson distribution of mean 1.
 POISSON = np.cumsum([math.exp(-1) / math.factorial(times) for times in range(6)])
 
 
-def fit(options: RandomForest, cases: Cases, key: int) -> dict[str, Array]:
-    grower = Grower(cases.x)
-    usual = np.float32(sigmoid(np.array(cases.log_odds)))
-    trees = [Tree(np.empty((0, 3), np.int32), np.array([usual]))]
-    cells, columns = np.arange(cases.weight.size), grower.useful
+def fit(options: RandomForest, dataset: BinaryDataset, key: int) -> dict[str, Array]:
+    builder = TreeBuilder(dataset.x)
+    base_rate = np.float32(sigmoid(np.array(dataset.log_odds)))
+    trees = [Tree(np.empty((0, 3), np.int32), np.array([base_rate]))]
+    cells, columns = np.arange(dataset.weight.size), builder.varying
     for index in range(options.trees if columns.size else 0):
         draws = np.searchsorted(POISSON, uniforms(stream(key, "rows", index), cells))
-        weight = cases.weight * draws
+        weight = dataset.weight * draws
         # The ridge pulls each leaf a little towards the usual rate, so no chance is 0 or 1.
-        tree = grower.grow(
+        tree = builder.grow(
             np.flatnonzero(draws),
             columns,
-            weight * (cases.happened - usual),
+            weight * (dataset.positive - base_rate),
             weight,
             leaves=options.leaves,
-            least_mass=LEAST_CELLS,
+            min_hessian=MIN_LEAF_CELLS,
             ridge=1,
-            tried=options.features or max(columns.size**-0.5, 1 / 3),
+            column_share=options.features or max(columns.size**-0.5, 1 / 3),
             key=int(stream(key, "columns", index)),
         )
         trees.append(Tree(tree.splits, tree.values / np.float32(options.trees)))
@@ -41,5 +41,5 @@ def fit(options: RandomForest, cases: Cases, key: int) -> dict[str, Array]:
 
 
 def log_odds(arrays: dict[str, Array], x: Array, columns: Array, levels: Array) -> Array:
-    chance = np.clip(total(arrays, x, columns), 1e-6, 1 - 1e-6)
+    chance = np.clip(sum_trees(arrays, x, columns), 1e-6, 1 - 1e-6)
     return np.log(chance / (1 - chance))

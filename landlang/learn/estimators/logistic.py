@@ -2,31 +2,31 @@
 
 import numpy as np
 
-from landlang.learn.estimators.cases import Cases, numbers, sigmoid
+from landlang.learn.estimators.dataset import BinaryDataset, decode_bytes, sigmoid
 from landlang.raster.kernel import kernel
 from landlang.raster.tiled import Array
 from landlang.study.options.learners import Logistic
 
 
-def fit(options: Logistic, cases: Cases, key: int) -> dict[str, Array]:
+def fit(options: Logistic, dataset: BinaryDataset, key: int) -> dict[str, Array]:
     slopes, _ = regress(
-        numbers(cases.x, cases.levels), cases.happened, cases.weight, options.penalty
+        decode_bytes(dataset.x, dataset.levels), dataset.positive, dataset.weight, options.penalty
     )
     return {"slopes": slopes.astype(np.float32)}
 
 
 def log_odds(arrays: dict[str, Array], x: Array, columns: Array, levels: Array) -> Array:
     slopes = arrays["slopes"]
-    return _looked_up(x[columns], levels[columns] * slopes[1:, None]) + slopes[0]
+    return _sum_terms(x[columns], levels[columns] * slopes[1:, None]) + slopes[0]
 
 
-def regress(values: Array, happened: Array, weight: Array, penalty: float) -> tuple[Array, Array]:
+def regress(values: Array, positive: Array, weight: Array, penalty: float) -> tuple[Array, Array]:
     """The intercept and a slope for each row of `values`, and their information matrix."""
     centre = values.mean(axis=1, keepdims=True)
     design = np.vstack([np.ones((1, weight.size), values.dtype), values - centre])
     ridge = np.full(len(design), penalty)
     ridge[0] = 1e-9
-    sign = np.where(happened, -1, 1).astype(values.dtype)
+    sign = np.where(positive, -1, 1).astype(values.dtype)
 
     def cost(slopes: Array) -> tuple[float, Array]:
         score = slopes.astype(values.dtype) @ design
@@ -34,27 +34,27 @@ def regress(values: Array, happened: Array, weight: Array, penalty: float) -> tu
         return float((weight * loss).sum(dtype=float) + ridge @ slopes**2 / 2), score
 
     slopes = np.zeros(len(design))
-    slopes[0] = np.log(weight[happened].sum() / weight[~happened].sum())
+    slopes[0] = np.log(weight[positive].sum() / weight[~positive].sum())
     loss, score = cost(slopes)
     for _ in range(30):
         chance = sigmoid(score)
         scaled = design * np.sqrt(weight * chance * (1 - chance))
         information = scaled @ scaled.T + np.diag(ridge)
-        gradient = design @ (weight * (happened - chance)) - ridge * slopes
+        gradient = design @ (weight * (positive - chance)) - ridge * slopes
         step = np.linalg.lstsq(information, gradient)[0]
         if gradient @ step < 1e-5 * loss:
             slopes += step
             break
-        while (trial := cost(slopes + step))[0] > loss and np.abs(step).max() > 1e-6:
+        while (candidate := cost(slopes + step))[0] > loss and np.abs(step).max() > 1e-6:
             step /= 2
         slopes += step
-        loss, score = trial
+        loss, score = candidate
     slopes[0] -= slopes[1:] @ centre[:, 0]
     return slopes, information
 
 
 @kernel
-def _looked_up(x: Array, terms: Array) -> Array:
+def _sum_terms(x: Array, terms: Array) -> Array:
     out = np.zeros(x.shape[1], np.float32)
     for c in range(len(x)):
         codes, term = x[c], terms[c]

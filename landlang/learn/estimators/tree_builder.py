@@ -13,7 +13,7 @@ from landlang.raster.tiled import Array
 BINS = 32
 
 
-class Grower:
+class TreeBuilder:
     """Grows trees on the cells of `x`, which is uint8 [column, cell]."""
 
     def __init__(self, x: Array) -> None:
@@ -24,30 +24,30 @@ class Grower:
             self.thresholds[index, : cuts.size] = cuts
             bins[index] = np.searchsorted(cuts, np.arange(256)).astype(np.uint8).take(column)
         self.bins = np.ascontiguousarray(bins.T)
-        self.useful = np.flatnonzero(self.thresholds[:, 0] < 255)
+        self.varying = np.flatnonzero(self.thresholds[:, 0] < 255)
 
     def grow(
         self,
         rows: Array,
         columns: Array,
-        pull: Array,
-        mass: Array,
+        gradient: Array,
+        hessian: Array,
         *,
         leaves: int,
-        least_mass: float,
+        min_hessian: float,
         ridge: float,
-        tried: float = 1.0,
+        column_share: float = 1.0,
         key: int = 0,
     ) -> Tree:
         """A leaf's value is its rows' `pull` over their `mass` plus `ridge`.
 
         Each leaf tries a random share, `tried`, of the columns.
         """
-        moments = np.empty(pull.size, np.complex64)
-        moments.real, moments.imag = pull, mass
+        derivatives = np.empty(gradient.size, np.complex64)
+        derivatives.real, derivatives.imag = gradient, hessian
         splits, values = _grow(
-            self.bins, rows.astype(np.uint32), columns.astype(np.uint32), moments,
-            leaves, float(least_mass), float(ridge), float(tried), np.uint64(key),
+            self.bins, rows.astype(np.uint32), columns.astype(np.uint32), derivatives,
+            leaves, float(min_hessian), float(ridge), float(column_share), np.uint64(key),
         )  # fmt: skip
         splits[:, 2] = self.thresholds[splits[:, 1], splits[:, 2]]
         return Tree(splits, values)
@@ -65,15 +65,20 @@ def _cuts(counts: Array) -> Array:
 
 @kernel
 def _best_split(
-    histogram: Array, least_mass: float, ridge: float, tried: float, key: np.uint64, leaf: int
+    histogram: Array,
+    min_hessian: float,
+    ridge: float,
+    column_share: float,
+    key: np.uint64,
+    leaf: int,
 ) -> tuple[float, int, int]:
-    whole = 0j
+    total = 0j
     for b in range(BINS):
-        whole += histogram[0, b]
-    unsplit = whole.real**2 / (whole.imag + ridge)
+        total += histogram[0, b]
+    unsplit = total.real**2 / (total.imag + ridge)
     best, column, cut = 1e-6 * unsplit + 1e-9, -1, 0
     count = len(histogram)
-    wanted = max(1, round(tried * count))
+    wanted = max(1, round(column_share * count))
     for c in range(count):
         if uniform(key, leaf * count + c) * (count - c) >= wanted:
             continue
@@ -81,10 +86,10 @@ def _best_split(
         left = 0j
         for b in range(BINS - 1):
             left += histogram[c, b]
-            right = whole - left
-            if right.imag < least_mass:
+            right = total - left
+            if right.imag < min_hessian:
                 break
-            if left.imag >= least_mass:
+            if left.imag >= min_hessian:
                 gain = left.real**2 / (left.imag + ridge) + right.real**2 / (right.imag + ridge)
                 if gain - unsplit > best:
                     best, column, cut = gain - unsplit, c, b
@@ -96,11 +101,11 @@ def _grow(
     bins: Array,
     rows: Array,
     columns: Array,
-    moments: Array,
+    derivatives: Array,
     leaves: int,
-    least_mass: float,
+    min_hessian: float,
     ridge: float,
-    tried: float,
+    column_share: float,
     key: np.uint64,
 ) -> tuple[Array, Array]:
     """`moments` holds pull and mass as one complex number, so that one addition sums both."""
@@ -117,9 +122,9 @@ def _grow(
         small = new if spans[new, 1] - spans[new, 0] <= spans[old, 1] - spans[old, 0] else old
         summed = histograms[new]
         for row in rows[spans[small, 0] : spans[small, 1]]:
-            cell, moment = bins[row], moments[row]
+            cell, pair = bins[row], derivatives[row]
             for c in range(columns.size):
-                summed[c, cell[columns[c]]] += moment
+                summed[c, cell[columns[c]]] += pair
         for c in range(columns.size if new else 0):
             for b in range(BINS):
                 part, rest = summed[c, b], histograms[old, c, b] - summed[c, b]
@@ -129,7 +134,7 @@ def _grow(
             break
         for leaf in (old, new):
             gains[leaf], best[leaf, 0], best[leaf, 1] = _best_split(
-                histograms[leaf], least_mass, ridge, tried, key, 2 * new + (leaf == new)
+                histograms[leaf], min_hessian, ridge, column_share, key, 2 * new + (leaf == new)
             )
         for leaf in range(new + 1):
             old = leaf if gains[leaf] > gains[old] else old
@@ -148,8 +153,8 @@ def _grow(
         spans[new, 0], spans[new, 1], spans[old, 1] = stay, spans[old, 1], stay
     values = np.empty(new + 1, np.float32)
     for leaf in range(new + 1):
-        whole = 0j
+        total = 0j
         for b in range(BINS):
-            whole += histograms[leaf, 0, b]
-        values[leaf] = whole.real / (whole.imag + ridge)
+            total += histograms[leaf, 0, b]
+        values[leaf] = total.real / (total.imag + ridge)
     return splits[:new].copy(), values

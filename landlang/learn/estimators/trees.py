@@ -30,7 +30,7 @@ def pack(trees: Sequence[Tree]) -> dict[str, Array]:
     }
 
 
-def total(packed: dict[str, Array], x: Array, columns: Array | None = None) -> Array:
+def sum_trees(packed: dict[str, Array], x: Array, columns: Array | None = None) -> Array:
     """The sum of the trees' values for each cell of `x`, which is uint8 [column, cell].
 
     `columns` says which of x's are the trees' own, if not all are.
@@ -38,7 +38,7 @@ def total(packed: dict[str, Array], x: Array, columns: Array | None = None) -> A
     out = np.zeros(x.shape[1], np.float32)
     columns = np.arange(len(x)) if columns is None else columns
     x = np.ascontiguousarray(x)
-    _add(packed["sizes"], packed["splits"], packed["values"], columns, x, out)
+    _add_trees(packed["sizes"], packed["splits"], packed["values"], columns, x, out)
     return out
 
 
@@ -51,12 +51,14 @@ def _split(splits: Array, first: np.int64, s: int, size: int) -> tuple[Any, Any,
 
 
 @kernel
-def _moved(leaf: np.uint8, byte: np.uint8, split: tuple[Any, Any, Any, Any]) -> np.uint8:
+def _apply_split(leaf: np.uint8, byte: np.uint8, split: tuple[Any, Any, Any, Any]) -> np.uint8:
     return np.uint8(leaf + split[3] * np.uint8((leaf == split[1]) & (byte > split[2])))
 
 
 @kernel
-def _add(sizes: Array, splits: Array, values: Array, columns: Array, x: Array, out: Array) -> None:
+def _add_trees(
+    sizes: Array, splits: Array, values: Array, columns: Array, x: Array, out: Array
+) -> None:
     leaves = np.zeros(BLOCK, np.uint8)
     for start in range(0, out.size, BLOCK):
         sums = out[start : start + BLOCK]
@@ -70,11 +72,11 @@ def _add(sizes: Array, splits: Array, values: Array, columns: Array, x: Array, o
                 xa, xb = x[columns[a[0]], start:], x[columns[b[0]], start:]
                 xc, xd = x[columns[c[0]], start:], x[columns[d[0]], start:]
                 for i in range(sums.size):
-                    leaf = _moved(_moved(leaves[i], xa[i], a), xb[i], b)
-                    leaves[i] = _moved(_moved(leaf, xc[i], c), xd[i], d)
-            own = values[first + tree :]
+                    leaf = _apply_split(_apply_split(leaves[i], xa[i], a), xb[i], b)
+                    leaves[i] = _apply_split(_apply_split(leaf, xc[i], c), xd[i], d)
+            leaf_values = values[first + tree :]
             for i in range(sums.size):
-                sums[i] += own[leaves[i]]
+                sums[i] += leaf_values[leaves[i]]
             for i in range(sums.size):
                 leaves[i] = 0
             first += size

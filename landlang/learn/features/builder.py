@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from landlang.learn.features.columns import ANY, Column, Mask
-from landlang.learn.features.driver_coding import Coding
-from landlang.learn.features.neighbourhood import Around
+from landlang.learn.features.columns import ANY, Column, MaskName
+from landlang.learn.features.driver_coding import DriverCoding
+from landlang.learn.features.neighbourhood import Neighbourhood
 from landlang.learn.features.relief import relief
 from landlang.learn.inputs import Scene
 from landlang.raster.tiled import Array, Tile, TiledRaster
@@ -22,9 +22,9 @@ class Features:
     radii: tuple[int, ...]
     distances: bool
     history: bool
-    drivers: tuple[Coding, ...]
+    drivers: tuple[DriverCoding, ...]
     texture: bool = False
-    pace: bool = False
+    gain_rate: bool = False
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -32,7 +32,7 @@ class Features:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Features":
         drivers = tuple(
-            Coding(d["name"], tuple(d["edges"]), tuple(d["levels"]), tuple(d["categories"]))
+            DriverCoding(d["name"], tuple(d["edges"]), tuple(d["levels"]), tuple(d["categories"]))
             for d in data["drivers"]
         )
         return cls(**{**data, "radii": tuple(data["radii"]), "drivers": drivers})
@@ -57,22 +57,22 @@ class Features:
         yield from (Column("share", "now", k, radius) for radius in self.radii)
         if self.distances:
             yield Column("distance", "now", k)
-        if self.pace or self.history:
-            yield Column("pace", subject=k)
+        if self.gain_rate or self.history:
+            yield Column("gain_rate", subject=k)
         if self.history:
-            yield Column("was", subject=k)
+            yield Column("earlier_class", subject=k)
             yield from (Column("share", "gained", k, radius) for radius in self.radii[1::2])
 
     def _of_any_class(self) -> Iterator[Column]:
-        masks: list[Mask] = ["edge"] if self.texture else []
+        masks: list[MaskName] = ["edge"] if self.texture else []
         for mask in [*masks, "changed", "ever_changed"] if self.history else masks:
             yield from (Column("share", mask, ANY, radius) for radius in self.radii)
             if self.distances:
                 yield Column("distance", mask)
         if self.history:
-            yield Column("dated")
+            yield Column("has_history")
 
-    def group(self, column: Column) -> str:
+    def contribution_name(self, column: Column) -> str:
         """What the report credits a column's contribution to."""
         if column.kind in ("relief", "roughness"):
             return "relief of drivers"
@@ -100,28 +100,28 @@ class Features:
         """
         out = np.empty((len(self.columns), cells.size), np.uint8)
         shared = {} if scene.shared is None else scene.shared
-        missing: dict[Coding | None, dict[Column, Array]] = defaultdict(dict)
+        missing: dict[DriverCoding | None, dict[Column, Array]] = defaultdict(dict)
         for column, row in zip(self.columns, out, strict=True):
             coding = self.drivers[column.subject] if column.of_driver else None
             if (column, coding) in shared:
                 row[:] = shared[column, coding]
             else:
                 missing[coding][column] = shared[column, coding] = row
-        planes = {driver.name: driver.plane for driver in scene.drivers}
+        rasters = {driver.name: driver.plane for driver in scene.drivers}
         for coding, rows in missing.items():
             if coding is not None:
-                _fill_driver(coding, planes[coding.name], tile, cells, rows)
+                _fill_driver(coding, rasters[coding.name], tile, cells, rows)
             else:
-                around = Around(scene, tile, cells, self.radii)
+                neighbourhood = Neighbourhood(scene, tile, cells, self.radii)
                 for column, row in rows.items():
-                    around.fill(column, row)
+                    neighbourhood.fill(column, row)
         return out
 
 
 def _fill_driver(
-    coding: Coding, plane: TiledRaster, tile: Tile, cells: Array, rows: dict[Column, Array]
+    coding: DriverCoding, raster: TiledRaster, tile: Tile, cells: Array, rows: dict[Column, Array]
 ) -> None:
-    values = plane.get(tile).take(cells)
+    values = raster.get(tile).take(cells)
     for column, row in rows.items():
         if column.kind == "driver":
             coding.encode(values, row)
@@ -129,5 +129,5 @@ def _fill_driver(
             row[:] = (values == coding.categories[column.size]) * np.uint8(255)
         elif column.kind == "relief":
             row[:], rows[column._replace(kind="roughness")][:] = relief(
-                plane, tile, cells, coding.spread
+                raster, tile, cells, coding.spread
             )

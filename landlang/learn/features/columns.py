@@ -4,18 +4,18 @@ from typing import Literal, NamedTuple
 
 ANY = -1
 
-Kind = Literal[
+ColumnKind = Literal[
     "driver",  # a driver's quantile
     "category",  # whether a categorical driver has one code
     "relief",  # how far a driver stands above its values a few cells away
     "roughness",  # how fast a driver varies from cell to cell
     "share",  # of a window that lies in a mask
     "distance",  # to a mask
-    "dated",  # whether there is an earlier map
-    "was",  # whether the cell had a class on earlier maps
-    "pace",  # the share of the other land nearby that a class took in the last interval
+    "has_history",  # whether there is an earlier map
+    "earlier_class",  # whether the cell had a class on earlier maps
+    "gain_rate",  # the share of the other land nearby that a class took in the last interval
 ]
-Mask = Literal[
+MaskName = Literal[
     "",
     "now",  # has the class
     "edge",  # touches another class
@@ -26,8 +26,8 @@ Mask = Literal[
 
 
 class Column(NamedTuple):
-    kind: Kind
-    mask: Mask = ""
+    kind: ColumnKind
+    mask: MaskName = ""
     subject: int = ANY  # a class, or a driver's place in the list
     size: int = 0  # a window's radius, or a category's place in its driver
 

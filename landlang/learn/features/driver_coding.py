@@ -9,11 +9,11 @@ from landlang.raster.kernel import kernel
 from landlang.raster.tiled import Array
 
 # Categories beyond the commonest are told apart only by the order of their codes.
-MOST_CATEGORIES = 32
+MAX_CATEGORIES = 32
 
 
 @dataclass(frozen=True)
-class Coding:
+class DriverCoding:
     """Byte 0 is an unknown value; bytes from 1 are the quantiles of the sampled values."""
 
     name: str
@@ -22,12 +22,12 @@ class Coding:
     categories: tuple[float, ...] = ()
 
     @classmethod
-    def of(cls, name: str, values: Array, categorical: bool) -> "Coding":
+    def of(cls, name: str, values: Array, categorical: bool) -> "DriverCoding":
         values = np.sort(values[np.isfinite(values)])
         codes, counts = np.unique(values, return_counts=True)
         if codes.size < 2:
             return cls(name, (), ())
-        commonest = np.sort(codes[np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]])
+        commonest = np.sort(codes[np.argsort(-counts, kind="stable")[:MAX_CATEGORIES]])
         categories = tuple(commonest.tolist()) if categorical else ()
         if len(categories) == codes.size:
             return cls(name, (), (), categories)
@@ -36,9 +36,9 @@ class Coding:
         starts = np.searchsorted(values, codes)
         # A stray value, such as an untagged -9999, must not flatten all the others.
         low, high = np.quantile(values.astype(float), [0.005, 0.995])
-        usual = np.clip(values.astype(float), low, high) if low < high else values.astype(float)
-        means = np.add.reduceat(usual, starts) / np.diff(starts, append=values.size)
-        levels = (means - usual.mean()) / usual.std() * (not categorical)
+        clipped = np.clip(values.astype(float), low, high) if low < high else values.astype(float)
+        means = np.add.reduceat(clipped, starts) / np.diff(starts, append=values.size)
+        levels = (means - clipped.mean()) / clipped.std() * (not categorical)
         return cls(name, tuple(codes[1:].tolist()), tuple(levels.tolist()), categories)
 
     @property

@@ -9,11 +9,11 @@ from landlang.raster.tiled import Array, Tile, TiledRaster
 SPAN = 5
 
 
-def relief(plane: TiledRaster, tile: Tile, cells: Array, scale: float) -> Array:
+def relief(raster: TiledRaster, tile: Tile, cells: Array, scale: float) -> Array:
     """uint8 [(relief, roughness), cell]. `scale` is the driver's usual spread."""
-    places = cells + cells // tile.width * (2 * SPAN) + SPAN * (tile.width + 2 * SPAN + 1)
-    values = plane.around(tile, SPAN)
-    rise, rough = _differences(values.ravel(), places.astype(np.uint32), values.shape[1])
+    positions = cells + cells // tile.width * (2 * SPAN) + SPAN * (tile.width + 2 * SPAN + 1)
+    values = raster.around(tile, SPAN)
+    rise, rough = _differences(values.ravel(), positions.astype(np.uint32), values.shape[1])
     return np.stack([128 + _magnitude(rise, scale) * np.sign(rise), 2 * _magnitude(rough, scale)])
 
 
@@ -24,16 +24,16 @@ def _magnitude(difference: Array, scale: float) -> Array:
 
 
 @kernel
-def _differences(values: Array, places: Array, width: int) -> tuple[Array, Array]:
+def _differences(values: Array, positions: Array, width: int) -> tuple[Array, Array]:
     """Unknown values make no difference."""
-    rise, rough = np.empty(places.size, np.float32), np.empty(places.size, np.float32)
+    rise, rough = np.empty(positions.size, np.float32), np.empty(positions.size, np.float32)
     zero, steps = np.float32(0), (np.uint32(1), np.uint32(width))
-    for i in range(places.size):
-        at = places[i]
+    for i in range(positions.size):
+        at = positions[i]
         far, near = zero, zero
         for step in steps:
-            leap = np.uint32(step * SPAN)
-            for other in (values[at - leap], values[at + leap]):
+            far_step = np.uint32(step * SPAN)
+            for other in (values[at - far_step], values[at + far_step]):
                 far += values[at] - other if np.isfinite(values[at] - other) else zero
             for other in (values[at - step], values[at + step]):
                 near += abs(values[at] - other) if np.isfinite(values[at] - other) else zero

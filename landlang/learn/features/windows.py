@@ -24,7 +24,7 @@ def summed_area(mask: Array) -> Array:
 
 
 @kernel
-def neighbours(table: Array, stride: int, radius: int, corners: Array) -> Array:
+def window_counts(table: Array, stride: int, radius: int, corners: Array) -> Array:
     """The true cells in the square around each cell, given by its top-left corner in `table`."""
     out = np.empty(corners.size, np.uint16)
     back = np.uint32(radius * stride + radius)
@@ -46,11 +46,11 @@ def share_codes(counts: Array, own: Array, land: Array, out: Array) -> None:
 
 
 @kernel
-def squared_distances(mask: Array, halo: int, reach: int) -> Array:
+def squared_distances(mask: Array, halo: int, max_distance: int) -> Array:
     """Exact squared distances in cells to the nearest true cell, up to `reach` squared."""
     rows, cols = mask.shape
     height, width = rows - 2 * halo, cols - 2 * halo
-    far, one = np.uint16(reach), np.uint16(1)
+    far, one = np.uint16(max_distance), np.uint16(1)
     gaps = np.empty((rows + 1, cols), np.uint16)
     gaps[0] = far
     for row in range(rows):
@@ -70,7 +70,7 @@ def squared_distances(mask: Array, halo: int, reach: int) -> Array:
         middle = squares[halo:]
         for col in range(width):
             best[col] = middle[col]
-        for shift in range(1, reach):
+        for shift in range(1, max_distance):
             left, right = squares[halo - shift :], squares[halo + shift :]
             extra = np.uint16(shift * shift)
             for col in range(width):

@@ -13,15 +13,15 @@ from landlang.raster.tiled import Array, Tile
 from landlang.tasks.context import Context
 
 # Larger maps are sampled from this many tiles, shared among the intervals.
-MOST_TILES = 400
+MAX_TILES = 400
 # Cells that kept their class, for each cell that left it, up to a multiple of the limit.
-STAYERS = 12
-MOST_STAYERS = 3
+UNCHANGED_RATIO = 12
+MAX_UNCHANGED = 3
 # All strata together hold at most this many times the limit of one.
-STRATA = 30
+MAX_TOTAL = 30
 
 
-class Spot(NamedTuple):
+class TileSample(NamedTuple):
     """The sampled cells of one tile in one interval."""
 
     interval: int
@@ -33,7 +33,7 @@ class Spot(NamedTuple):
 class Sample:
     """The arrays have a row for each cell of `spots`, in order."""
 
-    spots: list[Spot]
+    tile_samples: list[TileSample]
     interval: Array
     source: Array
     outcome: Array
@@ -42,15 +42,15 @@ class Sample:
     col: Array
 
 
-def draw(
-    intervals: Sequence[Interval], limit: int, seed: int, context: Context, tiles: int = MOST_TILES
+def draw_sample(
+    intervals: Sequence[Interval], limit: int, seed: int, context: Context, tiles: int = MAX_TILES
 ) -> Sample:
     """At most about `limit` cells of each conversion, and more of those that stayed."""
     classes = intervals[0].before.classes
     work = [
         (index, tile)
         for index, interval in enumerate(intervals)
-        for tile in _some(interval.after.tiles(), max(tiles // len(intervals), 16), seed)
+        for tile in _spaced_tiles(interval.after.tiles(), max(tiles // len(intervals), 16), seed)
     ]
 
     def maps(index: int, tile: Tile) -> tuple[Array, Array]:
@@ -58,31 +58,31 @@ def draw(
         return interval.before.current.get(tile).ravel(), interval.after.get(tile).ravel()
 
     counts = np.zeros((len(intervals), classes, classes))
-    tallies = context.map(lambda item: _tally(*maps(*item), classes), work)
+    tallies = context.map(lambda item: _count_transitions(*maps(*item), classes), work)
     for (index, _), tally in zip(work, tallies, strict=True):
         counts[index] += tally
     rates = _rates(counts, limit)
 
-    def choose(item: tuple[int, Tile]) -> tuple[Spot, Array, Array]:
+    def choose(item: tuple[int, Tile]) -> tuple[TileSample, Array, Array]:
         index, tile = item
         before, after = maps(index, tile)
         key = stream(seed, "sample", intervals[index].before.year, tile.row, tile.col)
         cells = _choose(before, after, rates[index], key)
-        return Spot(index, tile, cells), before[cells], after[cells]
+        return TileSample(index, tile, cells), before[cells], after[cells]
 
     chosen = [found for found in context.map(choose, work) if found[0].cells.size]
-    spots = [spot for spot, _, _ in chosen]
-    interval = _joined([np.full(spot.cells.size, spot.interval) for spot in spots])
-    source = _joined([before for _, before, _ in chosen])
-    outcome = _joined([after for _, _, after in chosen])
+    tile_samples = [part for part, _, _ in chosen]
+    interval = _concatenate([np.full(part.cells.size, part.interval) for part in tile_samples])
+    source = _concatenate([before for _, before, _ in chosen])
+    outcome = _concatenate([after for _, _, after in chosen])
     return Sample(
-        spots,
+        tile_samples,
         interval,
         source,
         outcome,
         1 / rates[interval, source, outcome],
-        _joined([spot.tile.row + spot.cells // spot.tile.width for spot in spots]),
-        _joined([spot.tile.col + spot.cells % spot.tile.width for spot in spots]),
+        _concatenate([part.tile.row + part.cells // part.tile.width for part in tile_samples]),
+        _concatenate([part.tile.col + part.cells % part.tile.width for part in tile_samples]),
     )
 
 
@@ -90,12 +90,12 @@ def driver_values(intervals: Sequence[Interval], sample: Sample, context: Contex
     """float32 [driver, cell]."""
     count = len(intervals[0].before.drivers)
 
-    def read(spot: Spot) -> Array:
-        drivers = intervals[spot.interval].before.drivers
-        values = [driver.plane.get(spot.tile).take(spot.cells) for driver in drivers]
-        return np.array(values, np.float32).reshape(count, spot.cells.size)
+    def read(part: TileSample) -> Array:
+        drivers = intervals[part.interval].before.drivers
+        values = [driver.plane.get(part.tile).take(part.cells) for driver in drivers]
+        return np.array(values, np.float32).reshape(count, part.cells.size)
 
-    return np.hstack([np.empty((count, 0), np.float32), *context.map(read, sample.spots)])
+    return np.hstack([np.empty((count, 0), np.float32), *context.map(read, sample.tile_samples)])
 
 
 def recency(age: Array) -> Array:
@@ -112,21 +112,21 @@ def thin(weights: Array, count: float, key: np.uint64) -> tuple[Array, Array]:
     return kept, weights[kept] / chance[kept]
 
 
-def in_blocks(sample: Sample, side: int, share: float, key: np.uint64) -> Array:
+def in_random_blocks(sample: Sample, side: int, share: float, key: np.uint64) -> Array:
     """Which rows lie in a random `share` of the squares of `side` cells."""
     return uniforms(key, ((sample.row // side) << 32) + sample.col // side) < share
 
 
-def _joined(parts: list[Array]) -> Array:
+def _concatenate(parts: list[Array]) -> Array:
     return np.concatenate([np.empty(0, np.int64), *parts])
 
 
-def _some(tiles: list[Tile], most: int, seed: int) -> list[Tile]:
+def _spaced_tiles(tiles: list[Tile], limit: int, seed: int) -> list[Tile]:
     """Evenly spaced tiles from a random start."""
-    if len(tiles) <= most:
+    if len(tiles) <= limit:
         return tiles
     start = uniforms(stream(seed, "tiles"), np.arange(1))[0]
-    return [tiles[int((start + i) * len(tiles) / most)] for i in range(most)]
+    return [tiles[int((start + i) * len(tiles) / limit)] for i in range(limit)]
 
 
 def _rates(counts: Array, limit: float) -> Array:
@@ -137,15 +137,15 @@ def _rates(counts: Array, limit: float) -> Array:
     while True:
         wanted = np.minimum(counts, each[:, None])
         wanted[:, diagonal, diagonal] = 0
-        stayers = np.clip(STAYERS * wanted.sum(axis=2), each / 4, MOST_STAYERS * each)
-        wanted[:, diagonal, diagonal] = np.minimum(counts[:, diagonal, diagonal], stayers)
-        if wanted.sum() <= STRATA * limit:
+        unchanged = np.clip(UNCHANGED_RATIO * wanted.sum(axis=2), each / 4, MAX_UNCHANGED * each)
+        wanted[:, diagonal, diagonal] = np.minimum(counts[:, diagonal, diagonal], unchanged)
+        if wanted.sum() <= MAX_TOTAL * limit:
             return wanted / np.maximum(counts, 1)
         each *= 0.9
 
 
 @kernel
-def _tally(before: Array, after: Array, classes: int) -> Array:
+def _count_transitions(before: Array, after: Array, classes: int) -> Array:
     counts = np.zeros((classes, classes), np.int64)
     for i in range(before.size):
         if before[i] < classes and after[i] < classes:

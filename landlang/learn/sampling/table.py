@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from landlang.learn.estimators.cases import Cases
+from landlang.learn.estimators.dataset import BinaryDataset
 from landlang.learn.features.builder import Features
 from landlang.learn.features.columns import ANY
-from landlang.learn.features.driver_coding import Coding
+from landlang.learn.features.driver_coding import DriverCoding
 from landlang.learn.inputs import Training
 from landlang.learn.sampling.stratified import (
-    MOST_STAYERS,
-    STAYERS,
+    MAX_UNCHANGED,
+    UNCHANGED_RATIO,
     Sample,
-    Spot,
-    draw,
+    TileSample,
+    draw_sample,
     driver_values,
     recency,
     thin,
@@ -26,7 +26,7 @@ from landlang.study.options.learners import Tabular
 from landlang.tasks.context import Context
 
 # The fewest cells where a thing did not happen.
-FEWEST_CONTROLS = 3000
+MIN_NEGATIVES = 3000
 
 
 class BinaryTarget(NamedTuple):
@@ -43,46 +43,53 @@ class SampleTable:
     x: Array  # uint8 [column, cell]
     presence: bool  # whether the cells that already have a class count as cases of it
 
-    def concerned(self, question: BinaryTarget) -> Array:
-        if question.source != ANY:
-            return self.sample.source == question.source
-        return (self.sample.source != question.target) | self.presence
+    def eligible(self, binary_target: BinaryTarget) -> Array:
+        if binary_target.source != ANY:
+            return self.sample.source == binary_target.source
+        return (self.sample.source != binary_target.target) | self.presence
 
-    def cases(
-        self, question: BinaryTarget, columns: Array, usable: Array, limit: int, key: int
-    ) -> Cases | None:
+    def dataset(
+        self, binary_target: BinaryTarget, columns: Array, usable: Array, limit: int, key: int
+    ) -> BinaryDataset | None:
         """None unless the thing happened in some cells and not in others.
 
         Every interval is given the same odds, so that an estimator learns where a conversion
         happens and not when.
         """
-        sample, asked = self.sample, self.concerned(question) & usable
-        happened = sample.outcome == question.target
-        sides = [
-            (np.flatnonzero(asked & then & happened), np.flatnonzero(asked & then & ~happened))
-            for then in (sample.interval == index for index in np.unique(sample.interval[asked]))
+        sample, candidates = self.sample, self.eligible(binary_target) & usable
+        positive = sample.outcome == binary_target.target
+        by_interval = [
+            (
+                np.flatnonzero(candidates & in_interval & positive),
+                np.flatnonzero(candidates & in_interval & ~positive),
+            )
+            for in_interval in (
+                sample.interval == index for index in np.unique(sample.interval[candidates])
+            )
         ]
-        sides = [(yes, no) for yes, no in sides if yes.size and no.size]
-        if not sides:
+        by_interval = [(yes, no) for yes, no in by_interval if yes.size and no.size]
+        if not by_interval:
             return None
-        indices = sample.interval[[yes[0] for yes, _ in sides]]
+        indices = sample.interval[[yes[0] for yes, _ in by_interval]]
         counts = recency(indices[-1] - indices)
-        sizes = np.minimum([yes.size for yes, _ in sides], limit / counts.sum()) * counts
-        controls = min(max(STAYERS * sizes.sum(), FEWEST_CONTROLS), MOST_STAYERS * limit)
-        ratio = min(controls, sum(no.size for _, no in sides)) / sizes.sum()
+        sizes = np.minimum([yes.size for yes, _ in by_interval], limit / counts.sum()) * counts
+        negatives = min(max(UNCHANGED_RATIO * sizes.sum(), MIN_NEGATIVES), MAX_UNCHANGED * limit)
+        ratio = min(negatives, sum(no.size for _, no in by_interval)) / sizes.sum()
         rows, weights = [], []
-        for index, (size, pair) in enumerate(zip(sizes, sides, strict=True)):
-            for side, count in zip(pair, (size, ratio * size), strict=True):
-                kept, weight = thin(sample.weight[side], max(count, 30), stream(key, index, count))
-                rows.append(side[kept])
+        for index, (size, pair) in enumerate(zip(sizes, by_interval, strict=True)):
+            for subset, count in zip(pair, (size, ratio * size), strict=True):
+                kept, weight = thin(
+                    sample.weight[subset], max(count, 30), stream(key, index, count)
+                )
+                rows.append(subset[kept])
                 weights.append(weight * (count / weight.sum()))
         chosen = np.concatenate(rows)
-        return Cases(
+        return BinaryDataset(
             np.stack([self.x[column].take(chosen) for column in columns])
             if columns.size
             else np.empty((0, chosen.size), np.uint8),
             self.features.levels[columns],
-            happened[chosen],
+            positive[chosen],
             np.concatenate(weights, dtype=np.float32),
         )
 
@@ -98,7 +105,7 @@ class SampleTable:
 
 def tabulate(options: Tabular, training: Training, context: Context) -> SampleTable:
     intervals = training.intervals[-1:] if options.learn == "presence" else training.intervals
-    sample = draw(intervals, options.samples, training.seed, context)
+    sample = draw_sample(intervals, options.samples, training.seed, context)
     latest = intervals[-1].before
     values = driver_values(intervals, sample, context)
     features = Features(
@@ -107,16 +114,16 @@ def tabulate(options: Tabular, training: Training, context: Context) -> SampleTa
         options.distances,
         options.history and len(latest.maps) > 1,
         tuple(
-            Coding.of(driver.name, row, driver.categorical)
+            DriverCoding.of(driver.name, row, driver.categorical)
             for driver, row in zip(latest.drivers, values, strict=True)
         ),
         options.texture,
         options.momentum > 0,
     )
 
-    def compute(spot: Spot) -> Array:
-        return features.compute(intervals[spot.interval].before, spot.tile, spot.cells)
+    def compute(part: TileSample) -> Array:
+        return features.compute(intervals[part.interval].before, part.tile, part.cells)
 
-    parts = context.map(compute, sample.spots, "Sampling")
+    parts = context.map(compute, sample.tile_samples, "Sampling")
     x = np.hstack([np.empty((len(features.columns), 0), np.uint8), *parts])
     return SampleTable(features, sample, x, options.learn == "presence")

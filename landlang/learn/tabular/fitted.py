@@ -6,10 +6,10 @@ from types import ModuleType
 
 import numpy as np
 
-from landlang.learn.estimators.cases import sigmoid
+from landlang.learn.estimators.dataset import sigmoid
 from landlang.learn.features.builder import Features
 from landlang.learn.features.columns import ANY, Column
-from landlang.learn.features.neighbourhood import REACH
+from landlang.learn.features.neighbourhood import MAX_DISTANCE
 from landlang.learn.inputs import Fitted, Scene
 from landlang.learn.sampling.table import BinaryTarget
 from landlang.raster.tiled import OUTSIDE, Array, Tile
@@ -18,8 +18,8 @@ from landlang.raster.tiled import OUTSIDE, Array, Tile
 BATCH = 16_000
 # A conversion with fewer cases than this is taken to follow its new class's gains as a whole. If
 # those are as few, its odds are also taken to fall in proportion to the distance from that class.
-FEWEST_CASES = 30
-FALLING = np.log(2 / (1 + REACH) ** np.linspace(0, 1, 256), dtype=np.float32)
+MIN_POSITIVES = 30
+DISTANCE_LOG_ODDS = np.log(2 / (1 + MAX_DISTANCE) ** np.linspace(0, 1, 256), dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class FittedLearner:
 
     estimator: ModuleType
     features: Features
-    answers: dict[BinaryTarget, dict[str, Array]]
+    fits: dict[BinaryTarget, dict[str, Array]]
     priors: Array  # [source, target]: the log odds on the whole map
     momentum: Array  # [class, pace byte]: added to the log odds
     presence: bool
@@ -36,8 +36,8 @@ class FittedLearner:
     def as_fitted(self, findings: dict[str, object]) -> Fitted:
         arrays = {
             f"{source} {target} {name}": array
-            for (source, target), answer in self.answers.items()
-            for name, array in answer.items()
+            for (source, target), fit in self.fits.items()
+            for name, array in fit.items()
         }
         settings = {"features": self.features.as_json(), "presence": self.presence}
         return Fitted(
@@ -46,23 +46,23 @@ class FittedLearner:
 
     @classmethod
     def from_fitted(cls, estimator: ModuleType, fitted: Fitted) -> "FittedLearner":
-        answers: dict[BinaryTarget, dict[str, Array]] = {}
+        fits: dict[BinaryTarget, dict[str, Array]] = {}
         for label, array in fitted.arrays.items():
             if " " in label:
                 source, target, name = label.split()
-                answers.setdefault(BinaryTarget(int(source), int(target)), {})[name] = array
+                fits.setdefault(BinaryTarget(int(source), int(target)), {})[name] = array
         features = Features.from_json(fitted.settings["features"])
         return cls(
             estimator,
             features,
-            answers,
+            fits,
             fitted.arrays["priors"],
             fitted.arrays["momentum"],
             fitted.settings["presence"],
         )
 
     @cached_property
-    def _places(self) -> dict[Column, int]:
+    def _column_index(self) -> dict[Column, int]:
         return {column: index for index, column in enumerate(self.features.columns)}
 
     def chances(self, x: Array, source: int) -> Array:
@@ -78,17 +78,19 @@ class FittedLearner:
             chances[source] = np.maximum(1 - chances.sum(axis=0), 1e-6)
         return chances / chances.sum(axis=0)
 
-    def _add_evidence(self, x: Array, question: BinaryTarget, log_odds: Array) -> None:
-        target = question.target
-        answer = self.answers.get(question, self.answers.get(BinaryTarget(ANY, target), {}))
-        if "columns" in answer:
-            log_odds += self.estimator.log_odds(answer, x, answer["columns"], self.features.levels)
-            log_odds -= answer["log_odds"]
-        distance = self._places.get(Column("distance", "now", target))
-        if distance is not None and (not answer or answer["cases"] < FEWEST_CASES):
-            log_odds += FALLING.take(x[distance])
-        if self.features.pace:
-            log_odds += self.momentum[target].take(x[self._places[Column("pace", subject=target)]])
+    def _add_evidence(self, x: Array, binary_target: BinaryTarget, log_odds: Array) -> None:
+        target = binary_target.target
+        fit = self.fits.get(binary_target, self.fits.get(BinaryTarget(ANY, target), {}))
+        if "columns" in fit:
+            log_odds += self.estimator.log_odds(fit, x, fit["columns"], self.features.levels)
+            log_odds -= fit["log_odds"]
+        distance = self._column_index.get(Column("distance", "now", target))
+        if distance is not None and (not fit or fit["positives"] < MIN_POSITIVES):
+            log_odds += DISTANCE_LOG_ODDS.take(x[distance])
+        if self.features.gain_rate:
+            log_odds += self.momentum[target].take(
+                x[self._column_index[Column("gain_rate", subject=target)]]
+            )
 
     def predict(self, scene: Scene, tile: Tile) -> Array:
         classes = scene.current.get(tile).ravel()

@@ -8,11 +8,11 @@ from landlang.learn.estimators import boosting, forest, logistic, perceptron
 from landlang.learn.features.builder import Features
 from landlang.learn.features.columns import ANY
 from landlang.learn.inputs import Fitted, Predictor, Training
-from landlang.learn.sampling.stratified import in_blocks
+from landlang.learn.sampling.stratified import in_random_blocks
 from landlang.learn.sampling.table import BinaryTarget, SampleTable, tabulate
-from landlang.learn.screening import passing, screen
+from landlang.learn.screening import keep_passing_drivers, screen
 from landlang.learn.tabular.findings import findings
-from landlang.learn.tabular.fitted import FEWEST_CASES, FittedLearner
+from landlang.learn.tabular.fitted import MIN_POSITIVES, FittedLearner
 from landlang.raster.rng import stream
 from landlang.raster.tiled import Array
 from landlang.study.options import learners
@@ -27,64 +27,66 @@ ESTIMATORS: dict[type[Tabular], ModuleType] = {
     learners.Mlp: perceptron,
 }
 # Squares of this side, and this share of them, are kept from the fit to judge it.
-HELD_SIDE = 8
-HELD_SHARE = 0.1
+HELD_OUT_SIDE = 8
+HELD_OUT_SHARE = 0.1
 # A sample under this size needs more of them, and is then quick to fit again as a whole.
 SMALL_SAMPLE = 60_000
-SMALL_HELD_SHARE = 0.25
+SMALL_HELD_OUT_SHARE = 0.25
 # Sampled cells of a class that are enough to say that it does not become another.
-WELL_SEEN = 1000
+MIN_SOURCE_CELLS = 1000
 
 
 def fit(options: Tabular, training: Training, context: Context) -> Fitted:
     screening = screen(training, context) if options.screen else None
     if screening is not None:
-        training = passing(training, screening)
+        training = keep_passing_drivers(training, screening)
     table = tabulate(options, training, context)
     small = table.sample.source.size < SMALL_SAMPLE
-    share = SMALL_HELD_SHARE if small else HELD_SHARE
-    held = in_blocks(table.sample, HELD_SIDE, share, stream(training.seed, "held out"))
-    answers = _answers(options, table, ~held, training.seed, context)
-    report = findings(answers, table, held, training.seed, context)
+    share = SMALL_HELD_OUT_SHARE if small else HELD_OUT_SHARE
+    held_out = in_random_blocks(
+        table.sample, HELD_OUT_SIDE, share, stream(training.seed, "held out")
+    )
+    learner = _fit_targets(options, table, ~held_out, training.seed, context)
+    report = findings(learner, table, held_out, training.seed, context)
     if small:
-        answers = _answers(options, table, np.ones_like(held), training.seed, context)
-    return answers.as_fitted(report if screening is None else {**report, "screening": screening})
+        learner = _fit_targets(options, table, np.ones_like(held_out), training.seed, context)
+    return learner.as_fitted(report if screening is None else {**report, "screening": screening})
 
 
 def predictor(options: Tabular, fitted: Fitted, context: Context) -> Predictor:
     return FittedLearner.from_fitted(ESTIMATORS[type(options)], fitted).predict
 
 
-def _answers(
+def _fit_targets(
     options: Tabular, table: SampleTable, usable: Array, seed: int, context: Context
 ) -> FittedLearner:
     estimator = ESTIMATORS[type(options)]
 
-    def answer(question: BinaryTarget) -> dict[str, Array]:
-        key, columns = int(stream(seed, *question)), _columns(table.features, question)
-        cases = table.cases(question, columns, usable, options.samples, key)
-        if cases is None or not columns.size:
+    def fit_target(binary_target: BinaryTarget) -> dict[str, Array]:
+        key, columns = int(stream(seed, *binary_target)), _columns(table.features, binary_target)
+        dataset = table.dataset(binary_target, columns, usable, options.samples, key)
+        if dataset is None or not columns.size:
             return {}
-        return estimator.fit(options, cases, key) | {
+        return estimator.fit(options, dataset, key) | {
             "columns": columns,
-            "cases": np.array([cases.happened.sum()]),
-            "log_odds": np.array([cases.log_odds], np.float32),
+            "positives": np.array([dataset.positive.sum()]),
+            "log_odds": np.array([dataset.log_odds], np.float32),
         }
 
-    questions, never = _questions(options, table)
-    found = zip(questions, context.map(answer, questions, "Fitting"), strict=True)
+    binary_targets, never = _binary_targets(options, table)
+    found = zip(binary_targets, context.map(fit_target, binary_targets, "Fitting"), strict=True)
     return FittedLearner(
         estimator,
         table.features,
-        {question: arrays for question, arrays in found if arrays}
-        | {question: {"cases": np.zeros(1, int)} for question in never},
+        {binary_target: arrays for binary_target, arrays in found if arrays}
+        | {binary_target: {"positives": np.zeros(1, int)} for binary_target in never},
         _priors(options, table.counts()),
         _momentum(options, table.counts(since=table.sample.interval.max(initial=0))),
         table.presence,
     )
 
 
-def _questions(
+def _binary_targets(
     options: Tabular, table: SampleTable
 ) -> tuple[list[BinaryTarget], list[BinaryTarget]]:
     """Those to fit, and the conversions so surely rare that distance alone may rank them."""
@@ -93,24 +95,26 @@ def _questions(
         return [BinaryTarget(ANY, target) for target in range(classes)], []
     seen = np.bincount(sample.source * classes + sample.outcome, minlength=classes**2)
     seen, others = seen.reshape(classes, classes), ~np.eye(classes, dtype=bool)
-    common = others & (seen >= FEWEST_CASES)
-    never = others & (seen == 0) & (seen.sum(axis=1) >= WELL_SEEN)[:, None] & options.distances
-    borrowed = np.flatnonzero((others & ~common & ~never).any(axis=0))
+    common = others & (seen >= MIN_POSITIVES)
+    never = (
+        others & (seen == 0) & (seen.sum(axis=1) >= MIN_SOURCE_CELLS)[:, None] & options.distances
+    )
+    rare = np.flatnonzero((others & ~common & ~never).any(axis=0))
     return (
         [BinaryTarget(*pair) for pair in np.argwhere(common).tolist()]
-        + [BinaryTarget(ANY, target) for target in borrowed.tolist()],
+        + [BinaryTarget(ANY, target) for target in rare.tolist()],
         [BinaryTarget(*pair) for pair in np.argwhere(never).tolist()],
     )
 
 
-def _columns(features: Features, question: BinaryTarget) -> Array:
+def _columns(features: Features, binary_target: BinaryTarget) -> Array:
     """Of the classes that have no part in a conversion, only the shares are read."""
     return np.flatnonzero(
         [
             (features.history or not column.of_history)
             and (
                 column.of_driver
-                or column.subject in (ANY, *question)
+                or column.subject in (ANY, *binary_target)
                 or (column.kind, column.mask) == ("share", "now")
             )
             for column in features.columns
@@ -121,20 +125,20 @@ def _columns(features: Features, question: BinaryTarget) -> Array:
 def _momentum(options: Tabular, counts: Array) -> Array:
     """[class, pace byte]: what a local pace adds to the log odds. The whole map's adds nothing."""
     others = counts * (1 - np.eye(len(counts)))
-    usual = (others.sum(axis=0) + 1) / (counts.sum() - counts.sum(axis=1) + 1)
-    pace = (np.arange(256) / 255) ** 2
-    return (options.momentum * np.log((1 + pace / usual[:, None]) / 2)).astype(np.float32)
+    map_rate = (others.sum(axis=0) + 1) / (counts.sum() - counts.sum(axis=1) + 1)
+    gain_rate = (np.arange(256) / 255) ** 2
+    return (options.momentum * np.log((1 + gain_rate / map_rate[:, None]) / 2)).astype(np.float32)
 
 
 def _priors(options: Tabular, counts: Array) -> Array:
     """The log odds of each [source, target] that sampling by strata took away."""
     totals = np.broadcast_to(counts.sum(axis=1, keepdims=True), counts.shape)
     if options.learn != "change":
-        asked = 1 - np.eye(len(counts)) * (options.learn == "expansion")
+        eligible = 1 - np.eye(len(counts)) * (options.learn == "expansion")
         counts, totals = (
-            np.broadcast_to((values * asked).sum(axis=0), counts.shape)
+            np.broadcast_to((values * eligible).sum(axis=0), counts.shape)
             for values in (counts, totals)
         )
     # Half a case keeps what was never seen possible, and no likelier than that on the whole map.
-    unseen = 0.5 * (totals + 1) / (totals.max() + 1) / len(counts)
-    return np.log((counts + unseen) / (totals - counts + 0.5)).astype(np.float32)
+    pseudo_count = 0.5 * (totals + 1) / (totals.max() + 1) / len(counts)
+    return np.log((counts + pseudo_count) / (totals - counts + 0.5)).astype(np.float32)

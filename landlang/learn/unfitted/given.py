@@ -28,10 +28,10 @@ def predictor(options: Potential, fitted: Fitted, context: Context) -> Predictor
 
     def predict(scene: Scene, tile: Tile) -> Array:
         """A class with no layer is as likely everywhere; a hole in a layer comes last."""
-        planes = {driver.name: driver.plane for driver in scene.drivers}
+        rasters = {driver.name: driver.plane for driver in scene.drivers}
         out = np.full((scene.classes, tile.height, tile.width), 1 / scene.classes, np.float32)
         for target, name in _layers(options, scene.classes).items():
-            out[target] = np.nan_to_num((planes[name].get(tile) - low) / (high - low)).clip(0, 1)
+            out[target] = np.nan_to_num((rasters[name].get(tile) - low) / (high - low)).clip(0, 1)
         return out
 
     return predict

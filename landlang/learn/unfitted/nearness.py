@@ -9,10 +9,10 @@ from landlang.study.options.learners import Nearness
 from landlang.tasks.context import Context
 
 # Cells further than this from a class are all equally unlikely to join it.
-REACH = 100
-CHANCE = (1 / (1 + np.arange(REACH**2 + 1))).astype(np.float32)
+MAX_DISTANCE = 100
+CHANCE = (1 / (1 + np.arange(MAX_DISTANCE**2 + 1))).astype(np.float32)
 # Of cells equally near, those that touch more of the class come first.
-TIES = np.linspace(0.91, 1, 10, dtype=np.float32)
+TIE_BREAK = np.linspace(0.91, 1, 10, dtype=np.float32)
 
 
 def fit(options: Nearness, training: Training, context: Context) -> Fitted:
@@ -21,14 +21,18 @@ def fit(options: Nearness, training: Training, context: Context) -> Fitted:
 
 def predictor(options: Nearness, fitted: Fitted, context: Context) -> Predictor:
     def predict(scene: Scene, tile: Tile) -> Array:
-        classes = scene.current.around(tile, REACH)
+        classes = scene.current.around(tile, MAX_DISTANCE)
         return np.stack([_chance(classes == k) for k in range(scene.classes)])
 
     return predict
 
 
 def _chance(mask: Array) -> Array:
-    near = mask[REACH - 1 : 1 - REACH, REACH - 1 : 1 - REACH].view(np.uint8)
+    near = mask[MAX_DISTANCE - 1 : 1 - MAX_DISTANCE, MAX_DISTANCE - 1 : 1 - MAX_DISTANCE].view(
+        np.uint8
+    )
     columns = near[:-2] + near[1:-1] + near[2:]
     touching = columns[:, :-2] + columns[:, 1:-1] + columns[:, 2:]
-    return CHANCE.take(squared_distances(mask, REACH, REACH)) * TIES.take(touching)
+    return CHANCE.take(squared_distances(mask, MAX_DISTANCE, MAX_DISTANCE)) * TIE_BREAK.take(
+        touching
+    )

@@ -4,27 +4,33 @@ import itertools
 
 import numpy as np
 
-from landlang.learn.deep.network import Member
+from landlang.learn.deep.network import BranchSpec
 from landlang.learn.inputs import DriverLayer, Interval, Scene, Training
 from landlang.raster.tiled import OUTSIDE, Tile, TiledRaster
 from landlang.study.options.deep import Agents, CnnTransformer, Gat, Lstm, Transformer
 
-BRIEF = {"epochs": 1, "batches": 4, "learning_rate": 0.02}
+SHORT_TRAINING = {"epochs": 1, "batches": 4, "learning_rate": 0.02}
 DRIVERS = ("height", "soil")
 SMALL = {
     "gt_landsds": [
-        Member("spatial", Gat(width=8, **BRIEF), DRIVERS),
-        Member("temporal", Transformer(over="spatial", width=8, **BRIEF), DRIVERS),
-        Member("actors", Agents(traffic=("height",), resident=("soil",), **BRIEF), DRIVERS),
+        BranchSpec("spatial", Gat(width=8, **SHORT_TRAINING), DRIVERS),
+        BranchSpec("temporal", Transformer(over="spatial", width=8, **SHORT_TRAINING), DRIVERS),
+        BranchSpec(
+            "actors", Agents(traffic=("height",), resident=("soil",), **SHORT_TRAINING), DRIVERS
+        ),
     ],
-    "lstm": [Member("lstm", Lstm(width=8, **BRIEF), DRIVERS)],
-    "cnn": [Member("cnn", CnnTransformer(channels=(8, 16), zones=3, folds=2, **BRIEF), DRIVERS)],
+    "lstm": [BranchSpec("lstm", Lstm(width=8, **SHORT_TRAINING), DRIVERS)],
+    "cnn": [
+        BranchSpec(
+            "cnn", CnnTransformer(channels=(8, 16), zones=3, folds=2, **SHORT_TRAINING), DRIVERS
+        )
+    ],
 }
 
 
 def scene_of(maps, classes, drivers=(), until=None):
-    planes = {y: TiledRaster.of(m.astype(np.uint8)) for y, m in maps.items() if y <= (until or y)}
-    return Scene(planes, drivers, classes)
+    rasters = {y: TiledRaster.of(m.astype(np.uint8)) for y, m in maps.items() if y <= (until or y)}
+    return Scene(rasters, drivers, classes)
 
 
 def training_of(maps, classes, drivers=()):
@@ -37,7 +43,7 @@ def training_of(maps, classes, drivers=()):
     return Training(tuple(intervals), seed=0)
 
 
-def ragged(shape=(45, 83)):
+def irregular_land(shape=(45, 83)):
     """Uneven dates, holes that move, a driver with gaps and a categorical one."""
     random = np.random.default_rng(0)
     land, maps = random.integers(0, 3, shape), {}

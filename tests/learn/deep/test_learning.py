@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from landlang.learn.deep import joint, pool, single
-from landlang.learn.deep.network import Member
-from landlang.learn.deep.survey import Blocks, priority_sample
+from landlang.learn.deep import batches, joint, single
+from landlang.learn.deep.blocks import Blocks, priority_sample
+from landlang.learn.deep.network import BranchSpec
 from landlang.learn.inputs import DriverLayer
-from landlang.learn.regions import only
+from landlang.learn.regions import hide_outcomes
 from landlang.learn.tabular import learner
 from landlang.raster.rng import stream
 from landlang.raster.tiled import TiledRaster
@@ -22,7 +22,7 @@ SHAPE = (64, 64)
 QUICK = {"epochs": 3, "learning_rate": 0.02}
 
 
-def merit(predict, maps, classes, drivers=()):
+def figure_of_merit(predict, maps, classes, drivers=()):
     """The Figure of Merit of the last map's gains of the last class, placed by chance."""
     *_, start, end = maps
     scene = scene_of(maps, classes, drivers, start)
@@ -32,13 +32,13 @@ def merit(predict, maps, classes, drivers=()):
     return gained[best].sum() / (2 * gained.sum() - gained[best].sum())
 
 
-def remembering(seed):
+def history_rule(seed):
     """Class 0 becomes 2 exactly where it was 1 on the map before."""
     first, second = np.random.default_rng(seed).integers(0, 2, (2, *SHAPE))
     return {2000: first, 2007: second, 2010: np.where((first == 1) & (second == 0), 2, second)}
 
 
-def ringed(seed):
+def ring_rule(seed):
     """Class 0 becomes 2 where class 1 crowds the ring two cells away."""
     first = np.random.default_rng(seed).integers(0, 2, SHAPE)
     ring = np.pad(np.zeros((3, 3), int), 1, constant_values=1)
@@ -48,12 +48,18 @@ def ringed(seed):
 
 def test_history_is_seen_by_the_transformer_and_the_lstm_but_not_the_gat(context):
     steady = {"width": 16, "epochs": 5, "learning_rate": 0.005}
-    gat = Member("spatial", Gat(**steady), ())
-    over = Member("temporal", Transformer(over="spatial", **steady), ())
-    teams = [gat], [gat._replace(votes=False), over], [Member("l", Lstm(width=16, **QUICK), ())]
-    training = training_of(remembering(0), 3)
-    fits = ((team, (), joint.fit_members(team, training, context)) for team in teams)
-    alone, transformer, lstm = (merit(joint.forecast(*f, context), remembering(1), 3) for f in fits)
+    gat = BranchSpec("spatial", Gat(**steady), ())
+    over = BranchSpec("temporal", Transformer(over="spatial", **steady), ())
+    networks = (
+        [gat],
+        [gat._replace(votes=False), over],
+        [BranchSpec("l", Lstm(width=16, **QUICK), ())],
+    )
+    training = training_of(history_rule(0), 3)
+    fits = ((specs, (), joint.fit_network(specs, training, context)) for specs in networks)
+    alone, transformer, lstm = (
+        figure_of_merit(joint.network_predictor(*f, context), history_rule(1), 3) for f in fits
+    )
     assert alone < 0.4
     assert min(transformer, lstm) > 0.9
 
@@ -68,19 +74,19 @@ def test_a_faint_pattern_three_dates_long_is_found_before_training_stops(context
     maps = dict(zip(range(2000, 2025, 5), lands, strict=True))
     training = training_of(maps, 3)
     training = replace(training, intervals=training.intervals[2:3])
-    team = [
-        Member("spatial", Gat(order=1, epochs=4), (), votes=False),
-        Member("temporal", Transformer(over="spatial", epochs=4), ()),
+    specs = [
+        BranchSpec("spatial", Gat(order=1, epochs=4), (), votes=False),
+        BranchSpec("temporal", Transformer(over="spatial", epochs=4), ()),
     ]
-    fitted = joint.fit_members(team, training, context)
-    assert merit(joint.forecast(team, (), fitted, context), maps, 3) > 0.9
+    fitted = joint.fit_network(specs, training, context)
+    assert figure_of_merit(joint.network_predictor(specs, (), fitted, context), maps, 3) > 0.9
 
 
 def test_second_order_neighbours_are_seen_better_by_the_gat_than_the_perceptron(context):
-    training, merits = training_of(ringed(0), 3), []
+    training, merits = training_of(ring_rule(0), 3), []
     for module, options in ((single, Gat(width=16, **QUICK)), (learner, Mlp())):
         fitted = module.fit(options, training, context)
-        merits.append(merit(module.predictor(options, fitted, context), ringed(1), 3))
+        merits.append(figure_of_merit(module.predictor(options, fitted, context), ring_rule(1), 3))
     assert merits[0] > merits[1] + 0.1
 
 
@@ -91,12 +97,12 @@ def test_the_cnn_tells_east_from_west(context):
 
     options = CnnTransformer(channels=(8, 16), window=8, **QUICK)
     fitted = single.fit(options, training_of(land(0), 3), context)
-    assert merit(single.predictor(options, fitted, context), land(1), 3) > 0.9
+    assert figure_of_merit(single.predictor(options, fitted, context), land(1), 3) > 0.9
 
 
-@pytest.mark.parametrize("budget", [pool.BUDGET, 60_000], ids=["every block", "some blocks"])
+@pytest.mark.parametrize("budget", [batches.BUDGET, 60_000], ids=["every block", "some blocks"])
 def test_chances_are_honest_although_change_is_oversampled(budget, context, monkeypatch):
-    monkeypatch.setattr(pool, "BUDGET", budget)
+    monkeypatch.setattr(batches, "BUDGET", budget)
     random, shape = np.random.default_rng(0), (300, 300)
     near = np.kron(random.random((10, 10)) < 0.3, np.ones((30, 30), bool))
     maps = {2000: np.zeros(shape), 2010: random.random(shape) < np.where(near, 0.1, 0.01)}
@@ -115,9 +121,11 @@ def test_hidden_outcomes_change_nothing_in_a_fit(context):
     def west(tile):
         return np.ogrid[tile.slices][1] < 30
 
-    maps, options = ringed(0), Gat(width=4, epochs=1, batches=2)
-    other = {**maps, 2010: np.where(np.arange(SHAPE[1]) < 30, maps[2010], ringed(1)[2010])}
-    a, b = (single.fit(options, only(training_of(m, 3), west), context) for m in (maps, other))
+    maps, options = ring_rule(0), Gat(width=4, epochs=1, batches=2)
+    other = {**maps, 2010: np.where(np.arange(SHAPE[1]) < 30, maps[2010], ring_rule(1)[2010])}
+    a, b = (
+        single.fit(options, hide_outcomes(training_of(m, 3), west), context) for m in (maps, other)
+    )
     np.testing.assert_equal(a.arrays, b.arrays)
 
 
@@ -134,8 +142,8 @@ def test_a_priority_sample_keeps_sums_unbiased():
     random = np.random.default_rng(0)
     weights, total = random.lognormal(size=20), np.zeros(20)
     for _ in range(4000):
-        kept, stands_for = priority_sample(weights, 8, 1 - random.random(20))
-        total[kept] += stands_for / 4000
+        kept, sampling_weights = priority_sample(weights, 8, 1 - random.random(20))
+        total[kept] += sampling_weights / 4000
     np.testing.assert_allclose(total, weights, rtol=0.2)
 
 

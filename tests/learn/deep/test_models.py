@@ -16,8 +16,8 @@ ROOT = Path(__file__).parents[3]
 
 @pytest.mark.parametrize("model", ["gt_landsds", "gctp", "uesp", "lstm_ca", "ann_ca"])
 def test_a_model_works_as_it_stands_and_keeps_the_rules(model, tmp_path, monkeypatch):
-    monkeypatch.setattr(training, "FEWEST_STEPS", 1)
-    monkeypatch.setattr(training, "GAIN", 1)
+    monkeypatch.setattr(training, "MIN_STEPS", 1)
+    monkeypatch.setattr(training, "MIN_IMPROVEMENT", 1)
     text = f"""
         import "std/models/{model}.lus"
         driver row = raster("row.tif")
@@ -54,5 +54,5 @@ def test_a_study_with_no_deep_learner_never_imports_torch(tmp_path):
 def test_suppression_and_the_weight_sweep_each_train_one_network(data, tmp_path):
     for study, label in (("suppression", "fit networks"), ("fusion_weight", "fit deep")):
         path = ROOT / "scenarios" / "kathmandu" / f"{study}.lus"
-        steps = api.plan(path, {"data": data / "kathmandu"}, cache=tmp_path)
-        assert sum(step.label.startswith(label) for step, _ in steps) == 1
+        tasks = api.plan(path, {"data": data / "kathmandu"}, cache=tmp_path)
+        assert sum(task.label.startswith(label) for task, _ in tasks) == 1

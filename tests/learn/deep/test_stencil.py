@@ -7,7 +7,7 @@ from torch_geometric.nn import GATConv
 
 from landlang.learn.deep import stencil
 from landlang.learn.deep.gat import EdgeAttention, GraphAttention
-from landlang.learn.deep.temporal import Encoder
+from landlang.learn.deep.temporal import EncoderLayer
 
 
 def close(ours, theirs):
@@ -36,16 +36,23 @@ def test_outputs_and_gradients_are_those_of_gatconv_at_borders_and_holes(path, o
         if a[2] == b[2] and max(abs(a[0] - b[0]), abs(a[1] - b[1])) <= order
     ]
     ours, theirs = path(5, 8, heads, order), GATConv(5, 8 // heads, heads, residual=True)
-    theirs.lin.weight, theirs.res.weight, theirs.bias = ours.weight, ours.own.weight, ours.own.bias
-    theirs.att_src.data, theirs.att_dst.data = ours.scoring.detach().clone().chunk(2)
+    theirs.lin.weight, theirs.res.weight, theirs.bias = (
+        ours.weight,
+        ours.residual.weight,
+        ours.residual.bias,
+    )
+    theirs.att_src.data, theirs.att_dst.data = ours.attention_weights.detach().clone().chunk(2)
 
     found = ours(padded(x, order), padded(valid, order))[:, valid].T
     expected = theirs(x[:, valid].T, torch.tensor(edges).T)
 
     close(found, expected)
-    shared = [x, ours.weight, ours.own.weight, ours.own.bias]
+    shared = [x, ours.weight, ours.residual.weight, ours.residual.bias]
     *common, source, target = gradients(expected, [*shared, theirs.att_src, theirs.att_dst])
-    close(list(gradients(found, [*shared, ours.scoring])), [*common, torch.cat([source, target])])
+    close(
+        list(gradients(found, [*shared, ours.attention_weights])),
+        [*common, torch.cat([source, target])],
+    )
 
 
 def test_the_views_that_a_gpu_runs_agree_with_the_kernels():
@@ -59,9 +66,9 @@ def test_the_views_that_a_gpu_runs_agree_with_the_kernels():
     direction = torch.randn_like(out)
     mean = (direction * out).sum(1, True)
 
-    close(stencil.forward_by_views(values, senders, receivers), out)
+    close(stencil.forward_by_slices(values, senders, receivers), out)
     close(
-        stencil.backward_by_views(values, senders, receivers, direction, mean),
+        stencil.backward_by_slices(values, senders, receivers, direction, mean),
         torch.autograd.grad(out, (values, source, target), direction),
     )
 
@@ -74,9 +81,9 @@ def test_extreme_scores_still_give_a_mean(score):
 
 
 @pytest.mark.parametrize("answers", [1, 4])
-def test_the_temporal_layer_is_torchs_transformer_layer(answers):
+def test_the_temporal_layer_is_torchs_transformer_layer(outputs):
     torch.manual_seed(0)
-    ours = Encoder(8, 2, 6)
+    ours = EncoderLayer(8, 2, 6)
     theirs = nn.TransformerEncoderLayer(8, 2, 16, dropout=0, norm_first=True)
     parts = ours.query, ours.key, ours.value
     theirs.self_attn.in_proj_weight.data = torch.cat([part.weight.data for part in parts])
@@ -87,11 +94,11 @@ def test_the_temporal_layer_is_torchs_transformer_layer(answers):
     x = torch.randn(8, 4, 11, requires_grad=True)
     missing = torch.rand(4, 11) < torch.tensor([[0.4], [0.4], [0.4], [0]])
 
-    found = ours(x, missing, answers)
-    added = ours.leaning[None, :, None, -4:].masked_fill(missing.T[:, None, None], -torch.inf)
+    found = ours(x, missing, outputs)
+    added = ours.position_bias[None, :, None, -4:].masked_fill(missing.T[:, None, None], -torch.inf)
     expected = theirs(x.permute(1, 2, 0), added.expand(-1, -1, 4, -1).flatten(0, 1)).permute(
         2, 0, 1
     )
 
-    close(found, expected[:, -answers:])
-    close(gradients(found, x), gradients(expected[:, -answers:], x))
+    close(found, expected[:, -outputs:])
+    close(gradients(found, x), gradients(expected[:, -outputs:], x))

@@ -8,32 +8,33 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from landlang.learn.deep.channels import Alphabet
+from landlang.learn.deep.blocks import Blocks, priority_sample
+from landlang.learn.deep.channels import InputEncoding
 from landlang.learn.deep.network import Network
-from landlang.learn.deep.survey import Blocks, emphasis, log_prior, priority_sample
-from landlang.learn.deep.view import CORE, View
+from landlang.learn.deep.network_input import CORE, NetworkInput
+from landlang.learn.deep.weighting import log_prior, loss_weights
 from landlang.learn.inputs import Interval, Scene
 from landlang.raster.tiled import OUTSIDE, TILE, Array, Tile, TiledRaster, tile_at
 from landlang.tasks.context import Context
 
 # Fixed, so that no result depends on the memory of the machine.
 BUDGET = 400_000_000
-FEWEST_BLOCKS, MOST_BLOCKS = 10, 2000
+MIN_BLOCKS, MAX_BLOCKS = 10, 2000
 WINDOWS = 16
 # The cells of a batch that are scored. Neighbours are much alike, so a quarter of them serves.
 CELLS = WINDOWS * CORE**2 // 4
 # The share of training batches that lose their oldest dates.
-FORGETTING = 0.5
+SHORT_HISTORY_SHARE = 0.5
 
 
 class Batch(NamedTuple):
-    view: View
+    inputs: NetworkInput
     prior: Tensor
     outcome: Tensor
     weight: Tensor
 
 
-def history(scene: Scene, dates: int) -> list[int]:
+def latest_years(scene: Scene, dates: int) -> list[int]:
     return sorted(scene.maps)[-dates:]
 
 
@@ -41,7 +42,9 @@ def ages(years: Sequence[int], span: int) -> Tensor:
     return ((years[-1] - torch.tensor(years)) / max(span, 1)).clamp(max=1)
 
 
-def look(network: Network, dates: Sequence[Array], drivers: Array) -> tuple[Tensor, Tensor]:
+def decode_features(
+    network: Network, dates: Sequence[Array], drivers: Array
+) -> tuple[Tensor, Tensor]:
     """A view's features and validity, from bytes as [byte, row, column, window]."""
     date_bytes, rows, cols, windows = dates[0].shape
     stacked = np.stack(dates, axis=3)
@@ -54,7 +57,7 @@ def look(network: Network, dates: Sequence[Array], drivers: Array) -> tuple[Tens
     return torch.from_numpy(features), torch.from_numpy(stacked[0] != OUTSIDE)
 
 
-class Pool:
+class BatchSampler:
     """A window is numbered by [block, row, column] among the squares of `CORE` cells."""
 
     def __init__(
@@ -63,22 +66,26 @@ class Pool:
         counts: Array,
         blocks: Blocks,
         balance: float,
-        alphabet: Alphabet,
+        encoding: InputEncoding,
         network: Network,
         key: np.uint64,
         context: Context,
     ) -> None:
         self.intervals, self.network, self.halo = intervals, network, network.halo
-        self.years = [history(interval.before, network.dates) for interval in intervals]
+        self.years = [latest_years(interval.before, network.dates) for interval in intervals]
         self.span = max(years[-1] - years[0] for years in self.years)
-        weights = emphasis(counts, balance)
+        weights = loss_weights(counts, balance)
         self.priors = torch.from_numpy(log_prior(counts * weights))
         self.weights = np.zeros((len(intervals), 256, 256), np.float32)
-        self.weights[:, : alphabet.classes, : alphabet.classes] = weights
-        self._load(blocks, alphabet, key, context)
-        self.mass = np.array([self._window_mass(index) for index in range(len(intervals))])
+        self.weights[:, : encoding.classes, : encoding.classes] = weights
+        self._load(blocks, encoding, key, context)
+        self.window_weights = np.array(
+            [self._window_weights(index) for index in range(len(intervals))]
+        )
 
-    def _load(self, blocks: Blocks, alphabet: Alphabet, key: np.uint64, context: Context) -> None:
+    def _load(
+        self, blocks: Blocks, encoding: InputEncoding, key: np.uint64, context: Context
+    ) -> None:
         maps = {
             year: interval.before.maps[year]
             for interval, years in zip(self.intervals, self.years, strict=True)
@@ -88,32 +95,32 @@ class Pool:
         self._keys = [tuple(_identity(d.plane) for d in i.before.drivers) for i in self.intervals]
         scenes = {key: i.before for key, i in zip(self._keys, self.intervals, strict=True)}
         side, wide = blocks.side, blocks.side + 2 * self.halo
-        depth = len(maps) * alphabet.date_bytes + len(scenes) * alphabet.driver_bytes
+        depth = len(maps) * encoding.date_bytes + len(scenes) * encoding.driver_bytes
         affordable = BUDGET // (wide**2 * (depth + len(self.years)))
-        self.blocks = blocks.at_most(min(max(affordable, FEWEST_BLOCKS), MOST_BLOCKS), key)
+        self.blocks = blocks.at_most(min(max(affordable, MIN_BLOCKS), MAX_BLOCKS), key)
         corners, shape = self.blocks.corners, (len(self.blocks.corners), wide, wide)
-        self._dates = {year: np.empty((alphabet.date_bytes, *shape), np.uint8) for year in maps}
-        self._drivers = {key: np.empty((alphabet.driver_bytes, *shape), np.uint8) for key in scenes}
+        self._dates = {year: np.empty((encoding.date_bytes, *shape), np.uint8) for year in maps}
+        self._drivers = {key: np.empty((encoding.driver_bytes, *shape), np.uint8) for key in scenes}
         self._after = np.full((len(self.intervals), len(corners), side, side), OUTSIDE, np.uint8)
 
-        def load(members: list[int]) -> None:
-            first = corners[members].min(axis=0)
+        def load(indices: list[int]) -> None:
+            first = corners[indices].min(axis=0)
             area = Tile(
-                *(first - self.halo).tolist(), *(np.ptp(corners[members], 0) + wide).tolist()
+                *(first - self.halo).tolist(), *(np.ptp(corners[indices], 0) + wide).tolist()
             )
 
             def keep(values: Array, store: Array) -> None:
-                for block, (row, col) in zip(members, corners[members] - first, strict=True):
+                for block, (row, col) in zip(indices, corners[indices] - first, strict=True):
                     store[:, block] = values[:, row : row + wide, col : col + wide]
 
-            for year, plane in maps.items():
-                keep(alphabet.read_date(plane, area), self._dates[year])
+            for year, raster in maps.items():
+                keep(encoding.read_date(raster, area), self._dates[year])
             for key, scene in scenes.items():
-                keep(alphabet.read_drivers(scene, area), self._drivers[key])
+                keep(encoding.read_drivers(scene, area), self._drivers[key])
             tile = tile_at(self.intervals[0].after.shape, *first.tolist())
             for interval, store in zip(self.intervals, self._after, strict=True):
                 after = interval.after.get(tile)
-                for block, (row, col) in zip(members, corners[members] % TILE, strict=True):
+                for block, (row, col) in zip(indices, corners[indices] % TILE, strict=True):
                     known = after[row : row + side, col : col + side]
                     store[block, : known.shape[0], : known.shape[1]] = known
 
@@ -122,13 +129,13 @@ class Pool:
             by_tile[tuple(corner)].append(block)
         context.each(load, by_tile.values(), "Reading training blocks")
 
-    def _window_mass(self, index: int) -> Array:
+    def _window_weights(self, index: int) -> Array:
         inner = slice(self.halo, self.halo + self.blocks.side)
         before = self._dates[self.years[index][-1]][0, :, inner, inner]
         weights = self.weights[index][before, self._after[index]]
         across = self.blocks.side // CORE
-        mass = weights.reshape(-1, across, CORE, across, CORE).sum(axis=(2, 4), dtype=float)
-        return mass * self.blocks.stands_for[:, None, None]
+        sums = weights.reshape(-1, across, CORE, across, CORE).sum(axis=(2, 4), dtype=float)
+        return sums * self.blocks.sampling_weights[:, None, None]
 
     def _draw(self, cumulative: Array, random: np.random.Generator) -> tuple[int, Array]:
         """An interval and some windows, by a running sum [interval, window] of their mass."""
@@ -137,23 +144,25 @@ class Pool:
         marks = (np.arange(WINDOWS) + random.random(WINDOWS)) / WINDOWS * totals[index]
         return index, np.searchsorted(cumulative[index], marks)
 
-    def batch(self, cumulative: Array, key: np.uint64, device: torch.device, drop: bool) -> Batch:
+    def batch(
+        self, cumulative: Array, key: np.uint64, device: torch.device, training: bool
+    ) -> Batch:
         """Every cell is expected to count as much as its weight."""
         random = np.random.default_rng(key)
         index, windows = self._draw(cumulative, random)
-        block, row, col = np.unravel_index(windows, self.mass.shape[1:])
+        block, row, col = np.unravel_index(windows, self.window_weights.shape[1:])
         wide, along = self.blocks.side + 2 * self.halo, np.arange(CORE + 2 * self.halo)
-        places = (block * wide + row * CORE + along[:, None, None]) * wide + col * CORE
-        places = places + along[:, None]
+        positions = (block * wide + row * CORE + along[:, None, None]) * wide + col * CORE
+        positions = positions + along[:, None]
 
         def cut(store: Array) -> Array:
             return store.reshape(len(store), len(self.blocks.corners) * wide**2).take(
-                places, axis=1
+                positions, axis=1
             )
 
         years = self.years[index]
         # Else the length of a history would tell which interval it is, and so that one's quirks.
-        if drop and len(years) > 1 and random.random() < FORGETTING:
+        if training and len(years) > 1 and random.random() < SHORT_HISTORY_SHARE:
             years = years[random.integers(1, len(years)) :]
         dates = [cut(self._dates[year]) for year in years]
         inner = np.s_[0, self.halo : self.halo + CORE, self.halo : self.halo + CORE]
@@ -167,13 +176,17 @@ class Pool:
             torch.from_numpy(np.where(weight > 0, classes.take(cells), 0)).long()
             for classes in (before, after)
         )
-        features, valid = look(self.network, dates, cut(self._drivers[self._keys[index]]))
+        features, valid = decode_features(
+            self.network, dates, cut(self._drivers[self._keys[index]])
+        )
         age = ages(years, self.span)
-        dropping = torch.Generator().manual_seed(int(key)) if drop else None
-        view = View(features, valid, age, self.halo, torch.from_numpy(cells), source, dropping)
+        dropout_rng = torch.Generator().manual_seed(int(key)) if training else None
+        inputs = NetworkInput(
+            features, valid, age, self.halo, torch.from_numpy(cells), source, dropout_rng
+        )
         rest = self.priors[index], outcome, torch.from_numpy(weight).float()
-        return Batch(view.to(device), *(part.to(device) for part in rest))
+        return Batch(inputs.to(device), *(part.to(device) for part in rest))
 
 
-def _identity(plane: TiledRaster) -> object:
-    return plane.folder or id(plane)
+def _identity(raster: TiledRaster) -> object:
+    return raster.folder or id(raster)

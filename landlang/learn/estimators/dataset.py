@@ -9,19 +9,19 @@ from landlang.raster.tiled import Array
 
 
 @dataclass(frozen=True)
-class Cases:
+class BinaryDataset:
     x: Array  # uint8 [column, cell]
     levels: Array  # float32 [column, byte]
-    happened: Array  # bool [cell]
+    positive: Array  # bool [cell]
     weight: Array  # float32 [cell], about 1
 
     @property
     def log_odds(self) -> float:
-        return float(np.log(self.weight[self.happened].sum() / self.weight[~self.happened].sum()))
+        return float(np.log(self.weight[self.positive].sum() / self.weight[~self.positive].sum()))
 
 
 @kernel
-def numbers(x: Array, levels: Array) -> Array:
+def decode_bytes(x: Array, levels: Array) -> Array:
     """float32 [column, cell]."""
     out = np.empty(x.shape, np.float32)
     for c in range(len(x)):

@@ -10,7 +10,7 @@ CORE = 8
 
 
 @dataclass(frozen=True)
-class View:
+class NetworkInput:
     """Windows of equal size, each an inner rectangle with `halo` cells around it."""
 
     features: Tensor  # [feature, row, column, date, window], the latest date last
@@ -19,12 +19,14 @@ class View:
     halo: int
     cells: Tensor  # those to answer for, numbered over the inner [row, column, window]
     source: Tensor  # their classes at the latest date
-    dropping: torch.Generator | None = None  # draws the dropout; None outside training
+    dropout_rng: torch.Generator | None = None  # draws the dropout; None outside training
     channels: Tensor | slice = field(default_factory=lambda: slice(None))  # the features in use
 
-    def to(self, device: torch.device) -> "View":
+    def to(self, device: torch.device) -> "NetworkInput":
         parts = vars(self).items()
-        return View(**{name: v.to(device) if isinstance(v, Tensor) else v for name, v in parts})  # type: ignore[arg-type]
+        return NetworkInput(
+            **{name: v.to(device) if isinstance(v, Tensor) else v for name, v in parts}
+        )  # type: ignore[arg-type]
 
     def crop(self, halo: int, dates: int) -> tuple[Tensor, Tensor]:
         """The features and their validity, with a narrower halo and only the latest dates."""
@@ -42,11 +44,11 @@ class View:
         """From [feature, row, column, date, window] over the inner cells, [feature, date, cell]."""
         features, _, _, dates, windows = inner.shape
         first = self.cells // windows * (dates * windows) + self.cells % windows
-        places = first + windows * torch.arange(dates, device=first.device)[:, None]
-        picked = inner.flatten(1).gather(1, places.flatten().expand(features, -1))
+        positions = first + windows * torch.arange(dates, device=first.device)[:, None]
+        picked = inner.flatten(1).gather(1, positions.flatten().expand(features, -1))
         return picked.view(features, dates, -1)
 
-    def own(self, dates: int) -> Tensor:
+    def cell_features(self, dates: int) -> Tensor:
         """The cells' own features, [feature, date, cell]."""
         return self.pick(self.crop(0, dates)[0])
 

@@ -32,28 +32,28 @@ def feed_forward(width: int, hidden: int) -> nn.Module:
     return nn.Sequential(Dense(width, hidden), nn.ReLU(inplace=True), Dense(hidden, width))
 
 
-def product(a: Tensor, b: Tensor) -> Tensor:
+def cellwise_matmul(a: Tensor, b: Tensor) -> Tensor:
     """A small matrix product in each cell: [head, i, k, cell] by [head, k, j, cell]."""
     if not a.is_cpu:
         return (a[:, :, :, None] * b[:, None]).sum(2)
-    return _Product.apply(a.float(), b.float())
+    return _CellwiseMatmul.apply(a.float(), b.float())
 
 
-class _Product(torch.autograd.Function):
+class _CellwiseMatmul(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, a: Tensor, b: Tensor) -> Tensor:
         ctx.save_for_backward(a, b)
-        return _multiplied(a, b)
+        return _matmul(a, b)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
         a, b = ctx.saved_tensors
-        return _multiplied(gradient, b.transpose(1, 2)), _multiplied(a.transpose(1, 2), gradient)
+        return _matmul(gradient, b.transpose(1, 2)), _matmul(a.transpose(1, 2), gradient)
 
 
-def _multiplied(a: Tensor, b: Tensor) -> Tensor:
+def _matmul(a: Tensor, b: Tensor) -> Tensor:
     out = a.new_empty(*a.shape[:2], *b.shape[2:])
-    _multiply(*_memory(a), *_memory(b), a.shape[2], out.numpy())
+    _matmul_loop(*_memory(a), *_memory(b), a.shape[2], out.numpy())
     return out
 
 
@@ -65,7 +65,7 @@ def _memory(tensor: Tensor) -> tuple[Array, tuple[int, ...]]:
 
 
 @kernel
-def _multiply(
+def _matmul_loop(
     a: Array, a_step: tuple[int, ...], b: Array, b_step: tuple[int, ...], inner: int, out: Array
 ) -> None:
     heads, rows, cols, cells = out.shape
