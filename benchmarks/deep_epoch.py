@@ -1,8 +1,9 @@
-"""Time an epoch of GT-LandSDS beside the plain build: `python benchmarks/deep_epoch.py`.
+"""Time an epoch of GT-LandSDS against a plain implementation: `python benchmarks/deep_epoch.py`.
 
-An epoch here is the article's: one Adam step on the loss of every cell of a synthetic map of five
-dates. The plain build is GATConv on a list of edges and torch's TransformerEncoder, on the whole
-map at once. Ours sums its gradient over tiles with halos. Both have the same sizes and inputs.
+An epoch has the article's meaning: one Adam step on the loss of every cell. The map is synthetic
+and has five dates. The plain implementation runs GATConv on a list of edges and torch's
+TransformerEncoder, on the whole map at once. landlang sums its gradient over tiles with halos. Both
+have the same sizes and inputs.
 """
 
 import argparse
@@ -24,7 +25,8 @@ from landlang.learn.features.driver_coding import DriverCoding
 from landlang.study.options.deep import Agents, Gat, Transformer
 
 CLASSES, DATES, DRIVERS, WIDTH, HEADS, ORDER = 4, 5, 12, 64, 4, 2
-# 488 x 488 is the article's 237,237 cells. There the plain build needs tens of gigabytes.
+# These are the sides of the map and of a tile. 488 x 488 is close to the article's 237,237 cells.
+# At that size the plain implementation needs tens of gigabytes.
 SIDES = {"cpu": (96, 48), "gpu": (488, 244)}
 
 
@@ -68,7 +70,7 @@ def our_network():
 
 
 def plain_epoch(network, features, outcome):
-    """Returns the function that runs one."""
+    """Return a function that runs one epoch of the plain implementation."""
     side, device = len(outcome), outcome.device
     plain = Plain(*network.branch_channels[:2]).to(device)
     optimiser = torch.optim.Adam(plain.parameters(), 1e-3, weight_decay=5e-4)
@@ -111,7 +113,7 @@ def our_epoch(network, features, outcome, tile):
 
 
 def measure(epoch, device):
-    """An epoch's seconds (CPU time on a CPU, wall time on a GPU) and its peak bytes on CUDA."""
+    """Return an epoch's seconds (CPU time on a CPU, wall time on a GPU) and peak bytes on CUDA."""
 
     def clock():
         if device.type == "cpu":
@@ -142,7 +144,7 @@ def main():
     print(f"{side**2:,} synthetic cells and {DATES} dates on {device}")
     epochs = our_epoch(network, features, outcome, tile), plain_epoch(network, features, outcome)
     with one_thread():
-        # They take turns, so that a busy spell slows both. The first turn warms up.
+        # They take turns, so a busy machine slows both. The first turn is only a warm-up.
         turns = [[measure(e, device) for e in epochs] for _ in range(1 + arguments.repeats)][1:]
     medians = []
     for name, found in zip(("landlang", "plain GATConv"), zip(*turns, strict=True), strict=True):

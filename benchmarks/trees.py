@@ -1,8 +1,9 @@
-"""Boosted-tree inference beside scikit-learn's, on the same trees, cells and thread.
+"""Time the prediction of boosted trees against scikit-learn, on the same trees and one thread.
 
     python benchmarks/trees.py
 
-The trees are scikit-learn's, rewritten as lists of splits. The predictors are synthetic bytes.
+scikit-learn fits the trees, and they are rewritten as lists of splits. The features are synthetic
+bytes.
 """
 
 import sys
@@ -21,7 +22,7 @@ TARGET = 20
 
 
 def rewritten(model: HistGradientBoostingClassifier) -> dict[str, Array]:
-    """scikit-learn has no public way to read these trees."""
+    """Return the trees as lists of splits. scikit-learn offers them only in private attributes."""
     trees = [Tree(np.empty((0, 3), np.int32), model._baseline_prediction.ravel())]
     for (predictor,) in model._predictors:
         splits, values, waiting = [], {}, [(0, 0)]
@@ -38,7 +39,7 @@ def rewritten(model: HistGradientBoostingClassifier) -> dict[str, Array]:
 
 
 def nanoseconds(work: Callable[[], object]) -> float:
-    """CPU time for a cell, at the best of three."""
+    """Return the CPU time for one cell, from the fastest of three runs."""
     times = []
     for _ in range(3):
         began = time.process_time()

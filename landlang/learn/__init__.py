@@ -1,1 +1,1 @@
-"""Where change is likely: arrays in, arrays out."""
+"""Learners, which estimate where change is likely. They read rasters and return arrays."""

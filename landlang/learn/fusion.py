@@ -1,4 +1,8 @@
-"""Several learners as one: a weighted mean, with weights given or learned."""
+"""Fusion: the weighted mean of several learners' chances, and the search for the best weights.
+
+Weights are scored by the Figure of Merit. It is the number of cells whose change is predicted
+correctly, divided by the number of cells where change is predicted or observed.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,7 +23,10 @@ MAX_TILES = 48
 
 
 def weighted(members: Sequence[tuple[Predictor, float]]) -> Predictor:
-    """If the members that had any weight were suppressed, the rest count equally."""
+    """Return a predictor that gives the weighted mean of the members' chances.
+
+    Suppression may leave only members whose weight is 0. They then count equally.
+    """
     members = [each for each in members if each[1] > 0] or [(member, 1) for member, _ in members]
     if len(members) == 1:
         return members[0][0]
@@ -36,9 +43,11 @@ def weighted(members: Sequence[tuple[Predictor, float]]) -> Predictor:
 
 
 def hold_out(training: Training, dates_needed: int) -> tuple[Training, Interval, str]:
-    """What to fit on, what to judge on, and what was held out.
+    """Split the training data into a part to fit on and an interval to score on.
 
-    The last interval is the better judge of a forecast, where the learners can spare it.
+    The third result says what was held out. It is "years" if the learners have enough intervals
+    without the last one, which is the better test of a forecast. Otherwise it is "blocks", and one
+    of four folds of blocks is held out.
     """
     *earlier, last = training.intervals
     if len(earlier) >= max(2, dates_needed - 1):
@@ -52,8 +61,11 @@ def hold_out(training: Training, dates_needed: int) -> tuple[Training, Interval,
 def learn_weights(
     members: Sequence[Predictor], held_out: Interval, seed: int, context: Context
 ) -> dict[str, Any]:
-    """The weights with the best Figure of Merit, found a learner at a time, and for each learner
-    the score against its weight while the others share the rest as they do at the best."""
+    """Return the weights with the best Figure of Merit, and a curve for each learner.
+
+    The search changes one learner's weight at a time. A curve gives the score for each weight of
+    one learner. The other learners share the rest in the same proportions as in the best weights.
+    """
     sample = draw_sample([held_out], SAMPLE_LIMIT, seed, context, MAX_TILES)
     weights = np.full(len(members), 1 / len(members))
     if not (sample.source != sample.outcome).any():
@@ -65,11 +77,12 @@ def learn_weights(
         found = (predict(replace(held_out.before, wanted=wanted), part.tile) for predict in members)
         return np.stack([chances.reshape(len(chances), -1)[:, part.cells] for chances in found])
 
-    # The sample lists the cells tile by tile, which must not decide ties.
+    # The sample lists the cells tile by tile. A random order stops that from deciding ties.
     order = np.argsort(uniforms(stream(seed, "ties"), np.arange(sample.source.size)))
     chances = np.concatenate(list(context.map(read, sample.tile_samples, "Weighing")), axis=2)
 
     def with_weight(index: int, weight: float) -> Array:
+        """Return the weights with one of them set, and the others scaled so that the sum is 1."""
         rest = np.where(np.arange(weights.size) == index, 0, weights + 1e-9)
         return np.where(rest == 0, weight, rest * (1 - weight) / rest.sum())
 
@@ -86,7 +99,11 @@ def learn_weights(
 
 
 def figure_of_merit(chances: Array, sample: Sample, order: Array) -> float:
-    """The Figure of Merit when each conversion takes as many cells as it really did, best first."""
+    """Return the Figure of Merit of `chances` [class, cell] on a sample.
+
+    Each conversion takes as many cells as were observed, starting with the highest chances. `order`
+    decides between equal chances.
+    """
     placed = sample.source.copy()
     for source in np.unique(sample.source):
         rows = order[sample.source[order] == source]

@@ -1,4 +1,9 @@
-"""Showing a learner only some of the land."""
+"""Fitting a model on some of the land only, or separately on several regions.
+
+A partition divides the land into parts, such as districts. For spatial cross-validation the grid is
+also cut into blocks, and each block belongs to one of four folds. The cells of a fold are predicted
+by a fit that did not see their outcomes.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -16,7 +21,7 @@ TileMask = Callable[[Tile], Array]
 
 
 class MaskedRaster(TiledRaster):
-    """A class map that reads as OUTSIDE except where `where` is true."""
+    """A class map that reads as OUTSIDE wherever `where` is false."""
 
     def __init__(self, raster: TiledRaster, where: TileMask) -> None:
         super().__init__(raster.shape, raster.dtype, OUTSIDE)
@@ -36,7 +41,7 @@ class MaskedRaster(TiledRaster):
 
 
 def hide_outcomes(training: Training, where: TileMask) -> Training:
-    """The same training, with outcomes hidden except where `where` is true."""
+    """Return the training data with the outcomes hidden wherever `where` is false."""
     intervals = (
         replace(each, after=MaskedRaster(each.after, where)) for each in training.intervals
     )
@@ -44,13 +49,13 @@ def hide_outcomes(training: Training, where: TileMask) -> Training:
 
 
 def folds(tile: Tile, block: tuple[int, int]) -> Array:
-    """The fold of each cell. Blocks of one fold never touch, even at a corner."""
+    """Return each cell's fold, from 0 to 3. Blocks of one fold never touch, even at a corner."""
     rows, cols = np.ogrid[tile.slices]
     return rows // block[0] % 2 * 2 + cols // block[1] % 2
 
 
 class Region(NamedTuple):
-    """One fit: `part` of a partition or None for the whole, and the fold hidden from it."""
+    """Names one fit by its part (None for all the land) and by the fold that is hidden from it."""
 
     part: int | None
     fold: int | None
@@ -58,13 +63,14 @@ class Region(NamedTuple):
 
 @dataclass(frozen=True)
 class Regions:
-    """How the land is shared among separate fits of one model."""
+    """Describes how the land is divided among the separate fits of one model."""
 
-    zone: TiledRaster | None = None  # outcomes are seen only here
-    parts: TiledRaster | None = None  # each label from 1 has a fit of its own
+    zone: TiledRaster | None = None  # a fit sees only the outcomes in this zone
+    parts: TiledRaster | None = None  # labels from 1; each part may get its own fit
     block: tuple[int, int] | None = None  # rows and columns of a block
 
     def seen(self, region: Region, training: Training) -> Training:
+        """Return the training data with only the outcomes that this region's fit may see."""
         if self == Regions():
             return training
 
@@ -81,7 +87,7 @@ class Regions:
         return hide_outcomes(training, where)
 
     def predict(self, predictors: Mapping[Region, Predictor], scene: Scene, tile: Tile) -> Array:
-        """Each land cell's chances from the fit that serves it, and zeros elsewhere."""
+        """Return each land cell's chances from the fit of its region. Other cells get zeros."""
         regions, land = list(predictors), scene.current.get(tile) != OUTSIDE
         if len(regions) == 1:
             return predictors[regions[0]](scene, tile) * land
@@ -93,7 +99,10 @@ class Regions:
         return out
 
     def _served(self, region: Region, regions: list[Region], tile: Tile) -> Array:
-        """The cells that a fit predicts. The whole's fit serves those whose part has none."""
+        """Return which cells a fit predicts.
+
+        The fit of all the land predicts the parts that have no fit of their own.
+        """
         served = np.ones((tile.height, tile.width), bool)
         if self.parts is not None and region.part is not None:
             served &= self.parts.get(tile) == region.part
@@ -105,7 +114,7 @@ class Regions:
         return served
 
     def needed(self, training: Training) -> list[Region]:
-        """A part in which too few cells are seen to change gets no fit of its own."""
+        """Return the regions to fit. A part needs MIN_CHANGES changed cells for its own fit."""
         regions = []
         for fold in range(FOLDS) if self.block else [None]:
             regions.append(Region(None, fold))
@@ -117,7 +126,10 @@ class Regions:
 
 
 def changed_cells(training: Training, parts: TiledRaster | None = None) -> Array:
-    """How many cells are seen to change in each part; all are in part 0 if there are none."""
+    """Return the number of changed cells with a visible outcome, by part.
+
+    Without `parts`, all the cells are counted in part 0.
+    """
     counts = np.zeros(1 << 16, np.int64)
     for interval in training.intervals:
         for tile in interval.after.tiles():

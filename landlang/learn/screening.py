@@ -1,4 +1,9 @@
-"""Which drivers are worth keeping, by the three tests of the GT-LandSDS article."""
+"""Screening: deciding which drivers to keep, by the three tests of the GT-LandSDS article.
+
+- Significance is Wald's test in a logistic regression on the driver alone.
+- Importance is the ROC area that a random forest loses when the driver's values are shuffled.
+- The variance inflation factor (VIF) is high when the other drivers can predict the driver.
+"""
 
 import math
 from dataclasses import replace
@@ -21,23 +26,27 @@ from landlang.tasks.context import Context
 
 SIGNIFICANCE = 0.05
 MAX_INFLATION = 5.0
-# The loss of ROC area, when a driver is shuffled, that counts as use.
+# A significant driver is kept if it has at least this importance.
 MIN_IMPORTANCE = 0.002
-# A driver this important is kept even if its effect is no straight line.
+# A driver with this importance is kept even if it is not significant. Its effect may be curved.
 HIGH_IMPORTANCE = 0.05
-# Classes that take less than this share of all gains are not tested.
+# A class with less than this share of all gains is not tested, unless it gains more than half as
+# much as the class that gains most.
 MIN_GAIN_SHARE = 0.05
 FOREST = Leas(samples=5000)
-# Neighbouring cells are not independent, and on millions of them anything is significant.
+# Wald's test counts the sample as at most this many cells. Neighbouring cells are not independent,
+# and with millions of them every driver would be significant.
 TESTED_CELLS = 2000
 
 ScreeningRow = dict[str, Any]
 
 
 def screen(training: Training, context: Context) -> list[ScreeningRow]:
-    """Each driver is tested on the gains of each class, and shown for the class it matters to most.
+    """Return a row of test results for each driver, or no rows if too little changed.
 
-    Of drivers that repeat each other, the least important go until the rest are distinct.
+    Each driver is tested on the gains of each class. Its row shows the class for which it is most
+    important. While some kept drivers have a VIF above MAX_INFLATION, the least important of them
+    is dropped.
     """
     table = tabulate(FOREST, training, context)
     counts = table.counts()
@@ -72,6 +81,7 @@ def screen(training: Training, context: Context) -> list[ScreeningRow]:
 
 
 def keep_passing_drivers(training: Training, screening: list[ScreeningRow]) -> Training:
+    """Return the training data without the drivers that the screening dropped."""
     dropped = {row["driver"] for row in screening if not row["keep"]}
     intervals = []
     for interval in training.intervals:
@@ -81,7 +91,10 @@ def keep_passing_drivers(training: Training, screening: list[ScreeningRow]) -> T
 
 
 def inflation_factors(values: Array, weight: Array) -> list[float]:
-    """1 / (1 - R2) of each row on the others. Exact copies come out near a million."""
+    """Return the VIF of each row: 1 / (1 - R2) of its regression on the other rows.
+
+    Two rows that are exact copies get about a million.
+    """
     if len(values) < 2:
         return [1.0] * len(values)
     covariance = np.cov(values, aweights=weight)
@@ -92,6 +105,7 @@ def inflation_factors(values: Array, weight: Array) -> list[float]:
 
 
 def _test_drivers(table: SampleTable, target: int, seed: int) -> list[ScreeningRow]:
+    """Return each driver's results for the gains of one class, or none if the data are too few."""
     features, binary_target = table.features, BinaryTarget(ANY, target)
     columns, key = np.arange(len(features.columns)), int(stream(seed, "screening", target))
     held_out = in_random_blocks(table.sample, 8, 0.3, stream(seed, "held out"))
@@ -128,7 +142,10 @@ def _test_drivers(table: SampleTable, target: int, seed: int) -> list[ScreeningR
 def _regression(
     dataset: BinaryDataset, columns: list[int], categorical: bool
 ) -> tuple[float | None, float]:
-    """The odds ratio for one standard deviation of a driver alone, and Wald's test of it."""
+    """Return a driver's odds ratio for one standard deviation, and the p-value of Wald's test.
+
+    A categorical or constant driver has no odds ratio.
+    """
     from scipy.special import chdtrc
 
     values = decode_bytes(dataset.x[columns], dataset.levels[columns])

@@ -1,4 +1,8 @@
-"""k-means on a sample of cells, started from a prior or with k chosen from the data."""
+"""k-means clustering of a sample of cells.
+
+The number of clusters, k, is given or is chosen from the data. A prior, which is a table of
+starting centroids, may also be given.
+"""
 
 import warnings
 from typing import Any
@@ -8,7 +12,7 @@ import numpy as np
 from landlang.raster.rng import stream
 from landlang.raster.tiled import Array
 
-# The most cells worth clustering; the silhouette, which compares every pair, takes fewer.
+# Callers cluster at most SAMPLE cells. The silhouette compares every pair, so it uses fewer.
 SAMPLE = 20_000
 SILHOUETTE_SAMPLE = 1500
 CANDIDATES = range(2, 11)
@@ -17,10 +21,10 @@ CANDIDATES = range(2, 11)
 def find_centroids(
     points: Array, k: int | None, prior: Array | None, seed: int
 ) -> tuple[Array, dict[str, Any]]:
-    """The centroids of standardised `points` [cell, layer], and the scores of each k tried.
+    """Return the centroids of standardised `points` [cell, layer], and the scores of each k tried.
 
-    With a prior, centroids keep the order of its rows; otherwise they rise along the first layer.
-    There are never more of them than distinct points.
+    With a prior, the centroids keep the order of its rows. Without one, they are sorted by the
+    first layer. There are never more centroids than distinct points.
     """
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
@@ -36,7 +40,7 @@ def find_centroids(
         models = [KMeans(count, n_init=3, random_state=state) for count in tried]
     else:
         models = [KMeans(tried[0], init=prior[: tried[0]], n_init=1)]
-    # Sums split among threads would differ with their number.
+    # A sum that is split among threads would depend on the number of threads.
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         scores = _scores([model.fit(points) for model in models], points, tried[0])
@@ -47,7 +51,7 @@ def find_centroids(
 
 
 def nearest_centroid(layers: Array, centroids: Array) -> Array:
-    """The index of the centroid nearest each cell of `layers` [layer, ...]."""
+    """Return the index of the centroid that is nearest to each cell of `layers` [layer, ...]."""
     best = np.full(layers.shape[1:], np.inf, np.float32)
     nearest = np.zeros(best.shape, np.uint16)
     for index, centroid in enumerate(centroids.astype(np.float32)):
@@ -78,11 +82,15 @@ def _scores(models: list[Any], points: Array, chosen: int) -> dict[str, Any]:
 
 
 def _choose(scores: dict[str, Any], total_inertia: float) -> int:
-    """The median of three votes: the elbow of the inertia, and the peak of each other score."""
+    """Return the median of three choices of k.
+
+    They are the elbow of the inertia, the best silhouette and the best Calinski-Harabasz score. The
+    elbow is the point furthest below the chord, the straight line between the curve's ends.
+    """
     inertia = np.array(scores["inertia"])
     if inertia[-1] <= 1e-9 * inertia[0]:  # Each distinct point has a centroid of its own.
         return int(scores["k"][-1])
-    # The chord starts at the inertia of a single zone, so that the elbow can fall on two.
+    # The chord starts at the inertia of one cluster, so that the elbow can be at k = 2.
     below_chord = np.linspace(total_inertia, inertia[-1], len(inertia) + 1)[1:] - inertia
     curves = below_chord, scores["silhouette"], scores["calinski_harabasz"]
     return int(scores["k"][sorted(np.argmax(curve) for curve in curves)[1]])

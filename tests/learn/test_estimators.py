@@ -1,4 +1,4 @@
-"""The estimators and their kernels against scikit-learn, or against plain loops."""
+"""The estimators and their kernels are compared with scikit-learn or with plain loops."""
 
 import numpy as np
 import pytest
@@ -17,7 +17,7 @@ from landlang.learn.scoring import roc_area
 
 @settings(max_examples=25)
 @given(st.integers(0, 999), st.lists(st.sampled_from([0, 1, 3, 4, 9, 255]), min_size=1, max_size=4))
-def test_trees_give_what_following_their_splits_gives(seed, sizes):
+def test_packed_trees_match_a_plain_loop_over_their_splits(seed, sizes):
     rng = np.random.default_rng(seed)
     x, columns = rng.integers(0, 256, (7, BLOCK + 37), np.uint8), np.array([6, 0, 3])
     trees, expected = [], 0
@@ -33,7 +33,7 @@ def test_trees_give_what_following_their_splits_gives(seed, sizes):
 
 
 @pytest.mark.parametrize("leaves", [2, 7, 30])
-def test_a_grown_tree_is_scikit_learns(leaves):
+def test_a_grown_tree_matches_scikit_learn(leaves):
     rng = np.random.default_rng(leaves)
     x = (rng.integers(0, 25, (5, 3000)) * 10).astype(np.uint8)
     y = np.sin(x[0] / 40) + (x[1] > 100) * x[2] / 200 + rng.normal(size=3000) / 4
@@ -52,7 +52,7 @@ def test_a_column_that_is_mostly_one_value_keeps_its_other_thresholds():
     assert np.count_nonzero(TreeBuilder(column[None]).thresholds < 255) >= 25
 
 
-def test_logistic_regression_is_scikit_learns():
+def test_logistic_regression_matches_scikit_learn():
     rng = np.random.default_rng(0)
     x = rng.integers(0, 256, (4, 4000), np.uint8)
     levels = rng.normal(1, 1, (4, 256)).astype(np.float32)
@@ -82,7 +82,7 @@ def test_back_propagation_gives_the_gradient_of_the_loss():
         assert rise == pytest.approx((gradient * nudge).sum(), rel=1e-3)
 
 
-def test_roc_area_is_scikit_learns_with_ties_and_weights():
+def test_roc_area_matches_scikit_learn_with_ties_and_weights():
     rng = np.random.default_rng(0)
     score, weight = rng.integers(0, 9, 500), rng.random(500)
     positive = score + rng.normal(0, 3, 500) > 5

@@ -1,4 +1,4 @@
-"""Each predictor against a plain computation on the whole map, across the seams of tiles."""
+"""Each feature is compared with a plain computation on a whole map of several tiles."""
 
 from dataclasses import replace
 
@@ -61,7 +61,7 @@ def masks(before, now):
 
 
 @pytest.mark.parametrize("radius", [3, 40])
-def test_shares_are_of_the_land_around_a_cell_without_it(land, radius):
+def test_a_share_counts_the_land_in_the_window_but_not_the_cell_itself(land, radius):
     before, now, _, found = land
     inside = now != OUTSIDE
     for (name, k), mask in masks(before, now).items():
@@ -70,7 +70,7 @@ def test_shares_are_of_the_land_around_a_cell_without_it(land, radius):
         assert np.abs(error[inside]).max() <= 0.501, name
 
 
-def test_distances_are_exact_within_their_reach(land):
+def test_distances_are_exact_up_to_the_maximum(land):
     before, now, _, found = land
     for (name, k), mask in masks(before, now).items():
         if name != "gained":
@@ -87,7 +87,7 @@ def test_squared_distances_match_a_search_of_every_pair(seed, density, reach):
     assert (squared_distances(mask, reach, reach) == expected).all()
 
 
-def test_pace_is_the_share_of_other_land_that_a_class_took(land):
+def test_the_gain_rate_is_the_share_of_other_land_that_a_class_gained(land):
     before, now, _, found = land
     taken, inside = (now == 2) & (before != 2), now != OUTSIDE
     available = taken | (inside & (now != 2))
@@ -136,7 +136,7 @@ def test_a_byte_counts_the_edges_at_or_below_a_value(values):
     assert np.isfinite(coding.levels).all()
 
 
-def test_a_stray_value_does_not_flatten_a_driver():
+def test_an_outlier_does_not_flatten_the_levels_of_a_driver():
     values = np.append(np.linspace(0, 100, 5000), -9999).astype(np.float32)
     levels = DriverCoding.of("height", values, False).levels
     assert levels[-1] - levels[1] == pytest.approx(3.4, abs=0.1)

@@ -1,4 +1,4 @@
-"""What the learners find on land whose rules are known."""
+"""The learners are tested on land whose rules of change are known."""
 
 from importlib import import_module
 
@@ -14,14 +14,14 @@ from landlang.study.options.learners import BoostedTrees, Leas, Logistic, Mlp, R
 from landlang.tasks.context import Context
 from tests.learn import worlds
 
-PLAIN = {"windows": (), "distances": False, "history": False}
-SAMPLED = [
-    Logistic(**PLAIN),
-    BoostedTrees(**PLAIN),
-    RandomForest(**PLAIN, trees=20),
-    Mlp(**PLAIN, epochs=10),
+DRIVERS_ONLY = {"windows": (), "distances": False, "history": False}
+TABULAR = [
+    Logistic(**DRIVERS_ONLY),
+    BoostedTrees(**DRIVERS_ONLY),
+    RandomForest(**DRIVERS_ONLY, trees=20),
+    Mlp(**DRIVERS_ONLY, epochs=10),
 ]
-RICH = BoostedTrees(texture=True, momentum=0.5, trees=10)
+ALL_FEATURES = BoostedTrees(texture=True, momentum=0.5, trees=10)
 
 
 def named(options):
@@ -35,7 +35,7 @@ def learn(options, training, context, scene=None):
     return worlds.predicted(predict, scene or training.intervals[-1].before), fitted
 
 
-@pytest.mark.parametrize("options", SAMPLED, ids=named)
+@pytest.mark.parametrize("options", TABULAR, ids=named)
 def test_chances_are_the_true_ones_although_change_is_oversampled(options, context):
     maps, drivers, chance = worlds.lawful((400, 400))
     options = options.model_copy(update={"samples": 2000})
@@ -57,17 +57,17 @@ def test_leas_learns_each_class_from_all_its_gains(context):
     assert fitted.findings["roc"] == {1: pytest.approx(0.85, abs=0.05)}
 
 
-@pytest.mark.parametrize("kind", [Logistic, Mlp], ids=named)
-def test_presence_learns_where_a_class_is_although_nothing_changes(kind, context):
+@pytest.mark.parametrize("learner", [Logistic, Mlp], ids=named)
+def test_presence_learns_where_a_class_is_although_nothing_changes(learner, context):
     height = worlds.smooth(0)
     classes = (height > 0.5).astype(np.uint8)
     training = worlds.training([classes, classes], classes=2, height=height)
-    found, fitted = learn(kind(learn="presence", **PLAIN), training, context)
+    found, fitted = learn(learner(learn="presence", **DRIVERS_ONLY), training, context)
     assert (found.argmax(axis=0) == classes).mean() > 0.97
     assert min(fitted.findings["roc"][k] for k in (0, 1)) > 0.99
 
 
-@pytest.mark.parametrize("options", SAMPLED, ids=named)
+@pytest.mark.parametrize("options", TABULAR, ids=named)
 def test_the_codes_of_a_categorical_driver_have_no_order(options, context):
     soil = np.random.default_rng(3).choice([11, 12, 13, 700, 701], worlds.SHAPE)
     before, fertile = worlds.patchy(0), np.isin(soil, [12, 700])
@@ -77,8 +77,8 @@ def test_the_codes_of_a_categorical_driver_have_no_order(options, context):
     assert found[1][(before == 0) & ~fertile].max() < 0.08
 
 
-@pytest.mark.parametrize("options", [*SAMPLED, RICH], ids=named)
-def test_holes_and_useless_drivers_leave_no_holes(options, context):
+@pytest.mark.parametrize("options", [*TABULAR, ALL_FEATURES], ids=named)
+def test_missing_and_constant_drivers_still_give_finite_chances(options, context):
     maps, drivers, _ = worlds.lawful()
     drivers["strong"][:40] = np.nan
     drivers |= {"unknown": np.full(worlds.SHAPE, np.nan), "flat": np.ones(worlds.SHAPE)}
@@ -87,12 +87,12 @@ def test_holes_and_useless_drivers_leave_no_holes(options, context):
     assert 0.05 < found[1, :40][maps[0][:40] == 0].mean() < 0.3
 
 
-@pytest.mark.parametrize("options", [*SAMPLED, RICH, Leas()], ids=named)
+@pytest.mark.parametrize("options", [*TABULAR, ALL_FEATURES, Leas()], ids=named)
 @pytest.mark.parametrize(
     "before, after",
     [([0], [0]), ([0, 0], [1, 1]), ([0, 1, 0], [1, 1, 0]), ([0, OUTSIDE], [OUTSIDE, 1])],
 )
-def test_next_to_no_data_still_gives_chances(options, before, after, context):
+def test_very_little_data_still_gives_chances(options, before, after, context):
     maps = [np.array([row], np.uint8) for row in (before, after)]
     found, _ = learn(options, worlds.training(maps), context)
     assert (found[:, maps[0] != OUTSIDE] > 0).all()
@@ -107,7 +107,7 @@ def test_a_conversion_never_seen_is_unlikely_but_ranked_by_distance(context):
     assert spearmanr(found[2][cells], distance[cells])[0] < -0.99
 
 
-def test_history_finds_the_cells_that_go_back(context):
+def test_history_finds_the_cells_that_return_to_an_earlier_class(context):
     first = worlds.patchy(0)
     maps = [worlds.converted(first, 0.1, seed=seed) for seed in range(4)]
     training, now = worlds.training(maps[:3]), worlds.scene(maps)
@@ -125,7 +125,7 @@ def test_momentum_follows_the_last_gains_with_only_two_maps(context):
     maps = [before, worlds.converted(before, 0.2 * (np.arange(worlds.SHAPE[1]) < 40))]
 
     def west_over_east(momentum):
-        options = Logistic(momentum=momentum, **PLAIN)
+        options = Logistic(momentum=momentum, **DRIVERS_ONLY)
         found = learn(options, worlds.training(maps), context, worlds.scene(maps))[0][1]
         return found[:, :30][maps[1][:, :30] == 0].mean() / found[:, 90:].mean()
 
@@ -136,14 +136,17 @@ def test_momentum_follows_the_last_gains_with_only_two_maps(context):
 def test_a_fit_is_the_same_for_any_workers_and_after_storing(context, tmp_path):
     maps, drivers, _ = worlds.lawful((40, 1100))
     training = worlds.training(maps, **drivers)
-    found, fitted = learn(RICH, training, context)
+    found, fitted = learn(ALL_FEATURES, training, context)
     with Context(tmp_path / "other", workers=1) as alone:
-        assert learn(RICH, training, alone)[0].tobytes() == found.tobytes()
+        assert learn(ALL_FEATURES, training, alone)[0].tobytes() == found.tobytes()
     stored.save(fitted, tmp_path / "fit")
-    module = import_module(RICH.implementation)
-    predict = module.predictor(RICH, stored.load(tmp_path / "fit"), context)
+    module = import_module(ALL_FEATURES.implementation)
+    predict = module.predictor(ALL_FEATURES, stored.load(tmp_path / "fit"), context)
     assert worlds.predicted(predict, training.intervals[0].before).tobytes() == found.tobytes()
-    assert learn(RICH, worlds.training(maps, 1, **drivers), context)[0].tobytes() != found.tobytes()
+    assert (
+        learn(ALL_FEATURES, worlds.training(maps, 1, **drivers), context)[0].tobytes()
+        != found.tobytes()
+    )
 
 
 def test_nearness_falls_with_the_exact_distance_across_tiles(context):
@@ -164,7 +167,7 @@ def test_nearness_fills_a_notch_before_a_straight_edge(context):
     "values, expected",
     [([0.2, 0.6, np.nan], [0.2, 0.6, 0]), ([51, 255, 0], [0.2, 1, 0]), ([-2, 0, 2], [0, 0.5, 1])],
 )
-def test_given_suitability_is_scaled_only_if_it_is_no_chance(values, expected, context):
+def test_given_suitability_is_scaled_only_if_it_goes_beyond_0_to_1(values, expected, context):
     classes = np.zeros((1, 3), np.uint8)
     training = worlds.training([classes, classes], mine=np.array([values]))
     found, _ = learn(learners.Potential(layer="mine", to=(1,)), training, context)

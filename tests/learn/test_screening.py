@@ -47,11 +47,11 @@ def test_a_driver_that_matters_only_at_middling_values_is_kept(context):
     assert screened(maps, context, height=height)["height"]["keep"]
 
 
-def test_with_no_change_nothing_is_judged(context):
+def test_with_no_change_no_driver_is_tested(context):
     assert screened([worlds.patchy(0)] * 2, context, height=worlds.smooth(0)) == {}
 
 
-def test_a_learner_can_adopt_the_decision(context):
+def test_a_learner_can_use_only_the_drivers_that_pass(context):
     maps, drivers, _ = worlds.lawful(SHAPE)
     options = Logistic(screen=True, windows=(), distances=False)
     fitted = learner.fit(options, worlds.training(maps, **drivers), context)

@@ -1,4 +1,4 @@
-"""Synthetic land whose rules are known."""
+"""Synthetic maps and drivers whose rules of change are known."""
 
 import numpy as np
 from scipy import ndimage
@@ -11,15 +11,18 @@ SHAPE = (120, 130)
 
 
 def smooth(seed, shape=SHAPE, scale=3):
+    """Return a smooth random field with a standard deviation of 1."""
     values = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=shape), scale)
     return (values / values.std()).astype(np.float32)
 
 
 def patchy(seed, shape=SHAPE, classes=3):
+    """Return a random class map that has patches."""
     return np.argmax([smooth(seed + k, shape) for k in range(classes)], axis=0).astype(np.uint8)
 
 
 def converted(before, chance, source=0, target=1, seed=0):
+    """Return the map after each cell of `source` became `target` with the given chance."""
     draws = np.random.default_rng(seed).random(before.shape)
     return np.where((before == source) & (draws < chance), target, before).astype(np.uint8)
 
@@ -41,6 +44,7 @@ def training(maps, seed=0, **settings):
 
 
 def predicted(predict, scene):
+    """Return a predictor's chances for the whole map."""
     out = np.zeros((scene.classes, *scene.current.shape), np.float32)
     for tile in tiles(scene.current.shape):
         out[(..., *tile.slices)] = predict(scene, tile)
@@ -48,7 +52,10 @@ def predicted(predict, scene):
 
 
 def lawful(shape=SHAPE):
-    """Class 0 becomes 1 by a strong and a weak driver. Returns maps, drivers and the chance."""
+    """Return two maps, three drivers and the true chance that class 0 becomes class 1.
+
+    The chance depends on the drivers "strong" and "weak", and not on "noise".
+    """
     drivers = {
         name: smooth(seed, shape, 1) for seed, name in enumerate(("noise", "weak", "strong"), 10)
     }

@@ -1,4 +1,8 @@
-"""The blocks that a network trains on, held as bytes within a fixed budget, and batches of them."""
+"""The blocks of cells that a network trains on, and the batches that are drawn from them.
+
+The blocks are held in memory as bytes, within a fixed budget. A batch is WINDOWS windows from one
+interval. Each window has a core of CORE x CORE cells.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -17,13 +21,13 @@ from landlang.learn.inputs import Interval, Scene
 from landlang.raster.tiled import OUTSIDE, TILE, Array, Tile, TiledRaster, tile_at
 from landlang.tasks.context import Context
 
-# Fixed, so that no result depends on the memory of the machine.
+# The budget is in bytes. It is fixed, so that no result depends on the machine's memory.
 BUDGET = 400_000_000
 MIN_BLOCKS, MAX_BLOCKS = 10, 2000
 WINDOWS = 16
-# The cells of a batch that are scored. Neighbours are much alike, so a quarter of them serves.
+# The loss is computed on a quarter of a batch's cells, because neighbours are very similar.
 CELLS = WINDOWS * CORE**2 // 4
-# The share of training batches that lose their oldest dates.
+# This share of the training batches have their oldest dates removed.
 SHORT_HISTORY_SHARE = 0.5
 
 
@@ -39,13 +43,17 @@ def latest_years(scene: Scene, dates: int) -> list[int]:
 
 
 def ages(years: Sequence[int], span: int) -> Tensor:
+    """Return the time from each year to the last one, as a share of `span` that is at most 1."""
     return ((years[-1] - torch.tensor(years)) / max(span, 1)).clamp(max=1)
 
 
 def decode_features(
     network: Network, dates: Sequence[Array], drivers: Array
 ) -> tuple[Tensor, Tensor]:
-    """A view's features and validity, from bytes as [byte, row, column, window]."""
+    """Return the `features` and `valid` of a `NetworkInput`.
+
+    `dates` and `drivers` hold bytes as [byte, row, column, window].
+    """
     date_bytes, rows, cols, windows = dates[0].shape
     stacked = np.stack(dates, axis=3)
     features = np.empty((len(network.bytes), rows, cols, len(dates), windows), np.float32)
@@ -58,7 +66,11 @@ def decode_features(
 
 
 class BatchSampler:
-    """A window is numbered by [block, row, column] among the squares of `CORE` cells."""
+    """Loads the training blocks and draws batches from them.
+
+    `window_weights` is [interval, block, row, column], where the row and column count windows
+    within the block. It holds the sum of the loss weights in each window.
+    """
 
     def __init__(
         self,
@@ -86,6 +98,7 @@ class BatchSampler:
     def _load(
         self, blocks: Blocks, encoding: InputEncoding, key: np.uint64, context: Context
     ) -> None:
+        """Choose as many blocks as the budget allows, and read their bytes tile by tile."""
         maps = {
             year: interval.before.maps[year]
             for interval, years in zip(self.intervals, self.years, strict=True)
@@ -138,7 +151,7 @@ class BatchSampler:
         return sums * self.blocks.sampling_weights[:, None, None]
 
     def _draw(self, cumulative: Array, random: np.random.Generator) -> tuple[int, Array]:
-        """An interval and some windows, by a running sum [interval, window] of their mass."""
+        """Draw an interval and some of its windows, in proportion to their weights."""
         totals = cumulative[:, -1]
         index = int(random.choice(len(totals), p=totals / totals.sum()))
         marks = (np.arange(WINDOWS) + random.random(WINDOWS)) / WINDOWS * totals[index]
@@ -147,7 +160,11 @@ class BatchSampler:
     def batch(
         self, cumulative: Array, key: np.uint64, device: torch.device, training: bool
     ) -> Batch:
-        """Every cell is expected to count as much as its weight."""
+        """Draw a batch in which each cell is expected to count in proportion to its loss weight.
+
+        `cumulative` is the running sum of the windows' weights, as [interval, window]. With
+        `training`, the batch uses dropout and may have a shorter history.
+        """
         random = np.random.default_rng(key)
         index, windows = self._draw(cumulative, random)
         block, row, col = np.unravel_index(windows, self.window_weights.shape[1:])
@@ -161,7 +178,8 @@ class BatchSampler:
             )
 
         years = self.years[index]
-        # Else the length of a history would tell which interval it is, and so that one's quirks.
+        # Without this, a network could tell the interval from the length of the history, and would
+        # learn what is special to that interval.
         if training and len(years) > 1 and random.random() < SHORT_HISTORY_SHARE:
             years = years[random.integers(1, len(years)) :]
         dates = [cut(self._dates[year]) for year in years]

@@ -1,4 +1,8 @@
-"""One pass over the training maps: how much changed, and which spatial blocks to learn from."""
+"""One pass over the training maps, which counts the change and finds the blocks to train on.
+
+A block is a square of 8 to 64 cells a side. Whole blocks are held out, because neighbouring cells
+are too similar to test each other.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,18 +16,21 @@ from landlang.raster.tiled import Array, Tile
 from landlang.tasks.context import Context
 
 MAX_BLOCK_SIDE = 64
-# Smaller maps get smaller blocks, so that there are about this many to deal into folds.
+# A smaller map gets smaller blocks, so that there are about this many to divide into folds.
 ENOUGH_BLOCKS = 60
 
 
 class Blocks(NamedTuple):
     side: int
     corners: Array  # [block, (row, column)]
-    changes: Array  # the changed cells in each, and a little for the rest
-    sampling_weights: Array  # how many blocks like it the map has
+    changes: Array  # each changed cell counts as 1, and each unchanged cell as 0.01
+    sampling_weights: Array  # how many blocks of the map each one stands for
 
     def at_most(self, count: int, key: np.uint64) -> "Blocks":
-        """Blocks with more change are likelier, and stand for fewer."""
+        """Return a sample of at most `count` blocks.
+
+        A block with more change is more likely to be kept, and then has a lower sampling weight.
+        """
         if len(self.corners) <= count:
             return self
         kept, weights = priority_sample(
@@ -34,7 +41,11 @@ class Blocks(NamedTuple):
         )
 
     def folds(self, count: int, key: np.uint64) -> Array:
-        """Each block's fold. They are dealt out by rank, so every fold has its share of change."""
+        """Return each block's fold.
+
+        The blocks are ranked by change and dealt out in that order, so all folds get similar
+        change.
+        """
         ranked = np.argsort(-self.changes, kind="stable")
         rank = np.arange(ranked.size)
         fold = np.empty(ranked.size, int)
@@ -43,7 +54,11 @@ class Blocks(NamedTuple):
 
 
 def priority_sample(weights: Array, count: int, draws: Array) -> tuple[Array, Array]:
-    """Exactly `count` rows, the heavy ones likelier, with new weights that keep sums unbiased."""
+    """Choose exactly `count` rows, and return their indices and new weights.
+
+    Rows with more weight are more likely to be chosen, and the new weights keep sums unbiased.
+    `draws` has a uniform random number above 0 for each row.
+    """
     priority = weights / draws
     order = np.argsort(-priority, kind="stable")
     kept = np.sort(order[:count])
@@ -58,7 +73,7 @@ def _block_side(cells: float) -> int:
 
 
 def scan_intervals(intervals: Sequence[Interval], context: Context) -> tuple[Array, Blocks]:
-    """The cells of each [interval, source, outcome], and the blocks where an outcome is known."""
+    """Return the cell counts [interval, source, outcome], and the blocks with known outcomes."""
     classes, shape = intervals[0].before.classes, intervals[0].after.shape
 
     def count_tile(tile: Tile) -> tuple[Array, Array]:
@@ -86,6 +101,7 @@ def scan_intervals(intervals: Sequence[Interval], context: Context) -> tuple[Arr
 
 
 def _sums(values: Array, side: int) -> Array:
+    """Return the sum of each square of `side` x `side` values."""
     for axis in (0, 1):
         values = np.add.reduceat(values, np.arange(0, values.shape[axis], side), axis)
     return values

@@ -1,4 +1,8 @@
-"""The inputs of the networks: a few bytes a cell, and tables that turn bytes into channels."""
+"""The inputs of the networks.
+
+To save memory, a cell's inputs are stored as a few bytes. A channel is one input feature of a
+network. It is made by looking one of those bytes up in a table of 256 numbers.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
@@ -25,11 +29,13 @@ ChannelKind = Literal[
 class Channel(NamedTuple):
     kind: ChannelKind
     owner: str  # the driver, or the learner whose zones these are
-    byte: int  # which of a cell's bytes it reads: those of a date, then those of the drivers
+    byte: int  # the index of the byte that it reads; a date's bytes come before the drivers'
     table: Array
 
 
 class KMeansZones(NamedTuple):
+    """The k-means zones that one learner found from some continuous drivers."""
+
     learner: str
     drivers: Sequence[int]
     centroids: Sequence[Sequence[float]]
@@ -37,6 +43,12 @@ class KMeansZones(NamedTuple):
 
 @dataclass(frozen=True)
 class InputEncoding:
+    """Describes the bytes that are stored for each cell, and the channels made from them.
+
+    Each date has one byte for the class. With `context`, it also has bytes for the share of each
+    class nearby and for the distance to it. Each driver and each set of k-means zones has one byte.
+    """
+
     classes: int
     context: bool
     drivers: tuple[DriverCoding, ...]
@@ -86,11 +98,11 @@ class InputEncoding:
             levels = np.array(coding.levels)
             yield "level", _table(levels.clip(-6, 6))
             yield "rank", _table(np.linspace(-1.7, 1.7, levels.size))
-            # exp(-z), times a constant that keeps it bounded.
+            # This is exp(-z) for the z-score z, times a constant that keeps it at most 3.
             yield "nearness", _table(3 * np.exp(levels[0] - levels))
 
     def read_date(self, classes: TiledRaster, area: Tile) -> Array:
-        """uint8 [byte, row, column] for any rectangle: the class, then what lies around."""
+        """Return uint8 [byte, row, column] for any rectangle: the class, then the context."""
         out = np.zeros((self.date_bytes, area.height * area.width), np.uint8)
         out[0] = classes.window(*area).ravel()
         land = np.flatnonzero(out[0] != OUTSIDE)
@@ -100,7 +112,7 @@ class InputEncoding:
         return out.reshape(-1, area.height, area.width)
 
     def read_drivers(self, scene: Scene, area: Tile) -> Array:
-        """uint8 [byte, row, column]: each driver, then each zoning."""
+        """Return uint8 [byte, row, column]: each driver, then each set of k-means zones."""
         rasters = {driver.name: driver.plane for driver in scene.drivers}
         out = np.zeros((self.driver_bytes, area.height * area.width), np.uint8)
         for row, coding in zip(out, self.drivers, strict=False):
@@ -111,7 +123,10 @@ class InputEncoding:
         return out.reshape(self.driver_bytes, area.height, area.width)
 
     def levels(self, coded: Array, drivers: Sequence[int]) -> Array:
-        """The z-scores [driver, cell] of some continuous drivers, from every driver's bytes."""
+        """Return the z-scores [driver, cell] of some continuous drivers.
+
+        `coded` has the bytes of all the drivers.
+        """
         return np.array([_table(self.drivers[d].levels).take(coded[d]) for d in drivers])
 
 
@@ -120,6 +135,7 @@ def is_continuous(coding: DriverCoding) -> bool:
 
 
 def encode(coding: DriverCoding, values: Array) -> Array:
+    """Return each value's byte: its quantile, or the number of its category counted from 1."""
     out = np.zeros(values.size, np.uint8)
     if not coding.categories:
         coding.encode(values, out)
@@ -129,7 +145,7 @@ def encode(coding: DriverCoding, values: Array) -> Array:
 
 
 def _table(known: Sequence[float] | Array) -> Array:
-    """Byte 0, an unknown value, reads as 0."""
+    """Return a table in which byte 0, the unknown value, gives 0 and byte 1 gives `known[0]`."""
     table = np.zeros(256, np.float32)
     table[1 : len(known) + 1] = known
     return table

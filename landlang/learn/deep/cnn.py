@@ -1,7 +1,8 @@
 """The CNN-Transformer of GCTP.
 
-Each cell attends to the window centred on it, sampled on a lattice that is fixed to the grid.
-Attention fades to nothing at the window's edge, so the result has no seams.
+Each cell attends to the square that is centred on it. The tokens that it attends to lie on a
+lattice: every fourth row and column of the grid. Attention falls to zero at the edge of the square,
+so the result has no seams.
 """
 
 import torch
@@ -16,7 +17,10 @@ OFFSET = LATTICE // 2
 
 
 class CnnBranch(Branch):
-    """The last `wide` of its features are smooth already, and go around the convolutions."""
+    """Convolutions followed by one layer of attention.
+
+    The last `context` features already describe wide neighbourhoods, so they skip the convolutions.
+    """
 
     distance_bias: Tensor
 
@@ -50,7 +54,7 @@ class CnnBranch(Branch):
         return self._dropout(self._normalise(x), inputs).T[:, None]
 
     def _encode(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        """The inner cells and the lattice, each as [window, row, column, feature]."""
+        """Return the core cells and the lattice tokens, each as [window, row, column, feature]."""
         near, middle = slice(self.radius, -self.radius), slice(self.halo, -self.halo)
         depth = len(self.convolutions)
         lattice = slice(depth + OFFSET, -depth, LATTICE)
@@ -69,7 +73,10 @@ class CnnBranch(Branch):
         return functional.conv2d(x, last.weight, last.bias, stride).permute(0, 2, 3, 1)  # type: ignore[arg-type]
 
     def _attend(self, cells: Tensor, tokens: Tensor) -> Tensor:
-        """The cells of one square of `CORE` share their tokens, so they attend as one batch."""
+        """Return the attention output for each cell.
+
+        The cells of a CORE x CORE square use the same tokens, so they are computed as one batch.
+        """
         windows, rows, cols, _ = cells.shape
         down, across = rows // CORE, cols // CORE
         query = self.query(self._normalise(cells))
@@ -80,7 +87,8 @@ class CnnBranch(Branch):
         if down * across > 1:
             pairs = pairs.unfold(1, side, step).unfold(2, side, step).movedim(3, 5)
         key, value = pairs.reshape(len(query), side**2, 2, self.heads, -1).permute(2, 0, 3, 1, 4)
-        if torch.is_grad_enabled():  # The fused form's backward pass is slow on heads this narrow.
+        # The backward pass of torch's fused attention is slow for such narrow heads.
+        if torch.is_grad_enabled():
             scores = (query / query.shape[-1] ** 0.5) @ key.mT
             attended = (scores + self.distance_bias.to(scores.dtype)).softmax(-1) @ value
         else:
@@ -94,7 +102,7 @@ class CnnBranch(Branch):
         return functional.layer_norm(x, (self.width,))
 
     def _dropout(self, x: Tensor, inputs: NetworkInput) -> Tensor:
-        """Dropout from the view's own generator, since threads would share torch's."""
+        """Apply dropout with the batch's own generator, because threads would share torch's."""
         if inputs.dropout_rng is None or not self.dropout:
             return x
         kept = torch.rand(x.shape, generator=inputs.dropout_rng) >= self.dropout
@@ -102,7 +110,10 @@ class CnnBranch(Branch):
 
 
 def _distance_bias(radius: int, heads: int) -> Tensor:
-    """[1, head, cell, token], added to the scores. Heads range from far-sighted to near-sighted."""
+    """Return what is added to the attention scores, as [1, head, cell, token].
+
+    The bias falls with distance, slowly for the first head and fastest for the last.
+    """
     tokens = torch.arange(OFFSET - radius, CORE + radius, LATTICE)
     along = (1 - ((tokens - torch.arange(CORE)[:, None]) / radius) ** 2).clamp(min=0).log()
     both = (along[:, None, :, None] + along[None, :, None, :]).flatten(2).flatten(0, 1)

@@ -1,4 +1,4 @@
-"""Where torch computes, and the settings that keep its results the same on any number of cores."""
+"""The choice of torch's device, and settings that give equal results on any number of cores."""
 
 import contextlib
 import threading
@@ -13,7 +13,7 @@ from landlang.diagnostics.span import Span
 
 
 def choose_device(name: str) -> torch.device:
-    """`auto` is the first of cuda, mps and cpu that works."""
+    """Return the named device. `auto` means the first of cuda, mps and cpu that is available."""
     present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
     usable = [device for device in present if present[device]]
     if name not in ("auto", *usable):
@@ -25,11 +25,14 @@ def choose_device(name: str) -> torch.device:
 
 @contextlib.contextmanager
 def one_thread() -> Iterator[None]:
-    """torch splits sums among its threads, so it gets one, and our workers share fixed batches."""
+    """Limit torch to one thread, because its sums depend on the number of threads.
+
+    The run's own workers still use several cores, since each takes a fixed batch.
+    """
     threads = torch.get_num_threads()
     if threads > 1:
         torch.set_num_threads(1)
-    # Weight decay leaves unused weights denormal, which is many times slower on some processors.
+    # Weight decay makes unused weights denormal, and some processors are very slow on those.
     torch.set_flush_denormal(True)
     try:
         yield
@@ -40,7 +43,10 @@ def one_thread() -> Iterator[None]:
 
 
 def training_precision(device: torch.device) -> torch.autocast:
-    """bfloat16 products where the hardware has them. Weights and predictions stay float32."""
+    """Return a context that multiplies in bfloat16 if the hardware supports it.
+
+    Weights and predictions stay float32.
+    """
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:

@@ -1,4 +1,4 @@
-"""The spatial branch of GT-LandSDS: graph attention over each date's map."""
+"""The spatial branch of GT-LandSDS: graph attention (GAT) over the map of each date."""
 
 import numpy as np
 import torch
@@ -11,8 +11,11 @@ from landlang.study.options.deep import Gat
 
 
 class GraphAttention(nn.Module):
-    """`GATConv(..., residual=True)` on the graph that joins valid cells within `order` of each
-    other. From [feature, row, column, lane] it gives the inner cells, `order` in from each side."""
+    """Computes `GATConv(..., residual=True)` on a grid, without a list of edges.
+
+    The graph joins the valid cells that are at most `order` cells apart. The input is [feature,
+    row, column, batch]. The output is `order` cells smaller on every side.
+    """
 
     def __init__(self, features: int, width: int, heads: int, order: int) -> None:
         super().__init__()
@@ -23,7 +26,7 @@ class GraphAttention(nn.Module):
 
     def forward(self, x: Tensor, valid: Tensor) -> Tensor:
         inner = np.s_[:, self.order : -self.order, self.order : -self.order]
-        # Scores are linear in the input, so one narrow product gives them.
+        # The scores are linear in the input, so one small matrix product gives them.
         by_head = self.weight.unflatten(0, (self.heads, -1))
         scorers = (self.attention_weights[..., None] * by_head).sum(2).flatten(0, 1)
         source, target = project(scorers, x).chunk(2)
@@ -34,7 +37,7 @@ class GraphAttention(nn.Module):
 
 
 class EdgeAttention(GraphAttention):
-    """The definition: the same weights, computed by torch-geometric from a list of edges."""
+    """The reference layer. It has the same weights, and runs torch-geometric on a list of edges."""
 
     def forward(self, x: Tensor, valid: Tensor) -> Tensor:
         from torch_geometric.nn import GATConv
@@ -55,7 +58,10 @@ class EdgeAttention(GraphAttention):
 
 
 def grid_edges(valid: Tensor, order: int) -> Tensor:
-    """[2, edge]: from each valid cell to each valid inner cell within `order`, itself included."""
+    """Return [2, edge]: an edge from each valid cell to each valid inner cell within `order`.
+
+    An inner cell is at least `order` cells from the border. It also has an edge from itself.
+    """
     number = torch.arange(valid.numel(), device=valid.device).view(valid.shape)
     side = 2 * order + 1
     senders = number.unfold(0, side, 1).unfold(1, side, 1)

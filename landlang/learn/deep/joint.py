@@ -1,4 +1,4 @@
-"""Fitting deep learners as one network, and predicting with it."""
+"""Fitting several deep learners as one network, and predicting with that network."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -23,7 +23,7 @@ from landlang.study.models import Learner
 from landlang.study.options.deep import BALANCE, CnnTransformer, DeepOptions
 from landlang.tasks.context import Context
 
-# With one network, one fold of this many is held out.
+# When only one network is trained, one of this many folds is held out.
 FOLDS = 5
 
 
@@ -34,7 +34,10 @@ def fit(
     head: str | None = None,
     voters: Collection[str] | None = None,
 ) -> Fitted:
-    """The `voters` fused cell by cell, or with `head` that one alone. The rest only feed them."""
+    """Fit the learners as one network, which fuses the `voters` with weights for each cell.
+
+    With `head`, that learner is the only voter. With neither, all the learners vote.
+    """
     return fit_network(_branch_specs(learners, [head] if head else voters), training, context)
 
 
@@ -46,12 +49,14 @@ def predictor(
     head: str | None = None,
     voters: Collection[str] | None = None,
 ) -> Predictor:
+    """Return the predictor of a fit. The voters named in `suppress` get no weight."""
     return network_predictor(
         _branch_specs(learners, [head] if head else voters), suppress, fitted, context
     )
 
 
 def fit_network(specs: Sequence[BranchSpec], training: Training, context: Context) -> Fitted:
+    """Train a network with these branches, or one for each fold if a branch asks for folds."""
     device, seed = choose_device(context.device), training.seed
     convolutional = [s.options for s in specs if isinstance(s.options, CnnTransformer)]
     balance = max((options.balance for options in convolutional), default=BALANCE)
@@ -116,6 +121,7 @@ def _branch_specs(learners: Sequence[Learner], voters: Collection[str] | None) -
 
 
 def _network(specs: Sequence[BranchSpec], encoding: InputEncoding, seed: int, fold: int) -> Network:
+    """Return a new network whose starting weights depend only on the seed and the fold."""
     with torch.random.fork_rng(devices=[]), one_thread():
         torch.default_generator.manual_seed(int(stream(seed, "weights", fold)))
         return Network(specs, encoding)
@@ -124,7 +130,7 @@ def _network(specs: Sequence[BranchSpec], encoding: InputEncoding, seed: int, fo
 def _fit_encoding(
     specs: Sequence[BranchSpec], training: Training, context: Context
 ) -> tuple[InputEncoding, dict[str, dict[str, Any]]]:
-    """How to code the drivers, and each learner's findings about its zones."""
+    """Return the encoding of the inputs, and each learner's findings about its k-means zones."""
     scene = training.intervals[0].before
     sample = draw_sample(training.intervals, 5000, training.seed, context)
     values = driver_values(training.intervals, sample, context)
@@ -153,6 +159,7 @@ def _findings(
     fold_curves: Sequence[TrainingCurves],
     learners: dict[str, dict[str, Any]],
 ) -> dict[str, Any]:
+    """Add the first fold's loss curves and the voters' mean weights to the learners' findings."""
     if not fold_curves:
         return {"learners": learners, "fusion": {"weights": dict.fromkeys(voters, 1 / len(voters))}}
     first = fold_curves[0]

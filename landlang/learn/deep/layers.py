@@ -1,4 +1,4 @@
-"""Layers for tensors whose features come first and whose cells come last."""
+"""Layers for tensors that have the features on the first axis and the cells on the last."""
 
 from typing import Any
 
@@ -11,6 +11,7 @@ from landlang.raster.tiled import Array
 
 
 def project(weight: Tensor, x: Tensor, bias: Tensor | None = None) -> Tensor:
+    """Apply a linear map to the first axis of `x`."""
     out = weight @ x.flatten(1)
     if bias is not None:
         out += bias[:, None].to(out.dtype)
@@ -23,7 +24,7 @@ class Dense(nn.Linear):
 
 
 def normalise(x: Tensor) -> Tensor:
-    """Layer normalisation. It has no gain or offset, which the next `Dense` would absorb."""
+    """Apply layer normalisation, with no gain or offset because the next `Dense` has its own."""
     centred = x - x.mean(0)
     return centred * torch.rsqrt((centred * centred).mean(0) + 1e-5)
 
@@ -33,7 +34,7 @@ def feed_forward(width: int, hidden: int) -> nn.Module:
 
 
 def cellwise_matmul(a: Tensor, b: Tensor) -> Tensor:
-    """A small matrix product in each cell: [head, i, k, cell] by [head, k, j, cell]."""
+    """Multiply small matrices in each cell: [head, i, k, cell] by [head, k, j, cell]."""
     if not a.is_cpu:
         return (a[:, :, :, None] * b[:, None]).sum(2)
     return _CellwiseMatmul.apply(a.float(), b.float())
@@ -58,7 +59,7 @@ def _matmul(a: Tensor, b: Tensor) -> Tensor:
 
 
 def _memory(tensor: Tensor) -> tuple[Array, tuple[int, ...]]:
-    """The memory under a view and its strides, so that transposing copies nothing."""
+    """Return a tensor's memory as a flat array, and its strides, so a transpose needs no copy."""
     tensor = tensor.detach() if tensor.stride(3) == 1 else tensor.detach().contiguous()
     span = 1 + sum((n - 1) * step for n, step in zip(tensor.shape, tensor.stride(), strict=True))
     return tensor.as_strided((span,), (1,)).numpy(), tensor.stride()

@@ -1,4 +1,4 @@
-"""Several learners as the branches of one network, fused by weights learned for each cell."""
+"""A network with one branch for each learner. It learns a weight for each voter in each cell."""
 
 import math
 from collections.abc import Collection, Sequence
@@ -26,16 +26,20 @@ from landlang.study.options.deep import (
 
 
 class BranchSpec(NamedTuple):
+    """Describes the branch of one learner."""
+
     name: str
     options: DeepOptions
     drivers: Sequence[str]
-    votes: bool = True  # False: it only feeds another member
+    votes: bool = True  # if false, it only supplies the input of another branch
 
     @property
     def over(self) -> str | None:
+        """The name of the branch whose output this branch reads, if there is one."""
         return self.options.over if isinstance(self.options, Transformer) else None
 
     def reads(self, channel: Channel) -> bool:
+        """Return whether this branch takes the channel as an input."""
         options = self.options
         if self.over is not None:
             return False
@@ -52,7 +56,7 @@ class BranchSpec(NamedTuple):
 
 
 class AgentBranch(Branch):
-    """Agents have no hidden layer: the head's weights on their inputs are their preferences."""
+    """Passes its inputs on unchanged. The weights of its head are the agents' preferences."""
 
     def __init__(self, features: int) -> None:
         super().__init__()
@@ -67,12 +71,17 @@ class NetworkOutput(NamedTuple):
     weights: Tensor  # [voter, cell], as logarithms
 
     def fused(self) -> Tensor:
+        """Return the logarithm of the weighted mean of the voters' chances, as [class, cell]."""
         return (self.chances + self.weights[:, None]).logsumexp(0)
 
 
 class Network(nn.Module):
-    """Each head gives the pull of every class and the hold of the present one. They are added to
-    the logarithm of a transition matrix, so a network learns where change is, not how much."""
+    """The branches, a linear head for each voter, and a gate that gives the voters' weights.
+
+    A head gives two scores for each class. Attraction always counts, and persistence counts only
+    for the cell's present class. The scores are added to the logarithm of a transition matrix, so
+    the network learns where change happens and not how much there is.
+    """
 
     def __init__(self, specs: Sequence[BranchSpec], encoding: InputEncoding) -> None:
         super().__init__()
@@ -100,19 +109,17 @@ class Network(nn.Module):
     def forward(
         self, inputs: NetworkInput, prior: Tensor, suppress: Collection[str] = ()
     ) -> NetworkOutput:
-        """`prior` is the logarithm of a matrix [source, outcome]."""
+        """Run the network. `prior` is the logarithm of the transition matrix [source, outcome]."""
         states: dict[str, Tensor] = {}
-        for spec, branch, channels in zip(
-            self.specs, self.branches, self.branch_channels, strict=True
-        ):
+        branches = zip(self.specs, self.branches, self.branch_channels, strict=True)
+        for spec, branch, channels in branches:
             if spec.over is not None:
                 states[spec.name] = branch(inputs, states[spec.over])
             elif len(channels) == len(self.bytes):
                 states[spec.name] = branch(inputs)
             else:
-                states[spec.name] = branch(
-                    replace(inputs, channels=inputs.cells.new_tensor(channels))
-                )
+                subset = replace(inputs, channels=inputs.cells.new_tensor(channels))
+                states[spec.name] = branch(subset)
         latest = [states[name][:, -1].float() for name in self.voters]
         with torch.autocast(prior.device.type, enabled=False):
             return NetworkOutput(
@@ -132,7 +139,7 @@ class Network(nn.Module):
         return (self.gate(torch.cat(latest)) + penalty[:, None]).log_softmax(0)
 
     def parameter_groups(self) -> list[dict[str, object]]:
-        """The parameters with the optimiser's settings for each."""
+        """Return the parameters in groups, each with its own settings for the optimiser."""
         heads = dict(zip(self.voters, self.heads, strict=True))
         owned: list[tuple[nn.Module | None, DeepOptions]] = []
         for spec, branch in zip(self.specs, self.branches, strict=True):
@@ -163,7 +170,7 @@ def _branch(spec: BranchSpec, channels: list[Channel], earlier: dict[str, Branch
 
 
 def _zero_layer(inputs: int, outputs: int) -> Dense:
-    """A layer that starts at zero, so an untrained network gives the transition matrix."""
+    """Return a layer that starts at zero, so an untrained network gives the transition matrix."""
     layer = Dense(inputs, outputs)
     for parameter in layer.parameters():
         nn.init.zeros_(parameter)

@@ -1,25 +1,29 @@
-"""What a network is shown, and what every branch of one has in common."""
+"""The input of a network, and the base class of its branches.
+
+A window is a rectangle of cells. Its core is the inner part, for which chances are computed. Its
+halo is the margin around the core, which is only read.
+"""
 
 from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor, nn
 
-# Windows begin at multiples of this on the grid, and their sides are multiples of it.
+# A core starts at a row and column that are multiples of this, and so are its sides.
 CORE = 8
 
 
 @dataclass(frozen=True)
 class NetworkInput:
-    """Windows of equal size, each an inner rectangle with `halo` cells around it."""
+    """Windows of equal size, each with a halo of `halo` cells. A valid cell has a class."""
 
     features: Tensor  # [feature, row, column, date, window], the latest date last
     valid: Tensor  # [row, column, date, window]
-    ages: Tensor  # [date]: how long before the latest, from 0 to 1
+    ages: Tensor  # [date]: the time before the latest date, from 0 to 1
     halo: int
-    cells: Tensor  # those to answer for, numbered over the inner [row, column, window]
+    cells: Tensor  # those to predict, numbered over the core's [row, column, window]
     source: Tensor  # their classes at the latest date
-    dropout_rng: torch.Generator | None = None  # draws the dropout; None outside training
+    dropout_rng: torch.Generator | None = None  # None outside training
     channels: Tensor | slice = field(default_factory=lambda: slice(None))  # the features in use
 
     def to(self, device: torch.device) -> "NetworkInput":
@@ -29,19 +33,22 @@ class NetworkInput:
         )  # type: ignore[arg-type]
 
     def crop(self, halo: int, dates: int) -> tuple[Tensor, Tensor]:
-        """The features and their validity, with a narrower halo and only the latest dates."""
+        """Return `features` and `valid` with a narrower halo and only the latest dates."""
         cut = self.halo - halo
         rows, cols = (slice(cut, size - cut) for size in self.valid.shape[:2])
         place = rows, cols, slice(-dates, None)
         return self.features[:, *place][self.channels], self.valid[place]
 
     def valid_dates(self, dates: int) -> Tensor:
-        """[date, cell]."""
+        """Return whether each of `cells` is valid on the latest dates, as [date, cell]."""
         inner = (slice(self.halo, size - self.halo) for size in self.valid.shape[:2])
         return self.pick(self.valid[None, *inner, -dates:])[0]
 
     def pick(self, inner: Tensor) -> Tensor:
-        """From [feature, row, column, date, window] over the inner cells, [feature, date, cell]."""
+        """Take `cells` from [feature, row, column, date, window] over the cores.
+
+        The result is [feature, date, cell].
+        """
         features, _, _, dates, windows = inner.shape
         first = self.cells // windows * (dates * windows) + self.cells % windows
         positions = first + windows * torch.arange(dates, device=first.device)[:, None]
@@ -49,14 +56,14 @@ class NetworkInput:
         return picked.view(features, dates, -1)
 
     def cell_features(self, dates: int) -> Tensor:
-        """The cells' own features, [feature, date, cell]."""
+        """Return the features of `cells` on the latest dates, as [feature, date, cell]."""
         return self.pick(self.crop(0, dates)[0])
 
 
 class Branch(nn.Module):
-    """`forward(view)` gives `width` features for each cell, as [feature, date, cell].
+    """A module that computes `width` features for each cell, as [feature, date, cell].
 
-    It reads `halo` cells around a cell, on up to `dates` dates.
+    It reads up to `halo` cells around a cell, on up to `dates` dates.
     """
 
     width: int

@@ -1,4 +1,4 @@
-"""Chances for a tile, from squares small enough to stay in the processor's cache."""
+"""Predicting a tile with trained networks, in squares that fit in the processor's cache."""
 
 import itertools
 from collections.abc import Collection, Sequence
@@ -22,14 +22,17 @@ GPU_SQUARE = 256
 
 @dataclass(frozen=True)
 class NetworkPredictor:
-    """The mean of the networks' chances, with the emphasis of their training taken out again."""
+    """Gives the mean of the networks' chances.
+
+    The loss weights made change look more common than it is. The predictor corrects for that.
+    """
 
     networks: Sequence[Network]
     encoding: InputEncoding
-    counts: Array
+    counts: Array  # the training cells by [source, outcome]
     balance: float
-    dates: int  # the longest history that they were trained on
-    span: int
+    dates: int  # the number of dates in the longest training history
+    span: int  # the most years that a training history covered
     suppress: Collection[str]
     device: torch.device
 
@@ -48,7 +51,7 @@ class NetworkPredictor:
         for row, col in itertools.product(range(0, height, side), range(0, width, side)):
             inner = np.s_[row : row + side, col : col + side]
             outer = np.s_[:, row : row + side + 2 * halo, col : col + side + 2 * halo, None]
-            # A square is computed whole or not at all, so `wanted` changes no cell's value.
+            # A square is computed whole or not at all, so `wanted` cannot change a cell's value.
             if wanted[inner].any():
                 land = source[inner] != OUTSIDE
                 features, valid = decode_features(

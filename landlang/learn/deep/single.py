@@ -1,4 +1,4 @@
-"""A deep learner on its own: a network of one branch."""
+"""A deep learner that is used alone, as a network with one branch."""
 
 from dataclasses import replace
 

@@ -1,10 +1,12 @@
-"""Graph attention on a grid, where every cell has the same neighbours and no edge list is needed.
+"""Graph attention on a grid, where all cells have the same pattern of neighbours (a stencil).
 
-Tensors are [head, channel, row, column, lane]. The lanes are the windows and dates of a batch:
-being last, they make every inner loop long and contiguous, however small a window is.
+No list of edges is needed. Tensors are [head, channel, row, column, batch], where the batch axis
+holds the windows and dates. It comes last so that every inner loop is long and contiguous, even
+when the windows are small.
 
-An edge weighs exp(LeakyReLU(source + target)). That is the larger of exp(source) exp(target) and
-the same with both scaled by the slope, so exponentials are taken once a cell, not once an edge.
+The weight of an edge is exp(LeakyReLU(source + target)). That is the larger of the unscaled product
+exp(source) * exp(target) and the scaled product exp(SLOPE * source) * exp(SLOPE * target). So the
+exponentials are computed once for each cell, and not once for each edge.
 """
 
 import functools
@@ -20,23 +22,23 @@ from landlang.raster.kernel import kernel
 from landlang.raster.tiled import Array
 
 SLOPE = 0.2
-# Scores are held within this, which keeps a sum of products of exponentials inside float32.
+# Scores are clipped to this size, so that a sum of products of exponentials fits in float32.
 LIMIT = 40.0
 TINY = 1e-30
 
 
 def attend(values: Tensor, source: Tensor, target: Tensor, valid: Tensor) -> Tensor:
-    """For each inner cell, the mean of its valid neighbours' values, weighted by attention.
+    """Return the attention-weighted mean of the valid neighbours' values for each inner cell.
 
-    `source` is [head, row, column, lane] and `valid` is [row, column, lane]. `target` and the
-    result cover the inner cells, those whose whole neighbourhood is in view.
+    `source` is [head, row, column, batch], and `valid` is [row, column, batch]. `target` and the
+    result cover only the inner cells, which are those whose neighbours all lie inside `values`.
     """
     source, target = (score.float().clamp(-LIMIT, LIMIT) for score in (source, target))
     return _Attend.apply(values.float(), source, target, valid)
 
 
 class _Attend(torch.autograd.Function):
-    """Keeps nothing for each edge: the backward pass works the weights out again."""
+    """Saves nothing for each edge. The backward pass computes the edges' weights again."""
 
     @staticmethod
     def forward(ctx: Any, values: Tensor, source: Tensor, target: Tensor, valid: Tensor) -> Tensor:
@@ -64,13 +66,13 @@ class _Attend(torch.autograd.Function):
 
 
 def _rows(tensor: Tensor) -> Array:
-    """The tensor's own memory, with columns and lanes as one axis."""
+    """Return the tensor's own memory, with the column and batch axes joined into one."""
     return tensor.detach().flatten(3).numpy()
 
 
 @kernel
 def _attention(senders: Array, receivers: Array, row: int, batch: int, weights: Array) -> None:
-    """One head's attention to each neighbour [down, right], for a row of inner cells."""
+    """Write one head's weights [down, right, cell] for the neighbours of a row of inner cells."""
     side, _, length = weights.shape
     unscaled, scaled = receivers[0, row], receivers[1, row]
     total = np.full(length, TINY, np.float32)
@@ -103,7 +105,7 @@ def _forward(values: Array, senders: Array, receivers: Array, out: Array) -> Non
                     out[h, c, row, i] = 0
                 for down in range(side):
                     for right in range(side):
-                        # Unsigned, so that no test for a negative index blocks vectorising.
+                        # An unsigned index needs no test for its sign, so the loop vectorises.
                         shift = np.uint64(right * batch)
                         for i in range(np.uint64(length)):
                             out[h, c, row, i] += (
@@ -152,7 +154,7 @@ def _backward(
 
 @functools.cache
 def _compiled(function: Callable[..., Any], cuda: bool) -> Callable[..., Any]:
-    """With Triton, the shifted views compile to a few kernels."""
+    """Compile the function if CUDA and Triton are there, which fuses it into a few kernels."""
     return torch.compile(function) if cuda and importlib.util.find_spec("triton") else function
 
 
@@ -163,7 +165,7 @@ def _shifts(senders: Tensor, receivers: Tensor) -> list[tuple[Any, ...]]:
 
 
 def forward_by_slices(values: Tensor, senders: Tensor, receivers: Tensor) -> Tensor:
-    """`_forward` for any device."""
+    """Compute the same as `_forward` with shifted slices, which work on any device."""
     out, total = values.new_zeros(()), values.new_full((), TINY)
     for shift in _shifts(senders, receivers):
         weight = (senders[shift] * receivers).amax(1, True)
@@ -174,7 +176,7 @@ def forward_by_slices(values: Tensor, senders: Tensor, receivers: Tensor) -> Ten
 def backward_by_slices(
     values: Tensor, senders: Tensor, receivers: Tensor, gradient: Tensor, mean: Tensor
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """`_backward` for any device."""
+    """Compute the same as `_backward` with shifted slices, which work on any device."""
     shifts = _shifts(senders, receivers)
     total = sum((senders[shift] * receivers).amax(1, True) for shift in shifts) + TINY
     d_values, d_source = torch.zeros_like(values), torch.zeros_like(senders[:, :1])

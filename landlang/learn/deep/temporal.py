@@ -1,4 +1,4 @@
-"""Branches that read a cell's history: the transformer of GT-LandSDS, and an LSTM."""
+"""The branches that read a cell's history: the transformer of GT-LandSDS, and an LSTM."""
 
 import math
 
@@ -14,13 +14,16 @@ INITIAL_BIAS = 3.0
 
 
 class EncoderLayer(nn.Module):
-    """A pre-norm transformer layer over [feature, date, cell], for the latest `answers` dates."""
+    """A pre-norm transformer layer over [feature, date, cell].
+
+    It returns only the latest `outputs` dates.
+    """
 
     def __init__(self, width: int, heads: int, dates: int) -> None:
         super().__init__()
         self.heads = heads
-        # Each head starts out leaning to its own earlier date. From even attention, the order of
-        # a history is learned so slowly that training can stop first.
+        # Each head starts with a bias towards one earlier date. If attention starts even, the order
+        # of the dates is learned so slowly that training may stop first.
         preferred_age = 1 + torch.arange(heads)[:, None] % max(dates - 1, 1)
         self.position_bias = nn.Parameter(
             INITIAL_BIAS * (torch.arange(dates).flip(0) == preferred_age)
@@ -45,7 +48,7 @@ class TransformerBranch(Branch):
         self.width, self.dates = options.width, options.dates or MOST_DATES
         fits = options.over is not None and features == options.width
         self.embed = nn.Identity() if fits else Dense(features, options.width)
-        # A function of age in place of a table of positions, since dates may be uneven.
+        # Time is a function of age and not a table of positions, because dates may be uneven.
         self.time = Dense(2 * FREQUENCIES, options.width)
         self.layers = nn.ModuleList(
             EncoderLayer(options.width, options.heads, self.dates) for _ in range(options.layers)
@@ -56,7 +59,8 @@ class TransformerBranch(Branch):
             inputs.cell_features(self.dates) if history is None else history[:, -self.dates :]
         )
         missing = ~inputs.valid_dates(self.dates)
-        missing[-1] = False  # Even a cell that only pads the batch needs a date to attend to.
+        # Every cell needs a date to attend to, even a cell that only pads the batch.
+        missing[-1] = False
         x = x + self.time(time_encoding(inputs.ages[-self.dates :]))[..., None]
         for layer in self.layers:
             # Only the latest date's output is read, so the last layer computes no other.
@@ -65,6 +69,7 @@ class TransformerBranch(Branch):
 
 
 def time_encoding(ages: Tensor) -> Tensor:
+    """Return sines and cosines of the ages, as [2 * FREQUENCIES, date]."""
     angles = torch.arange(1, FREQUENCIES + 1, device=ages.device)[:, None] * ages * (math.pi / 2)
     return torch.cat([angles.sin(), angles.cos()])
 

@@ -1,4 +1,4 @@
-"""Adam on mini-batches of windows, stopped on spatial blocks that it never trains on."""
+"""Training a network with AdamW on batches of windows, with early stopping on held-out blocks."""
 
 import copy
 import functools
@@ -15,16 +15,20 @@ from landlang.raster.rng import stream
 from landlang.raster.tiled import Array
 from landlang.tasks.context import Context
 
-# A step's gradient is the sum of this many batches', whatever the number of workers.
+# The gradient of an optimiser step is summed over this many batches, for any number of workers.
 SHARDS = 2
 MIN_STEPS = 20
 MAX_HELD_OUT_BATCHES = 48
-# A smaller fall in the held-out loss is no reason to go on.
+# The held-out loss must fall by this share to count as an improvement.
 MIN_IMPROVEMENT = 1e-3
 
 
 class TrainingCurves(NamedTuple):
-    """Losses are [epoch, 1 + voter]: the fused chances' first. `shares` is by voter."""
+    """The losses of each epoch, and the voters' mean weights in the best epoch.
+
+    `train` and `held_out` are [epoch, 1 + voter]. Their first column is the loss of the fused
+    chances.
+    """
 
     train: Array
     held_out: Array
@@ -32,7 +36,7 @@ class TrainingCurves(NamedTuple):
 
 
 def losses(network: Network, batch: Batch) -> tuple[Tensor, Tensor]:
-    """The weighted negative log-likelihoods [1 + voter], and each voter's mean weight."""
+    """Return the weighted negative log-likelihoods [1 + voter], and each voter's mean weight."""
     with training_precision(batch.weight.device):
         output = network(batch.inputs, batch.prior)
     chances = torch.cat([output.fused()[None], output.chances])
@@ -41,7 +45,10 @@ def losses(network: Network, batch: Batch) -> tuple[Tensor, Tensor]:
 
 
 def objective(loss: Tensor) -> Tensor:
-    """Each branch answers for itself too, so that none withers and any can be suppressed."""
+    """Return the mean of the fused loss and the voters' own mean loss.
+
+    Each voter then learns to predict alone, so any of them can be suppressed later.
+    """
     return (loss[0] + loss[1:].mean()) / 2
 
 
@@ -53,19 +60,20 @@ def train(
     device: torch.device,
     context: Context,
 ) -> TrainingCurves:
-    """Leaves `network` with its best weights. `held` marks the blocks to stop on."""
+    """Train `network` and leave it with the weights that did best on the `held_out` blocks."""
     options = [spec.options for spec in network.specs]
     epochs, patience = max(o.epochs for o in options), max(o.patience for o in options)
-    # A map of one block can spare none.
+    # If either side would have no block, as on a map of one block, both use all the blocks.
     train_sums, held_out_sums = (
         _cumulative_weights(sampler, b | held_out.all() | ~held_out.any())
         for b in (~held_out, held_out)
     )
     steps = min(max(o.batches for o in options), max(MIN_STEPS, _batch_count(train_sums) // SHARDS))
-    # The running mean of the weights is what is judged and kept: it is free of the steps' noise.
+    # A moving average of the weights is scored and kept, because it has less noise.
     averaged = copy.deepcopy(network).requires_grad_(False)
     parameters: list[Tensor] = list(network.parameters())
-    # Plain Adam scales the decay up where gradients are faint, and erases what has yet to learn.
+    # Plain Adam makes the decay stronger where gradients are small, and so erases weights that have
+    # not learned yet. AdamW does not.
     optimiser = torch.optim.AdamW(network.parameter_groups(), fused=True)
 
     def gradients(key: np.uint64) -> tuple[Tensor, tuple[Tensor, ...]]:
@@ -76,9 +84,8 @@ def train(
 
     def evaluate(number: int) -> Tensor:
         with one_thread():
-            batch = sampler.batch(
-                held_out_sums, stream(seed, "judge", number), device, training=False
-            )
+            key = stream(seed, "judge", number)
+            batch = sampler.batch(held_out_sums, key, device, training=False)
             return torch.cat(losses(averaged, batch))
 
     def step(number: int) -> Tensor:
@@ -93,12 +100,8 @@ def train(
             torch._foreach_lerp_(list(averaged.parameters()), parameters, rate)
         return torch.stack(found).mean(0)
 
-    train_losses, held_out_losses, best, last_improved = (
-        [],
-        [],
-        copy.deepcopy(averaged.state_dict()),
-        0,
-    )
+    train_losses, held_out_losses = [], []
+    best, last_improved = copy.deepcopy(averaged.state_dict()), 0
     shares = np.ones(len(network.voters))
     checks = range(min(MAX_HELD_OUT_BATCHES, 4 + _batch_count(held_out_sums)))
     with context.listener.bar("Training " + ", ".join(network.voters), epochs) as advance:
@@ -108,10 +111,8 @@ def train(
             advance()
             lowest = min((row[0] for row in held_out_losses[:-1]), default=np.inf)
             if held_out_losses[-1][0] < lowest:
-                best, shares = (
-                    copy.deepcopy(averaged.state_dict()),
-                    held_out_losses[-1][len(train_losses[0]) :],
-                )
+                best = copy.deepcopy(averaged.state_dict())
+                shares = held_out_losses[-1][len(train_losses[0]) :]
             if held_out_losses[-1][0] < held_out_losses[last_improved][0] * (1 - MIN_IMPROVEMENT):
                 last_improved = epoch
             if epoch - last_improved >= patience:
@@ -125,15 +126,13 @@ def train(
 
 
 def _cumulative_weights(sampler: BatchSampler, blocks: Array) -> Array:
-    return (
-        (sampler.window_weights * blocks[:, None, None])
-        .reshape(len(sampler.window_weights), -1)
-        .cumsum(axis=1)
-    )
+    """Return the running sum [interval, window] of the windows' weights in the chosen blocks."""
+    weights = sampler.window_weights * blocks[:, None, None]
+    return weights.reshape(len(weights), -1).cumsum(axis=1)
 
 
 def _batch_count(cumulative: Array) -> int:
-    """How many batches would show each window once."""
+    """Return how many batches are needed to show each window once."""
     return int(np.count_nonzero(np.diff(cumulative, prepend=0))) // WINDOWS
 
 

@@ -1,20 +1,21 @@
-"""x"""
+"""The weights of the cells in the loss, and the transition matrix that a network starts from."""
 
 import numpy as np
 
 from landlang.raster.tiled import Array
 
-# Of the cells that keep a class, this many are heeded for each one that leaves it.
+# Together, the cells that keep a class weigh about this many times as much as those that leave it.
 UNCHANGED_RATIO = 2
-# What a conversion that never happened counts for.
+# This is added to the count of each conversion, so that none is impossible.
 PSEUDO_COUNT = 0.01
 
 
 def loss_weights(counts: Array, balance: float) -> Array:
-    """The loss's weight on a cell of each [..., source, outcome]; at most 1 for one that stays.
+    """Return the weight in the loss of one cell of each [..., source, outcome].
 
-    Trained evenly, a network learns that nothing changes. So the cells that stay are made light,
-    and rare conversions heavy by their frequency to the power of -`balance`.
+    With equal weights, a network would learn that nothing changes. So an unchanged cell has a
+    weight of at most 1, and a conversion has a weight in proportion to its count to the power of
+    -`balance`.
     """
     stays = np.eye(counts.shape[-1], dtype=bool)
     changes = np.where(stays, 0, counts)
@@ -27,6 +28,6 @@ def loss_weights(counts: Array, balance: float) -> Array:
 
 
 def log_prior(counts: Array) -> Array:
-    """The logarithm of the transition matrix. A class that was never seen tends to stay."""
+    """Return the logarithm of the transition matrix. A class that was never seen tends to stay."""
     smoothed = counts + np.where(np.eye(counts.shape[-1]), 1, PSEUDO_COUNT)
     return np.log(smoothed / smoothed.sum(-1, keepdims=True)).astype(np.float32)

@@ -1,8 +1,9 @@
-"""Estimators of the log odds of a yes-or-no outcome, one module each.
+"""Estimators of the log odds of a yes-or-no outcome. Each is a module with two functions:
 
-    fit(options, cases, key) -> arrays
+    fit(options, dataset, key) -> arrays
     log_odds(arrays, x, columns, levels) -> float32 [cell]
 
-`x` is uint8 [column, cell], and `levels` [column, byte] is the number that each byte stands for.
-`columns` are those that the cases had.
+`key` seeds the random numbers. `x` holds the features as uint8 [column, cell], and `levels`
+[column, byte] gives the number that each byte stands for. `columns` lists the columns of `x` that
+the dataset had.
 """

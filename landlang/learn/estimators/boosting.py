@@ -9,7 +9,7 @@ from landlang.raster.rng import stream, uniforms
 from landlang.raster.tiled import Array
 from landlang.study.options.learners import BoostedTrees
 
-# The shares of the cells and of the columns that each tree sees.
+# Each tree sees these shares of the cells and of the columns.
 ROW_SHARE = 0.5
 COLUMN_SHARE = 0.4
 MIN_COLUMNS = 8

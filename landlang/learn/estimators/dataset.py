@@ -1,4 +1,4 @@
-"""What an estimator is fitted on."""
+"""The dataset that an estimator is fitted on, and two functions that estimators share."""
 
 from dataclasses import dataclass
 
@@ -10,9 +10,11 @@ from landlang.raster.tiled import Array
 
 @dataclass(frozen=True)
 class BinaryDataset:
+    """Weighted cells with their features, and a yes-or-no outcome for each."""
+
     x: Array  # uint8 [column, cell]
     levels: Array  # float32 [column, byte]
-    positive: Array  # bool [cell]
+    positive: Array  # bool [cell]: whether the outcome is yes
     weight: Array  # float32 [cell], about 1
 
     @property
@@ -22,7 +24,7 @@ class BinaryDataset:
 
 @kernel
 def decode_bytes(x: Array, levels: Array) -> Array:
-    """float32 [column, cell]."""
+    """Return the number that each byte of `x` stands for, as float32 [column, cell]."""
     out = np.empty(x.shape, np.float32)
     for c in range(len(x)):
         codes, level, row = x[c], levels[c], out[c]

@@ -1,4 +1,7 @@
-"""A random forest. For a yes-or-no outcome, its least-squares splits are Gini's."""
+"""A random forest.
+
+Its trees are split by least squares. For a yes-or-no outcome, Gini impurity gives the same splits.
+"""
 
 import math
 
@@ -12,7 +15,8 @@ from landlang.raster.tiled import Array
 from landlang.study.options.learners import RandomForest
 
 MIN_LEAF_CELLS = 10
-# How often a bootstrap draws a cell: the running total of a Poisson distribution of mean 1.
+# The number of times that a bootstrap draws a cell has a Poisson distribution with mean 1. This is
+# its cumulative distribution.
 POISSON = np.cumsum([math.exp(-1) / math.factorial(times) for times in range(6)])
 
 
@@ -24,7 +28,7 @@ def fit(options: RandomForest, dataset: BinaryDataset, key: int) -> dict[str, Ar
     for index in range(options.trees if columns.size else 0):
         draws = np.searchsorted(POISSON, uniforms(stream(key, "rows", index), cells))
         weight = dataset.weight * draws
-        # The ridge pulls each leaf a little towards the usual rate, so no chance is 0 or 1.
+        # The ridge moves each leaf a little towards the base rate, so no chance is 0 or 1.
         tree = builder.grow(
             np.flatnonzero(draws),
             columns,

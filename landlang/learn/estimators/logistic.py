@@ -1,4 +1,4 @@
-"""Logistic regression with a ridge penalty, by Newton's method."""
+"""Logistic regression with a ridge penalty, fitted by Newton's method."""
 
 import numpy as np
 
@@ -21,7 +21,10 @@ def log_odds(arrays: dict[str, Array], x: Array, columns: Array, levels: Array) 
 
 
 def regress(values: Array, positive: Array, weight: Array, penalty: float) -> tuple[Array, Array]:
-    """The intercept and a slope for each row of `values`, and their information matrix."""
+    """Return the coefficients and their information matrix.
+
+    The first coefficient is the intercept. It is followed by a slope for each row of `values`.
+    """
     centre = values.mean(axis=1, keepdims=True)
     design = np.vstack([np.ones((1, weight.size), values.dtype), values - centre])
     ridge = np.full(len(design), penalty)
@@ -55,6 +58,7 @@ def regress(values: Array, positive: Array, weight: Array, penalty: float) -> tu
 
 @kernel
 def _sum_terms(x: Array, terms: Array) -> Array:
+    """Return, for each cell, the sum over the columns of `terms` [column, byte]."""
     out = np.zeros(x.shape[1], np.float32)
     for c in range(len(x)):
         codes, term = x[c], terms[c]

@@ -10,7 +10,7 @@ from landlang.raster.tiled import Array
 from landlang.study.options.learners import Mlp
 
 BATCH = 512
-# A small sample still gets this many steps for each epoch asked for.
+# An epoch has at least this many batches, even on a small sample.
 MIN_BATCHES = 10
 LEARNING_RATE = 0.03
 RIDGE = 2.0
@@ -54,7 +54,7 @@ def log_odds(arrays: dict[str, Array], x: Array, columns: Array, levels: Array) 
 def gradients(
     net: dict[str, Array], inputs: Array, positive: Array, weight: Array
 ) -> dict[str, Array]:
-    """Of the mean weighted log loss."""
+    """Return the gradient of the mean weighted log loss for each array of `net`."""
     hidden = _hidden(net, inputs)
     error = weight * (sigmoid(hidden @ net["outer"] + net["bias"]) - positive) / len(inputs)
     back = hidden * (1 - hidden) * net["outer"] * error[:, None]

@@ -1,4 +1,4 @@
-"""Growing one tree from histograms of gradients, the most useful split first."""
+"""Growing one decision tree from histograms of gradients. The best split is made first."""
 
 from typing import Any
 
@@ -9,12 +9,15 @@ from landlang.raster.kernel import kernel
 from landlang.raster.rng import uniform
 from landlang.raster.tiled import Array
 
-# Thresholds tried in each column. Few enough that a leaf's histograms fit the nearest cache.
+# Each column has at most this many bins, so a leaf's histograms fit in the fastest cache.
 BINS = 32
 
 
 class TreeBuilder:
-    """Grows trees on the cells of `x`, which is uint8 [column, cell]."""
+    """Grows trees on the cells of `x`, which is uint8 [column, cell].
+
+    `varying` lists the columns that have more than one value. Only those can be split.
+    """
 
     def __init__(self, x: Array) -> None:
         self.thresholds = np.full((len(x), BINS), 255, np.uint8)
@@ -39,9 +42,11 @@ class TreeBuilder:
         column_share: float = 1.0,
         key: int = 0,
     ) -> Tree:
-        """A leaf's value is its rows' `pull` over their `mass` plus `ridge`.
+        """Grow a tree with at most `leaves` leaves, on some rows and columns.
 
-        Each leaf tries a random share, `tried`, of the columns.
+        `gradient` is the negative gradient of the loss at each cell. A leaf's value is
+        sum(gradient) / (sum(hessian) + ridge), and a split must leave `min_hessian` on each side.
+        Each leaf tries a random `column_share` of the columns.
         """
         derivatives = np.empty(gradient.size, np.complex64)
         derivatives.real, derivatives.imag = gradient, hessian
@@ -54,7 +59,10 @@ class TreeBuilder:
 
 
 def _cuts(counts: Array) -> Array:
-    """Bytes that part a column into bins of like size, however common its commonest byte is."""
+    """Return the thresholds that cut a column into bins of similar size.
+
+    A very common byte counts as one bin only, so the other bytes keep their thresholds.
+    """
     present = np.flatnonzero(counts)
     if present.size <= BINS:
         return present[:-1]
@@ -72,6 +80,7 @@ def _best_split(
     key: np.uint64,
     leaf: int,
 ) -> tuple[float, int, int]:
+    """Return the gain, column and bin of a leaf's best split. The gain is 0 if none helps."""
     total = 0j
     for b in range(BINS):
         total += histogram[0, b]
@@ -108,17 +117,20 @@ def _grow(
     column_share: float,
     key: np.uint64,
 ) -> tuple[Array, Array]:
-    """`moments` holds pull and mass as one complex number, so that one addition sums both."""
+    """Return the splits, with bins in place of thresholds, and the values of the leaves.
+
+    `derivatives` holds each gradient and hessian as one complex number, so one addition sums both.
+    """
     histograms = np.zeros((leaves, columns.size, BINS), np.complex64)
     spans, best = np.zeros((leaves, 2), np.int64), np.zeros((leaves, 2), np.int64)
     gains, splits = np.zeros(leaves), np.zeros((leaves, 3), np.int32)
     spare = np.empty(rows.size, np.uint32)
     spans[0, 1] = rows.size
-    # Typed zeros, because numba compiles a callee once more for each literal.
+    # These zeros have a type, because numba compiles a called function again for each literal.
     old: Any = np.int64(0)
     new: Any = np.int64(0)
     while True:
-        # Only the smaller side of a split is summed; the other is what remains of the parent.
+        # Only the smaller side of a split is summed. The other is the parent minus that side.
         small = new if spans[new, 1] - spans[new, 0] <= spans[old, 1] - spans[old, 0] else old
         summed = histograms[new]
         for row in rows[spans[small, 0] : spans[small, 1]]:

@@ -1,8 +1,9 @@
-"""Decision trees on bytes, in a form that is applied to thousands of cells at a time.
+"""Decision trees on bytes, in a form that can be applied to thousands of cells at a time.
 
-A tree is a list of splits. Every cell starts in leaf 0, and split number s, which is
-(leaf, column, threshold), moves the cells of that leaf whose byte exceeds the threshold to a new
-leaf s + 1. A split is then a pass along one column with no branch, which vectorises.
+A tree is a list of splits, and every cell starts in leaf 0. A split is (leaf, column, threshold).
+Split number s takes the cells of that leaf whose byte is above the threshold, and moves them to the
+new leaf s + 1. A split is thus one pass along one column with no branches, which the compiler can
+vectorise.
 """
 
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ import numpy as np
 from landlang.raster.kernel import kernel
 from landlang.raster.tiled import Array
 
-# The leaves, sums and columns of this many cells stay in the processor's nearest caches.
+# The leaves, sums and columns of this many cells fit in the processor's fastest caches.
 BLOCK = 4096
 
 
@@ -23,6 +24,7 @@ class Tree(NamedTuple):
 
 
 def pack(trees: Sequence[Tree]) -> dict[str, Array]:
+    """Join the trees into three arrays, which can be stored and passed to `sum_trees`."""
     return {
         "sizes": np.array([len(tree.splits) for tree in trees], np.int32),
         "splits": np.concatenate([tree.splits for tree in trees], dtype=np.int32),
@@ -31,9 +33,9 @@ def pack(trees: Sequence[Tree]) -> dict[str, Array]:
 
 
 def sum_trees(packed: dict[str, Array], x: Array, columns: Array | None = None) -> Array:
-    """The sum of the trees' values for each cell of `x`, which is uint8 [column, cell].
+    """Return the sum of the trees' values for each cell of `x`, which is uint8 [column, cell].
 
-    `columns` says which of x's are the trees' own, if not all are.
+    If the trees were grown on only some columns of `x`, `columns` lists them.
     """
     out = np.zeros(x.shape[1], np.float32)
     columns = np.arange(len(x)) if columns is None else columns
@@ -44,7 +46,10 @@ def sum_trees(packed: dict[str, Array], x: Array, columns: Array | None = None) 
 
 @kernel
 def _split(splits: Array, first: np.int64, s: int, size: int) -> tuple[Any, Any, Any, Any]:
-    """Column, leaf, threshold and what a move adds to the leaf. Past the last split, nothing."""
+    """Return split `s` as its column, leaf, threshold, and what it adds to a leaf's number.
+
+    After the last split of the tree, the result moves no cell.
+    """
     at = first + min(s, size - 1)
     move = s + 1 - splits[at, 0] if s < size else 0
     return splits[at, 1], np.uint8(splits[at, 0]), np.uint8(splits[at, 2]), np.uint8(move)
@@ -65,7 +70,7 @@ def _add_trees(
         first = np.int64(0)
         for tree in range(sizes.size):
             size = sizes[tree]
-            # Four splits in a pass, so that a leaf is loaded and stored once for all of them.
+            # One pass applies four splits, so each cell's leaf is loaded and stored less often.
             for s in range(0, size, 4):
                 a, b = _split(splits, first, s, size), _split(splits, first, s + 1, size)
                 c, d = _split(splits, first, s + 2, size), _split(splits, first, s + 3, size)

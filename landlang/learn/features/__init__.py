@@ -1,1 +1,1 @@
-"""The predictors of a cell, computed from the maps and the drivers around it."""
+"""Features: the values that describe a cell, computed from the maps and drivers around it."""

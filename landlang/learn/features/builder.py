@@ -1,4 +1,7 @@
-"""The predictors of a cell, one byte each, computed from its tile and a halo."""
+"""The list of a learner's features, and their computation for the cells of a tile.
+
+Each feature is one byte for each cell, and is one column of the feature table.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -18,6 +21,8 @@ from landlang.raster.tiled import Array, Tile, TiledRaster
 
 @dataclass(frozen=True)
 class Features:
+    """The settings that decide which feature columns there are."""
+
     classes: int
     radii: tuple[int, ...]
     distances: bool
@@ -39,7 +44,7 @@ class Features:
 
     @cached_property
     def columns(self) -> tuple[Column, ...]:
-        """Those of one driver or class are together, because they share work."""
+        """All the columns. Those of one driver or class are adjacent, because they share work."""
         drivers = (c for index in range(len(self.drivers)) for c in self._of_driver(index))
         classes = (column for k in range(self.classes) for column in self._of_class(k))
         return (*drivers, *classes, *self._of_any_class())
@@ -73,7 +78,7 @@ class Features:
             yield Column("has_history")
 
     def contribution_name(self, column: Column) -> str:
-        """What the report credits a column's contribution to."""
+        """Return the name under which the report shows a column's contribution."""
         if column.kind in ("relief", "roughness"):
             return "relief of drivers"
         if column.of_driver:
@@ -84,7 +89,7 @@ class Features:
 
     @cached_property
     def levels(self) -> Array:
-        """float32 [column, byte]: the number that each byte stands for, roughly from -2 to 2."""
+        """The number that each byte stands for, about -2 to 2, as float32 [column, byte]."""
         levels = np.tile(np.linspace(-2, 2, 256, dtype=np.float32), (len(self.columns), 1))
         for row, column in zip(levels, self.columns, strict=True):
             if column.kind == "driver":
@@ -94,9 +99,10 @@ class Features:
         return levels
 
     def compute(self, scene: Scene, tile: Tile, cells: Array) -> Array:
-        """uint8 [column, cell] for some land cells, numbered row by row within the tile.
+        """Return uint8 [column, cell] for some land cells, numbered row by row within the tile.
 
-        Columns that another learner left in `scene.shared`, for the same cells, are copied.
+        If another learner left a column for the same cells in `scene.shared`, it is copied from
+        there.
         """
         out = np.empty((len(self.columns), cells.size), np.uint8)
         shared = {} if scene.shared is None else scene.shared

@@ -1,35 +1,38 @@
-"""The kinds of predictor."""
+"""The description of one feature column.
+
+A window is a square of cells around a cell. A mask is a set of cells, such as those of one class.
+"""
 
 from typing import Literal, NamedTuple
 
 ANY = -1
 
 ColumnKind = Literal[
-    "driver",  # a driver's quantile
-    "category",  # whether a categorical driver has one code
-    "relief",  # how far a driver stands above its values a few cells away
+    "driver",  # the quantile of a driver's value
+    "category",  # whether a categorical driver has a given code
+    "relief",  # how much higher a driver is here than a few cells away
     "roughness",  # how fast a driver varies from cell to cell
-    "share",  # of a window that lies in a mask
-    "distance",  # to a mask
+    "share",  # the share of a window that lies in a mask
+    "distance",  # the distance to the nearest cell of a mask
     "has_history",  # whether there is an earlier map
     "earlier_class",  # whether the cell had a class on earlier maps
-    "gain_rate",  # the share of the other land nearby that a class took in the last interval
+    "gain_rate",  # the share of the other land nearby that a class gained in the last interval
 ]
 MaskName = Literal[
     "",
-    "now",  # has the class
-    "edge",  # touches another class
-    "gained",  # took the class since the map before
-    "changed",  # differs from the map before
-    "ever_changed",  # differs from any remembered map
+    "now",  # the cell has the class
+    "edge",  # the cell touches another class
+    "gained",  # the cell gained the class since the previous map
+    "changed",  # the cell differs from the previous map
+    "ever_changed",  # the cell differs from any of the three previous maps
 ]
 
 
 class Column(NamedTuple):
     kind: ColumnKind
     mask: MaskName = ""
-    subject: int = ANY  # a class, or a driver's place in the list
-    size: int = 0  # a window's radius, or a category's place in its driver
+    subject: int = ANY  # the index of a class or of a driver
+    size: int = 0  # a window's radius, or the index of a driver's category
 
     @property
     def of_driver(self) -> bool:

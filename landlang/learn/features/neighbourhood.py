@@ -1,4 +1,4 @@
-"""The predictors that come from the class maps around a cell."""
+"""The features that are computed from the class maps around a cell."""
 
 from collections.abc import Sequence
 from functools import cached_property, partial
@@ -15,22 +15,25 @@ from landlang.learn.features.windows import (
 from landlang.learn.inputs import Scene
 from landlang.raster.tiled import OUTSIDE, Array, Tile
 
-# Distances are exact up to this many cells; wide shares speak for what lies beyond.
+# Distances are exact up to this many cells. The shares in wide windows describe what is further.
 MAX_DISTANCE = 32
 DISTANCE_CODES = np.round(
     np.log1p(np.sqrt(np.arange(MAX_DISTANCE**2 + 1))) / np.log1p(MAX_DISTANCE) * 255
 ).astype(np.uint8)
-# How many earlier maps a cell remembers.
+# The features read at most this many maps before the latest one.
 MAX_EARLIER_MAPS = 3
 GAIN_RATE_RADII = (1, 3, 10, 30)
 
 
 class Neighbourhood:
-    """Some land cells of a tile. It keeps the work on the masks of the class last asked about."""
+    """Computes these features for some land cells of one tile.
+
+    It caches the masks of one class at a time, so ask for the columns of a class together.
+    """
 
     def __init__(self, scene: Scene, tile: Tile, cells: Array, radii: Sequence[int]) -> None:
         self.scene, self.tile, self.cells = scene, tile, cells
-        # One cell more than any window needs, because an edge is found from its neighbours.
+        # The halo is one cell wider than any window, because an edge depends on the neighbours.
         self.halo = halo = max((MAX_DISTANCE, *radii)) + 1
         self.now = scene.current.around(tile, halo)
         self.land = self.now != OUTSIDE
@@ -42,6 +45,7 @@ class Neighbourhood:
         self._cache: dict[tuple[MaskName, int], _WindowSums] = {}
 
     def fill(self, column: Column, out: Array) -> None:
+        """Write one column's byte for each cell into `out`."""
         if column.kind == "has_history":
             out[:] = 255 * (len(self.scene.maps) > 1)
         elif column.kind == "earlier_class":
@@ -60,7 +64,7 @@ class Neighbourhood:
 
     @cached_property
     def _earlier(self) -> list[Array]:
-        """Latest first. Where an earlier map has a hole, nothing is taken to have changed."""
+        """The earlier maps, latest first. A cell with no data counts as unchanged."""
         maps = [self.now]
         for year in sorted(self.scene.maps, reverse=True)[1 : MAX_EARLIER_MAPS + 1]:
             classes = self.scene.maps[year].around(self.tile, self.halo)
@@ -73,7 +77,11 @@ class Neighbourhood:
         return past + past[-1:] * (MAX_EARLIER_MAPS - len(past))
 
     def _gain_rate(self, k: int) -> Array:
-        """A mean over windows, each with two more cells that were not taken, to steady it."""
+        """Return the share of the other land nearby that class `k` gained in the last interval.
+
+        It is a mean over four windows. Each window counts two extra cells that were not gained, so
+        that a window with little land gives no extreme rate.
+        """
         now, gained = self._sums("now", k), self._sums("gained", k)
         rate = np.zeros(self.cells.size, np.float32)
         for radius in GAIN_RATE_RADII:
@@ -107,7 +115,7 @@ class Neighbourhood:
 
 
 class _WindowSums:
-    """A mask, and how many of its cells lie in windows around the chosen cells."""
+    """Counts the cells of a mask in the window around each of the chosen cells."""
 
     def __init__(self, mask: Array, corners: Array, positions: Array) -> None:
         self.mask, self._corners, self._positions = mask, corners, positions

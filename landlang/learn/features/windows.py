@@ -1,4 +1,7 @@
-"""What lies around each cell of a tile. Masks come with a halo on every side."""
+"""Kernels that count the cells of a mask in windows, and measure the distance to a mask.
+
+A mask is a boolean array that covers a tile and a halo, which is a margin on every side.
+"""
 
 import numpy as np
 
@@ -8,9 +11,9 @@ from landlang.raster.tiled import Array
 
 @kernel
 def summed_area(mask: Array) -> Array:
-    """The count of true cells above and left of each corner, flattened.
+    """Return the summed-area table, flattened: the true cells above and left of each corner.
 
-    It wraps around at 65,536, which leaves the count in any smaller window exact.
+    The counts wrap around at 65,536. The count in any window with fewer cells is still exact.
     """
     height, width = mask.shape
     table = np.zeros((height + 1, width + 1), np.uint16)
@@ -25,7 +28,10 @@ def summed_area(mask: Array) -> Array:
 
 @kernel
 def window_counts(table: Array, stride: int, radius: int, corners: Array) -> Array:
-    """The true cells in the square around each cell, given by its top-left corner in `table`."""
+    """Return the number of true cells in the window around each cell.
+
+    `corners` has the position of each cell's top-left corner in the summed-area `table`.
+    """
     out = np.empty(corners.size, np.uint16)
     back = np.uint32(radius * stride + radius)
     across, down = np.uint32(2 * radius + 1), np.uint32((2 * radius + 1) * stride)
@@ -38,7 +44,10 @@ def window_counts(table: Array, stride: int, radius: int, corners: Array) -> Arr
 
 @kernel
 def share_codes(counts: Array, own: Array, land: Array, out: Array) -> None:
-    """The square root of a share, as a byte. A cell is no neighbour of itself."""
+    """Write the square root of each share into `out`, as a byte from 0 to 255.
+
+    The share leaves out the cell itself. `own` says whether that cell is in the mask.
+    """
     one = np.float32(1)
     for i in range(out.size):
         share = (np.float32(counts[i]) - np.float32(own[i])) / max(np.float32(land[i]) - one, one)
@@ -47,7 +56,10 @@ def share_codes(counts: Array, own: Array, land: Array, out: Array) -> None:
 
 @kernel
 def squared_distances(mask: Array, halo: int, max_distance: int) -> Array:
-    """Exact squared distances in cells to the nearest true cell, up to `reach` squared."""
+    """Return the exact squared distance, in cells, from each cell to the nearest true cell.
+
+    The result has no halo. Distances are capped at `max_distance`.
+    """
     rows, cols = mask.shape
     height, width = rows - 2 * halo, cols - 2 * halo
     far, one = np.uint16(max_distance), np.uint16(1)

@@ -1,4 +1,9 @@
-"""A stratified sample of the cells whose outcome is known, bounded at any size of map."""
+"""A stratified sample of the cells whose outcome is known. Its size is bounded on any map.
+
+A cell's source is its class at the start of an interval, and its outcome is its class at the end.
+Each pair of source and outcome is sampled at its own rate, so rare conversions are well covered.
+Each sampled cell has a weight that corrects for this rate.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,17 +17,18 @@ from landlang.raster.rng import stream, uniform, uniforms
 from landlang.raster.tiled import Array, Tile
 from landlang.tasks.context import Context
 
-# Larger maps are sampled from this many tiles, shared among the intervals.
+# A larger map is sampled from this many tiles, which the intervals share.
 MAX_TILES = 400
-# Cells that kept their class, for each cell that left it, up to a multiple of the limit.
+# For each sampled cell that left a class, the sample has UNCHANGED_RATIO cells that kept it. Those
+# are at most MAX_UNCHANGED times the limit.
 UNCHANGED_RATIO = 12
 MAX_UNCHANGED = 3
-# All strata together hold at most this many times the limit of one.
+# The whole sample holds at most this many times the limit of one conversion.
 MAX_TOTAL = 30
 
 
 class TileSample(NamedTuple):
-    """The sampled cells of one tile in one interval."""
+    """The sampled cells of one tile in one interval, numbered row by row within the tile."""
 
     interval: int
     tile: Tile
@@ -31,7 +37,7 @@ class TileSample(NamedTuple):
 
 @dataclass(frozen=True)
 class Sample:
-    """The arrays have a row for each cell of `spots`, in order."""
+    """The sampled cells. Each array has one entry for each cell of `tile_samples`, in order."""
 
     tile_samples: list[TileSample]
     interval: Array
@@ -45,7 +51,7 @@ class Sample:
 def draw_sample(
     intervals: Sequence[Interval], limit: int, seed: int, context: Context, tiles: int = MAX_TILES
 ) -> Sample:
-    """At most about `limit` cells of each conversion, and more of those that stayed."""
+    """Sample at most about `limit` cells of each conversion, and more of the unchanged cells."""
     classes = intervals[0].before.classes
     work = [
         (index, tile)
@@ -87,7 +93,7 @@ def draw_sample(
 
 
 def driver_values(intervals: Sequence[Interval], sample: Sample, context: Context) -> Array:
-    """float32 [driver, cell]."""
+    """Return the drivers' values at the sampled cells, as float32 [driver, cell]."""
     count = len(intervals[0].before.drivers)
 
     def read(part: TileSample) -> Array:
@@ -99,12 +105,15 @@ def driver_values(intervals: Sequence[Interval], sample: Sample, context: Contex
 
 
 def recency(age: Array) -> Array:
-    """How much an interval counts, by how many came after it."""
+    """Return the weight of an interval that has `age` later ones: 1, 1/2, 1/3 and so on."""
     return 1 / (1 + age)
 
 
 def thin(weights: Array, count: float, key: np.uint64) -> tuple[Array, Array]:
-    """At most about `count` rows, the heavy ones likelier, and weights that undo the thinning."""
+    """Keep about `count` rows at most, and return their indices and new weights.
+
+    Rows with more weight are more likely to be kept. The new weights keep the expected total.
+    """
     if weights.size <= count:
         return np.arange(weights.size), weights
     chance = np.minimum(weights * (count / weights.sum()), 1)
@@ -113,7 +122,7 @@ def thin(weights: Array, count: float, key: np.uint64) -> tuple[Array, Array]:
 
 
 def in_random_blocks(sample: Sample, side: int, share: float, key: np.uint64) -> Array:
-    """Which rows lie in a random `share` of the squares of `side` cells."""
+    """Return which cells lie in a random `share` of the blocks of `side` x `side` cells."""
     return uniforms(key, ((sample.row // side) << 32) + sample.col // side) < share
 
 
@@ -122,7 +131,7 @@ def _concatenate(parts: list[Array]) -> Array:
 
 
 def _spaced_tiles(tiles: list[Tile], limit: int, seed: int) -> list[Tile]:
-    """Evenly spaced tiles from a random start."""
+    """Return at most `limit` tiles, evenly spaced from a random start."""
     if len(tiles) <= limit:
         return tiles
     start = uniforms(stream(seed, "tiles"), np.arange(1))[0]
@@ -130,7 +139,7 @@ def _spaced_tiles(tiles: list[Tile], limit: int, seed: int) -> list[Tile]:
 
 
 def _rates(counts: Array, limit: float) -> Array:
-    """The share of each [interval, source, outcome] to draw."""
+    """Return the share of the cells to sample, by [interval, source, outcome]."""
     diagonal = np.arange(counts.shape[1])
     shares = recency(np.arange(len(counts))[::-1])
     each = limit * shares[:, None] / shares.sum()

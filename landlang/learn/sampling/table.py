@@ -1,4 +1,8 @@
-"""Sampled cells with their predictors, and the yes-or-no questions asked of them."""
+"""The table of sampled cells and their features, and the datasets that are taken from it.
+
+A binary target is a yes-or-no outcome, such as "a forest cell becomes farmland". A cell is positive
+if the answer is yes, and negative if it is no.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -25,12 +29,12 @@ from landlang.raster.tiled import Array
 from landlang.study.options.learners import Tabular
 from landlang.tasks.context import Context
 
-# The fewest cells where a thing did not happen.
+# A dataset aims for at least this many negative cells.
 MIN_NEGATIVES = 3000
 
 
 class BinaryTarget(NamedTuple):
-    """Will a cell of class `source`, or of ANY class, have class `target`?"""
+    """The outcome that a cell of class `source`, or of ANY class, later has class `target`."""
 
     source: int
     target: int
@@ -41,9 +45,10 @@ class SampleTable:
     features: Features
     sample: Sample
     x: Array  # uint8 [column, cell]
-    presence: bool  # whether the cells that already have a class count as cases of it
+    presence: bool  # whether cells that already have the target class are eligible
 
     def eligible(self, binary_target: BinaryTarget) -> Array:
+        """Return which sampled cells the binary target applies to."""
         if binary_target.source != ANY:
             return self.sample.source == binary_target.source
         return (self.sample.source != binary_target.target) | self.presence
@@ -51,22 +56,17 @@ class SampleTable:
     def dataset(
         self, binary_target: BinaryTarget, columns: Array, usable: Array, limit: int, key: int
     ) -> BinaryDataset | None:
-        """None unless the thing happened in some cells and not in others.
+        """Return a dataset for one binary target, with at most about `limit` positive cells.
 
-        Every interval is given the same odds, so that an estimator learns where a conversion
-        happens and not when.
+        Only the `usable` cells are taken. The result is None if no interval has both positive and
+        negative cells. The weights give every interval the same odds, so that an estimator learns
+        where a conversion happens and not when.
         """
         sample, candidates = self.sample, self.eligible(binary_target) & usable
         positive = sample.outcome == binary_target.target
-        by_interval = [
-            (
-                np.flatnonzero(candidates & in_interval & positive),
-                np.flatnonzero(candidates & in_interval & ~positive),
-            )
-            for in_interval in (
-                sample.interval == index for index in np.unique(sample.interval[candidates])
-            )
-        ]
+        present = np.unique(sample.interval[candidates])
+        masks = (candidates & (sample.interval == index) for index in present)
+        by_interval = [(np.flatnonzero(m & positive), np.flatnonzero(m & ~positive)) for m in masks]
         by_interval = [(yes, no) for yes, no in by_interval if yes.size and no.size]
         if not by_interval:
             return None
@@ -94,7 +94,10 @@ class SampleTable:
         )
 
     def counts(self, since: int = 0) -> Array:
-        """The cells of the map that the sample stands for, by [source, outcome]."""
+        """Return how many cells of the map the sample stands for, by [source, outcome].
+
+        Intervals with an index below `since` are left out.
+        """
         classes, sample = self.features.classes, self.sample
         pairs, weight = (
             sample.source * classes + sample.outcome,
@@ -104,6 +107,7 @@ class SampleTable:
 
 
 def tabulate(options: Tabular, training: Training, context: Context) -> SampleTable:
+    """Draw a sample of cells and compute their features."""
     intervals = training.intervals[-1:] if options.learn == "presence" else training.intervals
     sample = draw_sample(intervals, options.samples, training.seed, context)
     latest = intervals[-1].before

@@ -1,4 +1,4 @@
-"""How well a fitted learner does on cells kept from it, and what it relies on."""
+"""How well a fitted learner does on held-out cells, and which features it depends on."""
 
 from collections import defaultdict
 from typing import Any
@@ -21,8 +21,11 @@ STANDARD_ERRORS = 2.5
 def findings(
     learner: FittedLearner, table: SampleTable, held_out: Array, seed: int, context: Context
 ) -> dict[str, Any]:
-    """Each class's ROC area, and contributions: how much the log loss rises when a predictor's
-    values are shuffled among the cells of one class and interval."""
+    """Return the ROC area of each class, and the contributions of the features.
+
+    A contribution is the rise in log loss when a feature's values are shuffled among the cells that
+    have the same source class and interval. It is given as a share of all the rises.
+    """
     sample, features = table.sample, table.features
     rows = np.flatnonzero(held_out)
     kept, scale = thin(np.ones(rows.size), MAX_CELLS, stream(seed, "findings"))
@@ -52,7 +55,7 @@ def findings(
     baseline_loss = losses(baseline)
 
     def rise(columns: list[int]) -> Array:
-        """By class, less a few standard errors, so that luck earns no share."""
+        """Return the rise in loss by class, less a few standard errors to remove noise."""
         each = (
             np.mean([losses(chances(columns, donors)) for donors in shuffles], axis=0)
             - baseline_loss
@@ -74,7 +77,7 @@ def findings(
 
 
 def _shares(rises: dict[str, float]) -> dict[str, float]:
-    """Largest first."""
+    """Return each rise as a share of their sum, the largest first."""
     total = sum(rises.values()) or 1
     ranked = sorted(rises, key=lambda name: -rises[name])
     return {name: float(rises[name] / total) for name in ranked}

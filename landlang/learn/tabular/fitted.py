@@ -1,4 +1,4 @@
-"""A fitted learner's answers to its questions, put together as the chance of each class."""
+"""A fitted tabular learner, which combines its binary fits into a chance for each class."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,23 +14,29 @@ from landlang.learn.inputs import Fitted, Scene
 from landlang.learn.sampling.table import BinaryTarget
 from landlang.raster.tiled import OUTSIDE, Array, Tile
 
-# Cells whose predictors are read together stay in the processor's cache.
+# The features of this many cells fit in the processor's cache.
 BATCH = 16_000
-# A conversion with fewer cases than this is taken to follow its new class's gains as a whole. If
-# those are as few, its odds are also taken to fall in proportion to the distance from that class.
+# A conversion with fewer positive cells than this uses the fit of all the gains of its new class.
+# If that fit also has too few, the odds are assumed to fall with the distance d to the class: they
+# are multiplied by 2 / (1 + d).
 MIN_POSITIVES = 30
 DISTANCE_LOG_ODDS = np.log(2 / (1 + MAX_DISTANCE) ** np.linspace(0, 1, 256), dtype=np.float32)
 
 
 @dataclass(frozen=True)
 class FittedLearner:
-    """Each answer's arrays hold its estimator's, its `columns`, `cases` and their `log_odds`."""
+    """The fit of each binary target, and what is needed to predict with these fits.
+
+    A fit holds the estimator's arrays and three more: the `columns` that it reads, its number of
+    `positives`, and the `log_odds` of its dataset. The fit of a conversion that was never seen
+    holds only `positives`.
+    """
 
     estimator: ModuleType
     features: Features
     fits: dict[BinaryTarget, dict[str, Array]]
     priors: Array  # [source, target]: the log odds on the whole map
-    momentum: Array  # [class, pace byte]: added to the log odds
+    momentum: Array  # [class, byte of the gain rate]: added to the log odds
     presence: bool
 
     def as_fitted(self, findings: dict[str, object]) -> Fitted:
@@ -66,7 +72,7 @@ class FittedLearner:
         return {column: index for index, column in enumerate(self.features.columns)}
 
     def chances(self, x: Array, source: int) -> Array:
-        """float32 [class, cell] for cells of one class."""
+        """Return float32 [class, cell] for cells of class `source` with the features `x`."""
         x = np.ascontiguousarray(x)
         log_odds = np.repeat(self.priors[source, :, None], x.shape[1], axis=1)
         for target in range(self.features.classes):
@@ -79,6 +85,7 @@ class FittedLearner:
         return chances / chances.sum(axis=0)
 
     def _add_evidence(self, x: Array, binary_target: BinaryTarget, log_odds: Array) -> None:
+        """Add to `log_odds` how much each cell differs from the prior of this conversion."""
         target = binary_target.target
         fit = self.fits.get(binary_target, self.fits.get(BinaryTarget(ANY, target), {}))
         if "columns" in fit:

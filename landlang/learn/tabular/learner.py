@@ -26,13 +26,14 @@ ESTIMATORS: dict[type[Tabular], ModuleType] = {
     learners.Leas: forest,
     learners.Mlp: perceptron,
 }
-# Squares of this side, and this share of them, are kept from the fit to judge it.
+# This share of the blocks, which have this side, is held out to score the fit.
 HELD_OUT_SIDE = 8
 HELD_OUT_SHARE = 0.1
-# A sample under this size needs more of them, and is then quick to fit again as a whole.
+# A smaller sample needs a larger held-out share. It is quick to fit, so it is then fitted again on
+# all its cells.
 SMALL_SAMPLE = 60_000
 SMALL_HELD_OUT_SHARE = 0.25
-# Sampled cells of a class that are enough to say that it does not become another.
+# With this many sampled cells of a class, a conversion that none of them makes is surely rare.
 MIN_SOURCE_CELLS = 1000
 
 
@@ -60,6 +61,7 @@ def predictor(options: Tabular, fitted: Fitted, context: Context) -> Predictor:
 def _fit_targets(
     options: Tabular, table: SampleTable, usable: Array, seed: int, context: Context
 ) -> FittedLearner:
+    """Fit the estimator once for each binary target, on the `usable` cells of the table."""
     estimator = ESTIMATORS[type(options)]
 
     def fit_target(binary_target: BinaryTarget) -> dict[str, Array]:
@@ -89,7 +91,10 @@ def _fit_targets(
 def _binary_targets(
     options: Tabular, table: SampleTable
 ) -> tuple[list[BinaryTarget], list[BinaryTarget]]:
-    """Those to fit, and the conversions so surely rare that distance alone may rank them."""
+    """Return the binary targets to fit, and the conversions that are ranked by distance alone.
+
+    The second list has the conversions that never happen in a large sample of their source class.
+    """
     classes, sample = table.features.classes, table.sample
     if options.learn != "change":
         return [BinaryTarget(ANY, target) for target in range(classes)], []
@@ -108,7 +113,10 @@ def _binary_targets(
 
 
 def _columns(features: Features, binary_target: BinaryTarget) -> Array:
-    """Of the classes that have no part in a conversion, only the shares are read."""
+    """Return the indices of the feature columns that one binary target reads.
+
+    For a class that is neither its source nor its target, it reads only the present shares.
+    """
     return np.flatnonzero(
         [
             (features.history or not column.of_history)
@@ -123,7 +131,10 @@ def _columns(features: Features, binary_target: BinaryTarget) -> Array:
 
 
 def _momentum(options: Tabular, counts: Array) -> Array:
-    """[class, pace byte]: what a local pace adds to the log odds. The whole map's adds nothing."""
+    """Return what a local gain rate adds to the log odds, by [class, byte of the gain rate].
+
+    A rate that equals the rate of the whole map adds nothing.
+    """
     others = counts * (1 - np.eye(len(counts)))
     map_rate = (others.sum(axis=0) + 1) / (counts.sum() - counts.sum(axis=1) + 1)
     gain_rate = (np.arange(256) / 255) ** 2
@@ -131,7 +142,10 @@ def _momentum(options: Tabular, counts: Array) -> Array:
 
 
 def _priors(options: Tabular, counts: Array) -> Array:
-    """The log odds of each [source, target] that sampling by strata took away."""
+    """Return the log odds of each [source, target] on the whole map.
+
+    An estimator cannot learn them, because its dataset has far more change than the map.
+    """
     totals = np.broadcast_to(counts.sum(axis=1, keepdims=True), counts.shape)
     if options.learn != "change":
         eligible = 1 - np.eye(len(counts)) * (options.learn == "expansion")
@@ -139,6 +153,7 @@ def _priors(options: Tabular, counts: Array) -> Array:
             np.broadcast_to((values * eligible).sum(axis=0), counts.shape)
             for values in (counts, totals)
         )
-    # Half a case keeps what was never seen possible, and no likelier than that on the whole map.
+    # A fraction of a cell keeps an unseen conversion possible. The fraction grows with the source
+    # class, so the conversion is not more likely from a small class than from a large one.
     pseudo_count = 0.5 * (totals + 1) / (totals.max() + 1) / len(counts)
     return np.log((counts + pseudo_count) / (totals - counts + 0.5)).astype(np.float32)

@@ -1,1 +1,1 @@
-"""Learners that need no fit."""
+"""Learners that do not learn from past change."""

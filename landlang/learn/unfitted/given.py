@@ -1,4 +1,4 @@
-"""Suitability made elsewhere, taken as it is."""
+"""The `potential` learner, which uses suitability layers that were made elsewhere."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from landlang.tasks.context import Context
 
 
 def fit(options: Potential, training: Training, context: Context) -> Fitted:
-    """Notes one range for all the layers, so that they stay comparable."""
+    """Find one range that covers all the layers and 0 to 1, so that the layers stay comparable."""
     scene = training.intervals[-1].before
     names = set(_layers(options, scene.classes).values())
     work = [(d.plane, tile) for d in scene.drivers if d.name in names for tile in d.plane.tiles()]
@@ -27,7 +27,10 @@ def predictor(options: Potential, fitted: Fitted, context: Context) -> Predictor
     low, high = fitted.settings["range"]
 
     def predict(scene: Scene, tile: Tile) -> Array:
-        """A class with no layer is as likely everywhere; a hole in a layer comes last."""
+        """Scale the layers to chances. A cell with no value in its layer gets a chance of 0.
+
+        A class with no layer has the same chance everywhere.
+        """
         rasters = {driver.name: driver.plane for driver in scene.drivers}
         out = np.full((scene.classes, tile.height, tile.width), 1 / scene.classes, np.float32)
         for target, name in _layers(options, scene.classes).items():
@@ -38,6 +41,7 @@ def predictor(options: Potential, fitted: Fitted, context: Context) -> Predictor
 
 
 def _layers(options: Potential, classes: int) -> dict[int, str]:
+    """Return the name of the layer for each class that has one."""
     if options.layer is None:
         return dict(options.layers)
     return dict.fromkeys(options.to or range(classes), options.layer) | dict(options.layers)

@@ -1,4 +1,7 @@
-"""The learner that expects each class to grow from its edges."""
+"""The `nearness` learner, which expects each class to grow from its edges.
+
+A cell that is d cells away from a class has a chance of about 1 / (1 + d * d) to join it.
+"""
 
 import numpy as np
 
@@ -8,10 +11,10 @@ from landlang.raster.tiled import Array, Tile
 from landlang.study.options.learners import Nearness
 from landlang.tasks.context import Context
 
-# Cells further than this from a class are all equally unlikely to join it.
+# All cells that are further than this from a class have the same small chance.
 MAX_DISTANCE = 100
 CHANCE = (1 / (1 + np.arange(MAX_DISTANCE**2 + 1))).astype(np.float32)
-# Of cells equally near, those that touch more of the class come first.
+# Among cells at the same distance, those with more neighbours of the class come first.
 TIE_BREAK = np.linspace(0.91, 1, 10, dtype=np.float32)
 
 

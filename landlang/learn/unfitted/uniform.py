@@ -1,4 +1,4 @@
-"""The learner that knows nothing."""
+"""The `uniform` learner, which gives every class the same chance in every cell."""
 
 import numpy as np
 

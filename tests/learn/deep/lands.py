@@ -1,4 +1,4 @@
-"""Synthetic lands and small networks."""
+"""Synthetic maps and small networks for the tests of the deep learners."""
 
 import itertools
 
@@ -44,7 +44,11 @@ def training_of(maps, classes, drivers=()):
 
 
 def irregular_land(shape=(45, 83)):
-    """Uneven dates, holes that move, a driver with gaps and a categorical one."""
+    """Return maps, the number of classes and drivers, all with awkward data.
+
+    The dates are uneven, and each map has other holes. One driver has gaps, and the other is
+    categorical.
+    """
     random = np.random.default_rng(0)
     land, maps = random.integers(0, 3, shape), {}
     for year in (1990, 2001, 2004):

@@ -1,4 +1,4 @@
-"""Lands whose rule of change is known, and which only one kind of network can see."""
+"""Each network must learn a known rule of change that suits its design."""
 
 from dataclasses import replace
 
@@ -23,7 +23,7 @@ QUICK = {"epochs": 3, "learning_rate": 0.02}
 
 
 def figure_of_merit(predict, maps, classes, drivers=()):
-    """The Figure of Merit of the last map's gains of the last class, placed by chance."""
+    """Score the last class's gains on the last map, placed where their chances are highest."""
     *_, start, end = maps
     scene = scene_of(maps, classes, drivers, start)
     eligible = maps[start] != classes - 1
@@ -33,13 +33,13 @@ def figure_of_merit(predict, maps, classes, drivers=()):
 
 
 def history_rule(seed):
-    """Class 0 becomes 2 exactly where it was 1 on the map before."""
+    """Return maps on which class 0 becomes 2 exactly where it was 1 on the previous map."""
     first, second = np.random.default_rng(seed).integers(0, 2, (2, *SHAPE))
     return {2000: first, 2007: second, 2010: np.where((first == 1) & (second == 0), 2, second)}
 
 
 def ring_rule(seed):
-    """Class 0 becomes 2 where class 1 crowds the ring two cells away."""
+    """Return maps on which class 0 becomes 2 where class 1 fills 10 of the 16 cells two away."""
     first = np.random.default_rng(seed).integers(0, 2, SHAPE)
     ring = np.pad(np.zeros((3, 3), int), 1, constant_values=1)
     crowded = ndimage.convolve(first, ring, mode="constant") >= 10
@@ -101,7 +101,7 @@ def test_the_cnn_tells_east_from_west(context):
 
 
 @pytest.mark.parametrize("budget", [batches.BUDGET, 60_000], ids=["every block", "some blocks"])
-def test_chances_are_honest_although_change_is_oversampled(budget, context, monkeypatch):
+def test_chances_are_calibrated_although_change_is_oversampled(budget, context, monkeypatch):
     monkeypatch.setattr(batches, "BUDGET", budget)
     random, shape = np.random.default_rng(0), (300, 300)
     near = np.kron(random.random((10, 10)) < 0.3, np.ones((30, 30), bool))
@@ -129,7 +129,7 @@ def test_hidden_outcomes_change_nothing_in_a_fit(context):
     np.testing.assert_equal(a.arrays, b.arrays)
 
 
-def test_training_stops_when_held_out_blocks_gain_nothing(context):
+def test_training_stops_when_the_held_out_loss_stops_falling(context):
     maps = dict(
         zip((2000, 2010), np.random.default_rng(0).integers(0, 2, (2, *SHAPE)), strict=True)
     )

@@ -1,4 +1,4 @@
-"""The standard library's deep models, through whole studies."""
+"""The deep models of the standard library, tested through whole studies."""
 
 import subprocess
 import sys
@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[3]
 
 
 @pytest.mark.parametrize("model", ["gt_landsds", "gctp", "uesp", "lstm_ca", "ann_ca"])
-def test_a_model_works_as_it_stands_and_keeps_the_rules(model, tmp_path, monkeypatch):
+def test_a_model_runs_with_its_defaults_and_keeps_the_rules(model, tmp_path, monkeypatch):
     monkeypatch.setattr(training, "MIN_STEPS", 1)
     monkeypatch.setattr(training, "MIN_IMPROVEMENT", 1)
     text = f"""

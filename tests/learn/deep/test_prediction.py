@@ -51,7 +51,7 @@ def test_weights_are_the_same_bytes_with_any_workers_or_threads(name, fits, tmp_
 
 
 @pytest.mark.parametrize("name", SMALL)
-def test_a_fit_survives_json(name, fits, context):
+def test_a_fit_predicts_the_same_after_its_settings_pass_through_json(name, fits, context):
     stored = replace(fits[name], settings=json.loads(json.dumps(fits[name].settings)))
     a, b = (
         joint.network_predictor(SMALL[name], (), fitted, context) for fitted in (fits[name], stored)
@@ -60,13 +60,13 @@ def test_a_fit_survives_json(name, fits, context):
 
 
 def test_the_cnn_has_no_seam_where_its_windows_meet(fits, context):
-    """Moved by one step of the lattice, cells fall in other windows and keep their chances."""
+    """A shift by one lattice spacing puts cells in other windows, but keeps their chances."""
     predict = joint.network_predictor(SMALL["cnn"], (), fits["cnn"], context)
     moved = predict(SCENE, Tile(4, 4, 40, 72))
     np.testing.assert_allclose(moved, predict(SCENE, whole(SCENE))[:, 4:44, 4:76], atol=1e-5)
 
 
-def test_a_suppressed_branch_has_no_say(fits, context):
+def test_a_suppressed_branch_does_not_affect_the_chances(fits, context):
     fitted = fits["gt_landsds"]
     altered = {k: 5 * a if k.startswith("0.heads.1.") else a for k, a in fitted.arrays.items()}
 

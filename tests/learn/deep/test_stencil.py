@@ -55,7 +55,7 @@ def test_outputs_and_gradients_are_those_of_gatconv_at_borders_and_holes(path, o
     )
 
 
-def test_the_views_that_a_gpu_runs_agree_with_the_kernels():
+def test_the_slices_that_a_gpu_runs_agree_with_the_kernels():
     torch.manual_seed(0)
     values, source, target = (
         torch.randn(shape, requires_grad=True)
@@ -80,8 +80,8 @@ def test_extreme_scores_still_give_a_mean(score):
     assert out.item() == pytest.approx(3)
 
 
-@pytest.mark.parametrize("answers", [1, 4])
-def test_the_temporal_layer_is_torchs_transformer_layer(outputs):
+@pytest.mark.parametrize("outputs", [1, 4])
+def test_the_encoder_layer_matches_torchs_transformer_layer(outputs):
     torch.manual_seed(0)
     ours = EncoderLayer(8, 2, 6)
     theirs = nn.TransformerEncoderLayer(8, 2, 16, dropout=0, norm_first=True)
