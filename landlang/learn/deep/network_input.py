@@ -28,9 +28,8 @@ class NetworkInput:
 
     def to(self, device: torch.device) -> "NetworkInput":
         parts = vars(self).items()
-        return NetworkInput(
-            **{name: v.to(device) if isinstance(v, Tensor) else v for name, v in parts}
-        )  # type: ignore[arg-type]
+        moved = {name: v.to(device) if isinstance(v, Tensor) else v for name, v in parts}
+        return NetworkInput(**moved)  # type: ignore[arg-type]
 
     def crop(self, halo: int, dates: int) -> tuple[Tensor, Tensor]:
         """Return `features` and `valid` with a narrower halo and only the latest dates."""
