@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from landlang.raster import tiled
 from landlang.tasks.context import Context
 
 settings.register_profile(
@@ -28,3 +29,9 @@ def data():
     if "LANDLANG_DATA" not in os.environ:
         pytest.skip("LANDLANG_DATA is not set")
     return Path(os.environ["LANDLANG_DATA"])
+
+
+@pytest.fixture
+def small_tiles(monkeypatch):
+    """Use tiles of 64 by 64 cells, so that a small map is split into many tiles."""
+    monkeypatch.setattr(tiled, "TILE", 64)

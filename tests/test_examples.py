@@ -1,4 +1,4 @@
-"""The examples of the Python interface, in its docstrings and in the manual, give what they show."""
+"""The Python examples in the docstrings and in the manual give what they show."""
 
 import doctest
 import inspect

@@ -35,7 +35,7 @@ def allocate(options: Scored, inputs: AllocationInput, context: Context) -> Chan
     return changes
 
 
-def amend(options: Scored, inputs: AllocationInput, earlier: Changes, context: Context) -> Changes:
+def adjust(options: Scored, inputs: AllocationInput, earlier: Changes, context: Context) -> Changes:
     """Return the `earlier` changes, adjusted as little as possible to fit new quotas.
 
     Where a quota has fallen, cells are dropped at random. Where it has risen, the cells with the

@@ -28,7 +28,7 @@ class Quotas:
     pool_of: Array  # int32 [group]
     allowed: Array  # bool [group, class]; always false for the group's own class
     weight: Array  # float32 [group, class]: multiplies the score
-    quota: Array  # int64 [pool, class]: the number of cells
+    by_pool: Array  # int64 [pool, class]: the number of cells
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class AllocationInput:
     classes: TiledRaster  # uint8: each cell's class, or OUTSIDE
     groups: TiledRaster  # uint32; group 0 is the land outside the study area, which never changes
     potentials: TiledRaster  # uint16 [class], encoded as in `landlang.raster.potential`
-    orders: Quotas
+    quotas: Quotas
     seed: int
     run: int
     year: int

@@ -9,7 +9,7 @@ from landlang.raster.tiled import Array
 from landlang.study.rules import AreaBound, FlowCap, Forbid, Protect, Rule
 
 
-def restrained(rule: Rule, labels: Sequence[str]) -> tuple[str, Array] | None:
+def restrained_change(rule: Rule, labels: Sequence[str]) -> tuple[str, Array] | None:
     """Return a description of the change that a rule works against, and weights that count it.
 
     The weights are by [source class, target class]. A weight is 1 for a conversion that adds to

@@ -24,7 +24,7 @@ def probabilities(counts: Array) -> Array:
     return np.where(totals > 0, counts / np.where(totals > 0, totals, 1), np.eye(len(counts)))
 
 
-def over(matrix: Array, interval: int, years: int) -> tuple[Array, float]:
+def matrix_for_years(matrix: Array, interval: int, years: int) -> tuple[Array, float]:
     """Convert a matrix for `interval` years to one for `years`. Return it and its error.
 
     For 25 years and an interval of 10, the result is the matrix to the power 2.5. The whole power
@@ -54,7 +54,7 @@ def over(matrix: Array, interval: int, years: int) -> tuple[Array, float]:
     return power @ estimates[int(np.argmin(errors))], float(min(errors))
 
 
-def pattern_over(matrix: Array, interval: int, years: int) -> tuple[Array, float]:
+def pattern_for_years(matrix: Array, interval: int, years: int) -> tuple[Array, float]:
     """Convert a matrix to `years`, for flows that will then be fitted to an observed map's totals.
 
     Much of the gross change between two maps is mapping error, which does not grow with the years.
@@ -66,7 +66,7 @@ def pattern_over(matrix: Array, interval: int, years: int) -> tuple[Array, float
     return probabilities(matrix * np.where(np.eye(len(matrix)), 1, scale)), 0.0
 
 
-def pooled(counts: Sequence[Array], intervals: Sequence[int]) -> tuple[Array, float]:
+def pooled_matrix(counts: Sequence[Array], intervals: Sequence[int]) -> tuple[Array, float]:
     """Return the mean matrix of several intervals, and the largest error in converting them.
 
     Each interval's matrix is first converted to the length of the last interval. In the mean, each
@@ -74,13 +74,13 @@ def pooled(counts: Sequence[Array], intervals: Sequence[int]) -> tuple[Array, fl
     """
     total, largest_error = np.zeros(counts[0].shape), 0.0
     for count, interval in zip(counts, intervals, strict=True):
-        matrix, error = over(probabilities(count), interval, intervals[-1])
+        matrix, error = matrix_for_years(probabilities(count), interval, intervals[-1])
         total += matrix * count.sum(axis=1, keepdims=True) * interval
         largest_error = max(largest_error, error)
     return probabilities(total), largest_error
 
 
-def fitted(pattern: Array, before: Array, after: Array) -> Array:
+def fit_to_totals(pattern: Array, before: Array, after: Array) -> Array:
     """Scale the flows in `pattern` so that they lead from the class totals `before` to `after`.
 
     The method is iterative proportional fitting, which scales the columns and the rows in turn. It

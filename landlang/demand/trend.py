@@ -88,7 +88,9 @@ def trend_of(
     periods = periods_of(spec, interval)
     given, corners = _given_totals(spec, counts, rows, start, yearly)
 
-    over = markov.pattern_over if isinstance(spec.demand, Observed) else markov.over
+    for_years = (
+        markov.pattern_for_years if isinstance(spec.demand, Observed) else markov.matrix_for_years
+    )
     totals, flows = [start], []
     for first, last in pairwise(sorted({*periods, *corners, len(spec.years)})):
         span, opening = int(years[last] - years[first]), totals[-1]
@@ -96,10 +98,10 @@ def trend_of(
         for step in range(first, last):
             scaled = _scaled(matrices, spec, counts, district, step)
             if scaled.tobytes() not in planned:
-                powers, errors = zip(*(over(m, interval, span) for m in scaled), strict=True)
+                powers, errors = zip(*(for_years(m, interval, span) for m in scaled), strict=True)
                 whole = opening[:, :, None] * np.array(powers) * free[:, None, None]
                 if given is not None:
-                    whole[0] = markov.fitted(whole[0], opening[0], given[last - 1])
+                    whole[0] = markov.fit_to_totals(whole[0], opening[0], given[last - 1])
                 planned[scaled.tobytes()] = whole * (1 - np.eye(counts.classes))
                 residual = max(residual, *errors)
             flows.append(planned[scaled.tobytes()] * (years[step + 1] - years[step]) / span)
@@ -118,7 +120,7 @@ def other_trends(spec: SimulationSpec, counts: LandCounts) -> list[OtherTrend]:
     start, found = counts.cells[spec.start].sum(axis=0), []
     for (begin, end), changes in sorted(counts.changes.items()):
         matrix = markov.probabilities(changes.sum(axis=0))
-        power, _ = markov.over(matrix, end - begin, spec.years[-1] - spec.start)
+        power, _ = markov.matrix_for_years(matrix, end - begin, spec.years[-1] - spec.start)
         found.append(OtherTrend(period=(begin, end), cells=(start @ power).tolist()))
     return found
 
@@ -144,11 +146,11 @@ def _matrices(
     if isinstance(spec.demand, Matrix) or not changes:
         rows = spec.demand.rows if isinstance(spec.demand, Matrix) else np.eye(shape[1])
         return np.tile(rows, (shape[0], 1, 1)), 0.0
-    everywhere, residual = markov.pooled([count.sum(axis=0) for count in changes], lengths)
+    everywhere, residual = markov.pooled_matrix([count.sum(axis=0) for count in changes], lengths)
     matrices = np.tile(everywhere, (shape[0], 1, 1))
     for index in range(len(changes[0]) if len(changes[0]) > 1 else 0):
         own = [count[index] for count in changes]
-        matrix, error = markov.pooled(own, lengths)
+        matrix, error = markov.pooled_matrix(own, lengths)
         present = np.sum(own, axis=(0, 2)) > 0
         matrices[index, present], residual = matrix[present], max(residual, error)
     return matrices, residual

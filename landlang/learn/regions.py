@@ -69,7 +69,7 @@ class Regions:
     parts: TiledRaster | None = None  # labels from 1; each part may get its own fit
     block: tuple[int, int] | None = None  # rows and columns of a block
 
-    def seen(self, region: Region, training: Training) -> Training:
+    def visible_training(self, region: Region, training: Training) -> Training:
         """Return the training data with only the outcomes that this region's fit may see."""
         if self == Regions():
             return training
@@ -113,13 +113,13 @@ class Regions:
             served &= folds(tile, self.block) == region.fold
         return served
 
-    def needed(self, training: Training) -> list[Region]:
+    def to_fit(self, training: Training) -> list[Region]:
         """Return the regions to fit. A part needs MIN_CHANGES changed cells for its own fit."""
         regions = []
         for fold in range(FOLDS) if self.block else [None]:
             regions.append(Region(None, fold))
             if self.parts is not None:
-                changes = changed_cells(self.seen(regions[-1], training), self.parts)
+                changes = changed_cells(self.visible_training(regions[-1], training), self.parts)
                 enough = np.flatnonzero(changes[1:] >= MIN_CHANGES) + 1
                 regions += [Region(int(part), fold) for part in enough]
         return regions

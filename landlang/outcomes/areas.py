@@ -47,16 +47,16 @@ class AreaCounter:
         sizes = 1.0 if self.grid.equal_cells else self.grid.areas(tile) / self.grid.cell_area
         return np.broadcast_to(sizes, (tile.height, tile.width))
 
-    def shown(self, cells: Any) -> Any:
+    def to_unit(self, cells: Any) -> Any:
         """Convert nominal cells to the unit of the results, as a number or as nested lists."""
         area = np.asarray(cells, float) * self.grid.cell_area / self.square_metres
         return (np.round(area, 9) + 0.0).tolist()
 
-    def shown_m2(self, square_metres: Any) -> Any:
+    def m2_to_unit(self, square_metres: Any) -> Any:
         """Convert square metres to the unit of the results."""
-        return self.shown(np.asarray(square_metres) / self.grid.cell_area)
+        return self.to_unit(np.asarray(square_metres) / self.grid.cell_area)
 
-    def tally(
+    def crosstab(
         self, maps: Sequence[TiledRaster], classes: int, parts: "ZoneParts", context: Context
     ) -> Array:
         """Return the area by [part, class on the first map, class on the second map, ...].

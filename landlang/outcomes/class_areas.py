@@ -28,7 +28,7 @@ def class_areas(
         layers = {year: maps[year].get(tile).ravel() for year in years}
         first = layers[years[0]]
         land = np.flatnonzero(first != OUTSIDE)
-        changes = MapChange.through(layers)
+        changes = MapChange.between(layers)
         return [gains(tile, parts, land, first[land], changes) for parts in zones]
 
     def gains(

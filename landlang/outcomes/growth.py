@@ -86,7 +86,7 @@ def growing_class(classes: Sequence[LandClass], first: Array, last: Array) -> in
     return max(named or range(len(classes)), key=lambda i: last[i] - first[i])
 
 
-def measure(
+def measure_growth(
     period: tuple[int, int],
     maps: tuple[TiledRaster, TiledRaster],
     land_class: int,
@@ -146,9 +146,9 @@ def measure(
         return Growth(
             period=period,
             district=district,
-            start_area=counter.shown(start_area),
-            gained=counter.shown(gained),
-            lost=counter.shown(lost),
+            start_area=counter.to_unit(start_area),
+            gained=counter.to_unit(gained),
+            lost=counter.to_unit(lost),
             rate=(gained - lost) / start_area / (period[1] - period[0]) if start_area else None,
             infilling=infilling,
             edge=edge,
@@ -179,7 +179,7 @@ def gain_by_distance(
     return sum(context.map(count, maps[0].tiles()), np.zeros(FINE_RINGS))
 
 
-def rings(driver: str, fine: dict[str, Array], counter: AreaCounter) -> Rings:
+def merge_rings(driver: str, fine: dict[str, Array], counter: AreaCounter) -> Rings:
     """Merge one-cell rings into at most RINGS wider rings, which span 99 % of the growth.
 
     `fine` has the result of `gain_by_distance` for each interval.
@@ -188,7 +188,9 @@ def rings(driver: str, fine: dict[str, Array], counter: AreaCounter) -> Rings:
     span = int(np.searchsorted(cumulative, 0.99 * cumulative[-1])) + 1
     cells = -(-span // RINGS)
     starts = np.arange(0, max(span, 2), cells)
-    gained = {period: counter.shown(np.add.reduceat(each, starts)) for period, each in fine.items()}
+    gained = {
+        period: counter.to_unit(np.add.reduceat(each, starts)) for period, each in fine.items()
+    }
     return Rings(driver=driver, width=cells * counter.grid.cell[0], gained=gained)
 
 

@@ -21,7 +21,7 @@ class MapChange(NamedTuple):
     targets: Array  # their new classes
 
     @classmethod
-    def through(cls, maps: Mapping[int, Array]) -> list["MapChange"]:
+    def between(cls, maps: Mapping[int, Array]) -> list["MapChange"]:
         """Return the change from each map to the next. `maps` must be in order of year."""
         changes = []
         for (from_year, before), (year, after) in pairwise(maps.items()):
@@ -29,7 +29,7 @@ class MapChange(NamedTuple):
             changes.append(cls(from_year, year, before, cells, before[cells], after[cells]))
         return changes
 
-    def strays(self, classes: int) -> int:
+    def count_invalid(self, classes: int) -> int:
         """Count the changed cells whose old or new value is outside the study area or no class."""
         return int(np.count_nonzero((self.sources >= classes) | (self.targets >= classes)))
 

@@ -45,8 +45,8 @@ def _check(land: Landscape, spec: SimulationSpec, context: Context) -> Iterator[
     label = f"prove the rules of {spec.name}"
     proof = Task("allocate", label, call(_find_conflicts, inputs), digests=land.sources.digests)
     try:
-        for rules, miss in context.result(proof):
-            yield _conflict(land, spec, [spec.rules[index] for index in rules], miss)
+        for rules, excess in context.result(proof):
+            yield _conflict(land, spec, [spec.rules[index] for index in rules], excess)
     except Undecided:
         yield Diagnostic(
             Policy.UNDECIDED,
@@ -72,7 +72,7 @@ def _find_conflicts(context: Context, inputs: PlannerInputs) -> object:
     counts = inputs.counts(context)
     constraints = inputs.constraints(counts, context)
     found = conflicts(constraints, groups_at_start(constraints, counts))
-    return [(conflict.rules, conflict.miss) for conflict in found]
+    return [(conflict.rules, conflict.excess) for conflict in found]
 
 
 def _conflict(land: Landscape, spec: SimulationSpec, rules: list[Rule], cells: float) -> Diagnostic:

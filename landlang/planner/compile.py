@@ -9,7 +9,7 @@ from landlang.demand.scalars import evaluate
 from landlang.diagnostics.codes.policy import Policy
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.planner.constraints import (
-    ALWAYS,
+    NO_RULE,
     TOLERANCE,
     Constraints,
     Limit,
@@ -30,7 +30,7 @@ def compile_rules(
     if not counts.scored.all():  # A hindcast changes no cell that its end map leaves out.
         always = np.ones(len(spec.years), bool)
         items.append(
-            TransitionBan(ALWAYS, ~counts.scored, always, ~np.eye(counts.classes, dtype=bool))
+            TransitionBan(NO_RULE, ~counts.scored, always, ~np.eye(counts.classes, dtype=bool))
         )
     for index, rule in enumerate(spec.rules):
         items += _RuleCompiler(index, rule, spec, counts).items(allow_tables)
@@ -63,7 +63,7 @@ class _RuleCompiler:
                 yield TransitionBan(*scope, conversions(classes, rule.classes or every, every))
             case rules.Forbid():
                 yield TransitionBan(
-                    *scope, conversions(classes, rule.sources, rule.targets), detours=True
+                    *scope, conversions(classes, rule.sources, rule.targets), bans_detours=True
                 )
             case rules.Allow():
                 yield TransitionBan(*scope, ~allow_tables[self.index])
@@ -78,7 +78,11 @@ class _RuleCompiler:
                     raise StudyError(Diagnostic(Policy.CONFLICT, message, rule.span, fix))
                 effect = conversions(classes, rule.sources, rule.targets) * 1.0
                 yield Limit(
-                    self.index, self.part, effect, self._bounds(upper_bound, scope[2]), flow=True
+                    self.index,
+                    self.part,
+                    effect,
+                    self._bounds(upper_bound, scope[2]),
+                    caps_flow=True,
                 )
             case rules.AreaBound():
                 steps = governed(rule, self.spec, maps=True) & (self.years >= (rule.by or 0))
@@ -102,7 +106,7 @@ class _RuleCompiler:
             upper_bound = self._bounds(sign * line + leeway, steps)
             aim = by, self._bounds(sign * end + leeway, np.array([True]))[0]
             yield Limit(
-                self.index, self.part, sign * self._effect(rule.classes), upper_bound, aim=aim
+                self.index, self.part, sign * self._effect(rule.classes), upper_bound, deadline=aim
             )
 
     def _effect(self, classes: tuple[int, ...]) -> Array:

@@ -17,7 +17,7 @@ import numpy as np
 from landlang.raster.tiled import Array
 
 # The rule index of a constraint that belongs to no rule, and so is never switched off.
-ALWAYS = -1
+NO_RULE = -1
 # Two areas are equal if they differ by less than this many cells.
 TOLERANCE = 1e-6
 
@@ -35,7 +35,7 @@ class TransitionBan:
     inside: Array  # bool [stratum]
     steps: Array  # bool [step]
     banned: Array  # bool [source, target]
-    detours: bool = False  # whether detours are banned too
+    bans_detours: bool = False  # whether detours are banned too
 
 
 @dataclass(frozen=True)
@@ -66,14 +66,14 @@ class Limit:
 
     rule: int
     part: Array  # [stratum]: the part that the stratum lies in, or -1 for none
-    effect: Array  # [class before, class after]: the coefficients
+    coefficients: Array  # [class before, class after]: the coefficients
     upper_bound: Array  # [step, part]; infinite where the rule does not apply
-    flow: bool = False  # whether it caps a flow, and not an area
+    caps_flow: bool = False  # whether it caps a flow, and not an area
     soft: bool = False
     # For a target: its year, which may be after the last step, and the bound [part] in that year.
-    aim: tuple[int, Array] | None = None
+    deadline: tuple[int, Array] | None = None
 
-    def tally(self, strata: Array, amounts: Array) -> Array:
+    def sum_by_part(self, strata: Array, amounts: Array) -> Array:
         """Return the sum of `amounts` in each part, given the stratum of each amount."""
         return np.bincount(self.part[strata] + 1, amounts, self.upper_bound.shape[1] + 1)[1:]
 
@@ -94,21 +94,21 @@ class Constraints:
     @property
     def rules(self) -> list[int]:
         """The sorted indices of the rules that have a constraint here."""
-        return sorted({item.rule for item in (*self.cell_rules, *self.limits)} - {ALWAYS})
+        return sorted({item.rule for item in (*self.cell_rules, *self.limits)} - {NO_RULE})
 
-    def only(self, rules: list[int]) -> "Constraints":
+    def restricted_to(self, rules: list[int]) -> "Constraints":
         """Return these constraints with every rule switched off, except `rules`.
 
         A cell rule that is switched off stays in the list, but applies nowhere. So a state table
         (see `groups`) has the same columns for both sets of constraints.
         """
-        kept = {ALWAYS, *rules}
+        kept = {NO_RULE, *rules}
         cell_rules = tuple(
             cell_rule
             if cell_rule.rule in kept
             else replace(
                 cell_rule,
-                rule=ALWAYS,
+                rule=NO_RULE,
                 inside=cell_rule.inside & False,
                 steps=cell_rule.steps & False,
             )
@@ -117,7 +117,7 @@ class Constraints:
         limits = tuple(limit for limit in self.limits if limit.rule in kept)
         return replace(self, cell_rules=cell_rules, limits=limits)
 
-    def hard(self) -> "Constraints":
+    def without_soft_limits(self) -> "Constraints":
         """Return these constraints without the soft limits."""
         return replace(self, limits=tuple(limit for limit in self.limits if not limit.soft))
 

@@ -28,7 +28,7 @@ class Conflict:
     rules: tuple[int, ...]
     # The area by which the best plan exceeds the limits, in nominal cells. It is 0 if the rules
     # could hold in fractions of cells, but not in whole cells.
-    miss: float
+    excess: float
 
 
 def feasible_plan(constraints: Constraints, groups: CellGroups) -> PathPlan | None:
@@ -36,7 +36,7 @@ def feasible_plan(constraints: Constraints, groups: CellGroups) -> PathPlan | No
 
     `groups` should already be merged by `merge_alike`.
     """
-    constraints = constraints.hard()
+    constraints = constraints.without_soft_limits()
     horizon = constraints.steps - groups.step
     # Count the parts of limits that would be exceeded in some step if no cell changed.
     deadlines = sum(
@@ -55,9 +55,9 @@ def feasible_plan(constraints: Constraints, groups: CellGroups) -> PathPlan | No
     if deadlines > MANY_DEADLINES and (plan := stepwise()):
         return plan
     programme = Programme(constraints, groups, horizon)
-    if not programme.relax():
+    if not programme.solve_relaxed():
         return None
-    return programme.whole() or stepwise() or search_all_paths(programme)
+    return programme.round_to_cells() or stepwise() or search_all_paths(programme)
 
 
 def can_hold(constraints: Constraints, groups: CellGroups) -> bool:
@@ -67,15 +67,15 @@ def can_hold(constraints: Constraints, groups: CellGroups) -> bool:
 
 def conflicts(constraints: Constraints, groups: CellGroups) -> Iterator[Conflict]:
     """Yield conflicts until the rules that are left can hold. No rule is in two of them."""
-    constraints = constraints.hard()
+    constraints = constraints.without_soft_limits()
     rules = constraints.rules
-    while not can_hold(constraints.only(rules), groups):
+    while not can_hold(constraints.restricted_to(rules), groups):
         conflicting = _minimal_conflict(constraints, groups, [], rules)
-        subset = constraints.only(conflicting)
+        subset = constraints.restricted_to(conflicting)
         programme = Programme(
             subset, merge_alike(subset, groups)[0], constraints.steps, measure_excess=True
         )
-        programme.relax()
+        programme.solve_relaxed()
         yield Conflict(tuple(sorted(conflicting)), programme.excess)
         rules = [rule for rule in rules if rule not in conflicting]
 
@@ -92,9 +92,9 @@ def _minimal_conflict(
         return suspects
     half = len(suspects) // 2
     early, late = suspects[:half], suspects[half:]
-    if not can_hold(constraints.only(kept + early), groups):
+    if not can_hold(constraints.restricted_to(kept + early), groups):
         return _minimal_conflict(constraints, groups, kept, early)
     late = _minimal_conflict(constraints, groups, kept + early, late)
-    if not can_hold(constraints.only(kept + late), groups):
+    if not can_hold(constraints.restricted_to(kept + late), groups):
         return late
     return _minimal_conflict(constraints, groups, kept + late, early) + late

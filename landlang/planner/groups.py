@@ -45,9 +45,11 @@ class CellGroups:
         """The mean area of a cell in each group."""
         return self.area / np.maximum(self.cells, 1)
 
-    def standing(self, limit: Limit) -> Array:
+    def limit_value(self, limit: Limit) -> Array:
         """Return the limit's value in each part if no cell changes."""
-        return limit.tally(self.strata, self.area * limit.effect[self.classes, self.classes])
+        return limit.sum_by_part(
+            self.strata, self.area * limit.coefficients[self.classes, self.classes]
+        )
 
 
 @dataclass(frozen=True)
@@ -65,11 +67,11 @@ class Moves:
         np.add.at(area, merged_into, self.area)
         return Moves(cells, area)
 
-    def measured(self, groups: CellGroups, limit: Limit) -> Array:
+    def limit_value_after(self, groups: CellGroups, limit: Limit) -> Array:
         """Return the limit's value in each part if `groups` make these moves."""
-        per_area = limit.effect - np.diag(limit.effect)[:, None]
+        per_area = limit.coefficients - np.diag(limit.coefficients)[:, None]
         increase = (self.area * per_area[groups.classes]).sum(axis=1)
-        return groups.standing(limit) + limit.tally(groups.strata, increase)
+        return groups.limit_value(limit) + limit.sum_by_part(groups.strata, increase)
 
 
 def groups_at_start(constraints: Constraints, counts: LandCounts) -> CellGroups:
@@ -96,7 +98,7 @@ def state_at_step(constraints: Constraints, state: Array, step: int) -> Array:
             state[:, column] = 0
         elif isinstance(rule, MinimumStay):
             state[state[:, column] <= step, column] = 0
-        elif rule.detours and (step == 0 or not rule.steps[step - 1]):
+        elif rule.bans_detours and (step == 0 or not rule.steps[step - 1]):
             # Classes with the same bans are all recorded as the first of them, to save groups.
             first_alike = (rule.banned[:, None] == rule.banned[None]).all(axis=2).argmax(axis=1)
             memory_of = np.where(rule.banned.any(axis=1), first_alike + 1, 0)

@@ -34,9 +34,9 @@ def with_ramps(
             continue
         first, due = int(governed(rule, spec, maps=True).argmax()), _due_step(limit)
         if first == land.step and first < due:
-            by, end = limit.aim or (spec.years[due], limit.upper_bound[due])
+            by, end = limit.deadline or (spec.years[due], limit.upper_bound[due])
             years = np.array([spec.start, *spec.years])[first : due + 1]
-            progress, start = (years[1:] - years[0]) / (by - years[0]), land.standing(limit)
+            progress, start = (years[1:] - years[0]) / (by - years[0]), land.limit_value(limit)
             ramped = np.isfinite(end) & rushed.get(index, True)
             line = start + progress[:, None] * (np.where(ramped, end, 0) - start)
             if isinstance(rule, AreaBound):
@@ -65,7 +65,7 @@ def rushed_deadlines(
             continue
         if governed(rule, spec, maps=True).argmax() < _due_step(limit) == before.step:
             bound = limit.upper_bound[before.step]
-            parts = (before.standing(limit) > bound) & (after.standing(limit) > bound - 2)
+            parts = (before.limit_value(limit) > bound) & (after.limit_value(limit) > bound - 2)
             if parts.any():
                 found[index] = parts
     return found

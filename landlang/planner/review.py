@@ -61,7 +61,7 @@ def _split_off_zones(trial: Trial, planned: Array, placed: Moves) -> Trial:
         parts = _exceeds(limit, groups, placed)
         exceeded.append(earlier | parts)
         if limit.soft:  # If the plan itself left the ramp, the allocator is not the cause.
-            intended = unequal_cells.expected(limit, groups, planned, trial.mean_areas)
+            intended = unequal_cells.expected_limit_value(limit, groups, planned, trial.mean_areas)
             parts &= intended <= limit.upper_bound[groups.step] + TOLERANCE
             parts &= trial.number < RAMP_TRIALS
         if parts.any():
@@ -90,10 +90,10 @@ def _correct_for_areas(trial: Trial, placed: Moves) -> Trial:
     margin = min(MARGIN_PER_TRIAL * trial.number, MOST_MARGIN)
     return replace(
         trial,
-        corrected=unequal_cells.corrected(
+        corrected=unequal_cells.with_corrected_limits(
             enforced, groups, placed, margin, list(trial.exceeded), trial.mean_areas
         ),
-        lenient=unequal_cells.corrected(enforced, groups, placed, margin),
+        lenient=unequal_cells.with_corrected_limits(enforced, groups, placed, margin),
     )
 
 
@@ -103,7 +103,7 @@ def _next_trial(trial: Trial, placed: Moves) -> Trial:
         raise NoAllocation
     if trial.number == FREE_TRIALS:
         return trial.with_quotas_per_group()
-    return trial.using(Fallback.AMEND_ALLOCATION) if trial.number > FREE_TRIALS else trial
+    return trial.using(Fallback.ADJUST_ALLOCATION) if trial.number > FREE_TRIALS else trial
 
 
 def _enforce_broken_rule(trial: Trial, moves: Moves) -> Trial | None:
@@ -120,7 +120,7 @@ def _enforce_broken_rule(trial: Trial, moves: Moves) -> Trial | None:
 def _keeps_rules(problem: StepProblem, count: int, moves: Moves) -> bool:
     """Return whether `moves` keep the first `count` rules, and leave a plan for the later steps."""
     rules, land = problem.constraints.rules, problem.land
-    constraints = problem.constraints.only(rules[:count])
+    constraints = problem.constraints.restricted_to(rules[:count])
     if moves.cells[~allowed_changes(constraints, land.state, land.step)].any():
         return False
     not_enforced = rules[problem.rules_enforced : count]
@@ -132,7 +132,7 @@ def _keeps_rules(problem: StepProblem, count: int, moves: Moves) -> bool:
 
 def _exceeds(limit: Limit, groups: CellGroups, moves: Moves) -> Array:
     """Return whether the moves exceed a limit, for each of its parts."""
-    return moves.measured(groups, limit) > limit.upper_bound[groups.step] + TOLERANCE
+    return moves.limit_value_after(groups, limit) > limit.upper_bound[groups.step] + TOLERANCE
 
 
 def _later_steps_can_hold(constraints: Constraints, groups: CellGroups, moves: Moves) -> bool:

@@ -30,7 +30,7 @@ class StepPlan:
     quota: Array  # [pool, class]: how many cells of the pool must become the class
 
     @property
-    def amends(self) -> bool:
+    def adjusts_last(self) -> bool:
         """Whether the allocator should keep as much of its last allocation as fits the quotas."""
         return self.trial.number > FREE_TRIALS
 
@@ -39,7 +39,7 @@ def plan_step(trial: Trial) -> StepPlan:
     """Return a trial's quotas. Raise `NoAllocation` if no plan keeps the rules."""
     problem, groups = trial.problem, trial.problem.groups
     if trial.mean_areas:
-        planned = _nearest_to_demand(trial, *unequal_cells.evened(trial.corrected, groups))
+        planned = _nearest_to_demand(trial, *unequal_cells.with_mean_cells(trial.corrected, groups))
         if planned is None:
             trial = replace(trial, mean_areas=False).using(Fallback.GROUP_AREAS)
             planned = _nearest_to_demand(trial, trial.lenient, groups)
@@ -68,10 +68,10 @@ def _nearest_to_demand(trial: Trial, constraints: Constraints, groups: CellGroup
     wanted = demand.flows[constraints.district[groups.strata], groups.classes] > 0
     likely = (wanted & (groups.state[:, MOVED, None] == 0)) | (wanted.size < SMALL_STEP)
     group, target = np.nonzero(likely | (trial.previous > 0))
-    programme.offer(group, np.repeat(target[:, None], horizon, axis=1))
+    programme.add_paths(group, np.repeat(target[:, None], horizon, axis=1))
     if horizon > 1 and (legal := _legal_plan(constraints, groups)):
-        programme.offer(legal.group, legal.paths)
-    plan = programme.whole() if programme.relax() else None
+        programme.add_paths(legal.group, legal.paths)
+    plan = programme.round_to_cells() if programme.solve_relaxed() else None
     return plan.first_moves(groups, constraints.classes) if plan else None
 
 

@@ -50,7 +50,7 @@ class Fallback(StrEnum):
     # Planning with the mean area of the cells did not work. Use each group's own area.
     GROUP_AREAS = "group_areas"
     # Each new allocation picks cells of other areas. Keep the last one, and change only a few.
-    AMEND_ALLOCATION = "amend_allocation"
+    ADJUST_ALLOCATION = "adjust_allocation"
     # No plan near to the demand was found. Take any plan that keeps the rules.
     IGNORE_DEMAND = "ignore_demand"
 
@@ -106,7 +106,7 @@ def first_trial(
 
     Cells that have already changed in this period form pools of their own.
     """
-    enforced = constraints.only(constraints.rules[:rules_enforced])
+    enforced = constraints.restricted_to(constraints.rules[:rules_enforced])
     groups, member = merge_alike(enforced, land)
     allowed = allowed_changes(enforced, groups.state, groups.step)
     return Trial(

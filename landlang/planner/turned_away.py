@@ -7,7 +7,7 @@ times.
 
 import numpy as np
 
-from landlang.planner.constraints import ALWAYS, Constraints
+from landlang.planner.constraints import NO_RULE, Constraints
 from landlang.planner.groups import FIRST_MEMORY, CellGroups, Moves, banned_by
 from landlang.raster.tiled import Array
 
@@ -21,7 +21,7 @@ class TurnedAwayCounter:
     """
 
     def __init__(self, constraints: Constraints, rules: list[int]) -> None:
-        self.constraints = constraints.only(rules).hard()
+        self.constraints = constraints.restricted_to(rules).without_soft_limits()
         self.area = {rule: np.zeros(constraints.steps) for rule in rules}
         districts = constraints.district.max() + 1
         self.flows = np.zeros(
@@ -34,7 +34,7 @@ class TurnedAwayCounter:
         """Count one step, given the groups before it. Steps must be added in order."""
         refused = np.zeros(moves.cells.shape)  # [group, class]: the fraction that is turned away
         for column, cell_rule in enumerate(self.constraints.cell_rules, FIRST_MEMORY):
-            if cell_rule.rule != ALWAYS:
+            if cell_rule.rule != NO_RULE:
                 memory = groups.state[:, column]
                 banned = banned_by(
                     cell_rule, memory, groups.state, groups.step, self.constraints.classes
@@ -43,13 +43,13 @@ class TurnedAwayCounter:
                 refused[banned] = 1
         for limit, counted in zip(self.constraints.limits, self._counted, strict=True):
             excess = np.maximum(
-                moves.measured(groups, limit) - limit.upper_bound[groups.step] - counted, 0
+                moves.limit_value_after(groups, limit) - limit.upper_bound[groups.step] - counted, 0
             )
-            counted += 0 if limit.flow else excess
+            counted += 0 if limit.caps_flow else excess
             self.area[limit.rule][groups.step] += excess.sum()
             # The moves that raise the limit's value share the excess in proportion to their area.
-            raises = (limit.effect > np.diag(limit.effect)[:, None])[groups.classes]
-            raising_area = limit.tally(groups.strata, (moves.area * raises).sum(axis=1))
+            raises = (limit.coefficients > np.diag(limit.coefficients)[:, None])[groups.classes]
+            raising_area = limit.sum_by_part(groups.strata, (moves.area * raises).sum(axis=1))
             share: Array = np.append(np.minimum(excess / np.maximum(raising_area, 1e-30), 1), 0)
             refused = np.maximum(refused, raises * share[limit.part[groups.strata], None])
         where = (self.constraints.district[groups.strata], groups.classes)

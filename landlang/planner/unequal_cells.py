@@ -14,7 +14,7 @@ from landlang.planner.groups import CellGroups, Moves
 from landlang.raster.tiled import Array
 
 
-def evened(constraints: Constraints, groups: CellGroups) -> tuple[Constraints, CellGroups]:
+def with_mean_cells(constraints: Constraints, groups: CellGroups) -> tuple[Constraints, CellGroups]:
     """Return the same problem as if every cell in a part of a limit had that part's mean area.
 
     In the result, each cell has an area of 1, and each limit counts cells. For example, room for an
@@ -26,25 +26,27 @@ def evened(constraints: Constraints, groups: CellGroups) -> tuple[Constraints, C
     unit_groups = _with_unit_cells(groups)
     limits = []
     for limit in constraints.limits:
-        room = (limit.upper_bound - groups.standing(limit)) / _mean_cell_area(limit, groups)
-        limits.append(replace(limit, upper_bound=unit_groups.standing(limit) + room))
+        room = (limit.upper_bound - groups.limit_value(limit)) / _mean_cell_area(limit, groups)
+        limits.append(replace(limit, upper_bound=unit_groups.limit_value(limit) + room))
     return replace(constraints, limits=tuple(limits)), unit_groups
 
 
-def expected(limit: Limit, groups: CellGroups, cells: Array, mean_cells: bool) -> Array:
+def expected_limit_value(limit: Limit, groups: CellGroups, cells: Array, mean_cells: bool) -> Array:
     """Return the limit's value in each part that a plan expects from moving `cells[group, class]`.
 
     With `mean_cells`, the plan gives each cell the mean area of its part. Otherwise it gives each
     cell the mean area of its group.
     """
     if not mean_cells:
-        return Moves(cells, cells * groups.cell_area[:, None]).measured(groups, limit)
+        return Moves(cells, cells * groups.cell_area[:, None]).limit_value_after(groups, limit)
     unit_groups = _with_unit_cells(groups)
-    net_cells = Moves(cells, cells * 1.0).measured(unit_groups, limit) - unit_groups.standing(limit)
-    return groups.standing(limit) + net_cells * _mean_cell_area(limit, groups)
+    net_cells = Moves(cells, cells * 1.0).limit_value_after(
+        unit_groups, limit
+    ) - unit_groups.limit_value(limit)
+    return groups.limit_value(limit) + net_cells * _mean_cell_area(limit, groups)
 
 
-def corrected(
+def with_corrected_limits(
     constraints: Constraints,
     groups: CellGroups,
     allocated: Moves,
@@ -63,13 +65,13 @@ def corrected(
     """
     limits = []
     for index, limit in enumerate(constraints.limits):
-        upper_bound, unchanged = limit.upper_bound.copy(), groups.standing(limit)
-        bounds = upper_bound[groups.step : groups.step + 1 if limit.flow else None]
-        error = allocated.measured(groups, limit) - expected(
+        upper_bound, unchanged = limit.upper_bound.copy(), groups.limit_value(limit)
+        bounds = upper_bound[groups.step : groups.step + 1 if limit.caps_flow else None]
+        error = allocated.limit_value_after(groups, limit) - expected_limit_value(
             limit, groups, allocated.cells, mean_cells
         )
         may_stay = unchanged <= bounds + TOLERANCE
-        if exceeded and not limit.flow:
+        if exceeded and not limit.caps_flow:
             may_stay &= ~exceeded[index]
         bounds[:] = np.maximum(bounds - error - margin, np.where(may_stay, unchanged, -np.inf))
         limits.append(replace(limit, upper_bound=upper_bound))
@@ -82,5 +84,7 @@ def _with_unit_cells(groups: CellGroups) -> CellGroups:
 
 def _mean_cell_area(limit: Limit, groups: CellGroups) -> Array:
     """Return the mean area of a cell in each part of a limit, or 1 for a part with no cells."""
-    cells, area = (limit.tally(groups.strata, amount) for amount in (groups.cells, groups.area))
+    cells, area = (
+        limit.sum_by_part(groups.strata, amount) for amount in (groups.cells, groups.area)
+    )
     return np.where(cells > 0, area / np.maximum(cells, 1), 1)

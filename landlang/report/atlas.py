@@ -126,7 +126,7 @@ class Atlas:
                 {name: pictures.halved(png) for name, png in images.items()},
                 2 * stride,
             )
-        return {name: pictures.address(png) for name, png in images.items()}, stride
+        return {name: pictures.data_url(png) for name, png in images.items()}, stride
 
     def _frame(self, year: int, path: Path, overlay: bool = False) -> Frame:
         return Frame(year, self._name(path), overlay)

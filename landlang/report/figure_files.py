@@ -28,7 +28,7 @@ def save(figure: Figure, note: str | None, folder: Path, context: Context) -> No
     if inset:
         image = svg.element(
             "image",
-            href=pictures.address(inset.png),
+            href=pictures.data_url(inset.png),
             x=MARGIN,
             y=top,
             width=inset.width,
@@ -85,7 +85,7 @@ def _standalone(figure: Figure, note: str | None) -> tuple[str, float]:
             parts.append(svg.line([(x, y + 7), (x + 20, y + 7)], key.color, 2, key.dash))
         else:
             parts.append(svg.rect(x + 6, y, 14, 14, key.color))
-        parts.append(svg.text(x + 25, y + 11, key.label, color=INK, room=width - 25))
+        parts.append(svg.text(x + 25, y + 11, key.label, color=INK, max_width=width - 25))
         x += needed
     y += 20 if figure.legend else 0
     for words in svg.wrapped(note or "", width, 10):

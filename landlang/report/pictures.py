@@ -117,7 +117,7 @@ def save_outline(path: Path, zone: TiledRaster, context: Context) -> None:
     save(path, ~border * np.uint8(TRANSPARENT), [INK])
 
 
-def address(png: bytes) -> str:
+def data_url(png: bytes) -> str:
     """Return a data URL that holds the image."""
     return "data:image/png;base64," + base64.b64encode(png).decode()
 

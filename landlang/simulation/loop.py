@@ -112,7 +112,7 @@ def _year_entry(
     np.add.at(flows, before.classes, placement.moves.cells)
     binding: dict[int, bool] = {}
     for limit in constraints.limits:
-        spare = limit.upper_bound[before.step] - placement.moves.measured(before, limit)
+        spare = limit.upper_bound[before.step] - placement.moves.limit_value_after(before, limit)
         tight = limit.rule in enforced and bool((spare < max(constraints.largest_cell, 1)).any())
         binding[limit.rule] = tight or binding.get(limit.rule, False)
     return YearEntry(

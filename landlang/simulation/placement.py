@@ -86,8 +86,8 @@ def _allocate(
         period=[spec.start, *spec.years][period],
         calibration=setup.calibration,
     )
-    if plan.amends:
-        return dispatch.amend(setup.allocator, given, last_changes, context)
+    if plan.adjusts_last:
+        return dispatch.adjust(setup.allocator, given, last_changes, context)
     return dispatch.allocate(setup.allocator, given, context)
 
 

@@ -74,10 +74,10 @@ def test_every_allocator_fills_the_quotas_exactly_and_only_where_allowed(
     changes = dispatch.allocate(options, inputs, context)
     assert len(np.unique(changes.cells)) == len(changes.cells)
     assert (inputs.groups.to_array().ravel()[changes.cells] == changes.groups).all()
-    assert inputs.orders.allowed[changes.groups, changes.targets].all()
-    placed = np.zeros_like(inputs.orders.quota)
-    np.add.at(placed, (inputs.orders.pool_of[changes.groups], changes.targets), 1)
-    assert (placed == inputs.orders.quota).all()
+    assert inputs.quotas.allowed[changes.groups, changes.targets].all()
+    placed = np.zeros_like(inputs.quotas.by_pool)
+    np.add.at(placed, (inputs.quotas.pool_of[changes.groups], changes.targets), 1)
+    assert (placed == inputs.quotas.by_pool).all()
 
 
 @EVERY_ALLOCATOR
@@ -101,9 +101,9 @@ def test_ranked_gives_the_same_map_as_sorting_every_candidate(options, context):
         neighbours = ndimage.correlate((classes == target) * 1, window, mode="constant")
         term = 1 - options.neighbourhood + options.neighbourhood / (window.size - 1) * neighbours
         scores = (potentials[target] * term).astype(np.float32).ravel()
-        for cell in np.flatnonzero(inputs.orders.allowed[groups, target]).tolist():
+        for cell in np.flatnonzero(inputs.quotas.allowed[groups, target]).tolist():
             candidates.append((scores[cell], bits(ties, cell * CLASSES + target), cell, target))
-    expected, remaining = classes.ravel().copy(), inputs.orders.quota.copy()
+    expected, remaining = classes.ravel().copy(), inputs.quotas.by_pool.copy()
     for _, _, cell, target in sorted(candidates, reverse=True):
         source = classes.flat[cell]
         if remaining[source, target] and expected[cell] == source:
@@ -167,8 +167,8 @@ def test_roulette_grows_from_edges_and_cars_seeds_new_patches(context):
 def test_adjusting_to_new_quotas_changes_only_the_cells_that_it_must(context):
     inputs = random_inputs(5, (60, 60))
     earlier = dispatch.allocate(Sampled(), inputs, context)
-    inputs.orders.quota[0, 1] += 2
-    inputs.orders.quota[np.unravel_index(inputs.orders.quota.argmax(), (CLASSES, CLASSES))] -= 1
-    amended = dispatch.amend(Sampled(), inputs, earlier, context)
-    assert len(amended.cells) == inputs.orders.quota.sum()
+    inputs.quotas.by_pool[0, 1] += 2
+    inputs.quotas.by_pool[np.unravel_index(inputs.quotas.by_pool.argmax(), (CLASSES, CLASSES))] -= 1
+    amended = dispatch.adjust(Sampled(), inputs, earlier, context)
+    assert len(amended.cells) == inputs.quotas.by_pool.sum()
     assert len(np.setxor1d(amended.cells, earlier.cells)) <= 3

@@ -108,7 +108,7 @@ def test_any_matrix_over_any_span_is_stochastic_with_no_new_conversion(seed):
     rng = np.random.default_rng(seed)
     counts = rng.integers(0, 50, (5, 5)) * (rng.random((5, 5)) < 0.5)
     matrix = markov.probabilities(counts + rng.choice([0, 300]) * np.eye(5))
-    root, residual = markov.over(matrix, 7, 3)
+    root, residual = markov.matrix_for_years(matrix, 7, 3)
     assert (root >= 0).all()
     assert root.sum(axis=1) == pytest.approx(1)
     assert not root[matrix + np.eye(5) == 0].any()
@@ -128,5 +128,5 @@ def test_with_no_rule_every_year_has_the_totals_that_demand_asked_for(seed, tmp_
 
 @pytest.mark.parametrize(("years", "chance"), [(1, 0.02), (5, 0.1), (15, 0.1), (30, 0.2)])
 def test_observed_flows_keep_the_intervals_size_unless_the_period_is_far_off(years, chance):
-    pattern, _ = markov.pattern_over(np.array([[1, 0.1], [0, 1]]), 10, years)
+    pattern, _ = markov.pattern_for_years(np.array([[1, 0.1], [0, 1]]), 10, years)
     assert pattern[0, 1] / pattern[0, 0] == pytest.approx(chance)

@@ -37,7 +37,7 @@ def learn(options, training, context, scene=None):
 
 @pytest.mark.parametrize("options", TABULAR, ids=named)
 def test_chances_are_the_true_ones_although_change_is_oversampled(options, context):
-    maps, drivers, chance = worlds.lawful((400, 400))
+    maps, drivers, chance = worlds.with_known_rule((400, 400))
     options = options.model_copy(update={"samples": 2000})
     found, fitted = learn(options, worlds.training(maps, **drivers), context)
     source = maps[0] == 0
@@ -50,7 +50,7 @@ def test_chances_are_the_true_ones_although_change_is_oversampled(options, conte
 
 
 def test_leas_learns_each_class_from_all_its_gains(context):
-    maps, drivers, chance = worlds.lawful((200, 200))
+    maps, drivers, chance = worlds.with_known_rule((200, 200))
     maps[1] = worlds.converted(maps[1], chance, source=2, seed=1)
     found, fitted = learn(Leas(), worlds.training(maps, **drivers), context)
     assert spearmanr(found[1][maps[0] != 1], chance[maps[0] != 1])[0] > 0.9
@@ -79,7 +79,7 @@ def test_the_codes_of_a_categorical_driver_have_no_order(options, context):
 
 @pytest.mark.parametrize("options", [*TABULAR, ALL_FEATURES], ids=named)
 def test_missing_and_constant_drivers_still_give_finite_chances(options, context):
-    maps, drivers, _ = worlds.lawful()
+    maps, drivers, _ = worlds.with_known_rule()
     drivers["strong"][:40] = np.nan
     drivers |= {"unknown": np.full(worlds.SHAPE, np.nan), "flat": np.ones(worlds.SHAPE)}
     found, _ = learn(options, worlds.training(maps, **drivers), context)
@@ -100,7 +100,7 @@ def test_very_little_data_still_gives_chances(options, before, after, context):
 
 
 def test_a_conversion_never_seen_is_unlikely_but_ranked_by_distance(context):
-    maps, drivers, _ = worlds.lawful()
+    maps, drivers, _ = worlds.with_known_rule()
     found, _ = learn(BoostedTrees(trees=5), worlds.training(maps, **drivers), context)
     cells, distance = maps[0] == 1, ndimage.distance_transform_edt(maps[0] != 2)
     assert 0 < found[2][cells].min() <= found[2][cells].max() < 1e-3
@@ -134,7 +134,7 @@ def test_momentum_follows_the_last_gains_with_only_two_maps(context):
 
 
 def test_a_fit_is_the_same_for_any_workers_and_after_storing(context, tmp_path):
-    maps, drivers, _ = worlds.lawful((40, 1100))
+    maps, drivers, _ = worlds.with_known_rule((40, 1100))
     training = worlds.training(maps, **drivers)
     found, fitted = learn(ALL_FEATURES, training, context)
     with Context(tmp_path / "other", workers=1) as alone:

@@ -15,7 +15,7 @@ def screened(maps, context, **drivers):
 
 
 def test_noise_and_one_of_two_near_copies_are_dropped(context):
-    maps, drivers, _ = worlds.lawful(SHAPE)
+    maps, drivers, _ = worlds.with_known_rule(SHAPE)
     copy = drivers["strong"] + 0.3 * worlds.smooth(20, SHAPE, 1)
     rows = screened(maps, context, **drivers, copy=copy)
     assert [name for name, row in rows.items() if row["keep"]] == ["weak", "strong"]
@@ -52,7 +52,7 @@ def test_with_no_change_no_driver_is_tested(context):
 
 
 def test_a_learner_can_use_only_the_drivers_that_pass(context):
-    maps, drivers, _ = worlds.lawful(SHAPE)
+    maps, drivers, _ = worlds.with_known_rule(SHAPE)
     options = Logistic(screen=True, windows=(), distances=False)
     fitted = learner.fit(options, worlds.training(maps, **drivers), context)
     assert [*fitted.findings["contributions"]] == ["strong", "weak"]

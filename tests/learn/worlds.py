@@ -51,7 +51,7 @@ def predicted(predict, scene):
     return out
 
 
-def lawful(shape=SHAPE):
+def with_known_rule(shape=SHAPE):
     """Return two maps, three drivers and the true chance that class 0 becomes class 1.
 
     The chance depends on the drivers "strong" and "weak", and not on "noise".

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from landlang import api
-from landlang.layers.landscape import Landscape
+from landlang.layers.opening import open_landscape
 from landlang.outcomes.growth import Growth, warning_signs
 from landlang.pipeline.outputs.history import History
 from tests.studies import FOREST, OUTSIDE, TOWN, write_study
@@ -10,7 +10,7 @@ from tests.studies import FOREST, OUTSIDE, TOWN, write_study
 
 def growth_diagnostics(folder, context, maps, text="", layers=None):
     study = api.load(write_study(folder, maps, text, layers=layers))
-    return History(Landscape(study)).growth(context)
+    return History(open_landscape(study)).growth(context)
 
 
 def test_new_patches_are_infilling_edge_or_outlying(tmp_path, context):

@@ -56,7 +56,7 @@ def model(fuse, more=""):
 
 
 def test_fixed_weights_mix_chances_and_changing_them_refits_nothing(fit, context):
-    maps, drivers, _ = worlds.lawful()
+    maps, drivers, _ = worlds.with_known_rule()
     text = DRIVERS + f"learner a = {LINEAR})\nlearner b = leas()\n"
     a, b = (fit(maps, drivers, text + model(name)).chances() for name in "ab")
     before = context.computed["fit"]
@@ -68,7 +68,7 @@ def test_fixed_weights_mix_chances_and_changing_them_refits_nothing(fit, context
 
 @pytest.mark.parametrize("dates, held_out", [(2, "blocks"), (4, "years")])
 def test_learned_weights_favour_the_learner_that_knows(fit, dates, held_out):
-    (maps, drivers, chance), text = worlds.lawful((200, 200)), DRIVERS
+    (maps, drivers, chance), text = worlds.with_known_rule((200, 200)), DRIVERS
     for seed in range(2, dates):
         maps.append(worlds.converted(maps[-1], chance, seed=seed))
     drivers["wrong"] = 1 - chance.astype(np.float32)
@@ -82,7 +82,7 @@ def test_learned_weights_favour_the_learner_that_knows(fit, dates, held_out):
 
 
 def test_a_suppressed_learner_is_fitted_but_has_no_say(fit):
-    maps, drivers, _ = worlds.lawful()
+    maps, drivers, _ = worlds.with_known_rule()
     text = DRIVERS + f"learner a = {LINEAR})\nlearner b = leas()\n"
     suppressed = fit(maps, drivers, text + model("learned(a, b, suppress = [a])"))
     assert set(suppressed.findings["learners"]) == {"a", "b"}
@@ -120,7 +120,7 @@ def test_each_part_has_its_own_fit_unless_it_has_too_little_change(fit, opposed)
 
 
 def test_a_block_is_predicted_without_its_own_outcomes(fit):
-    maps, drivers, _ = worlds.lawful()
+    maps, drivers, _ = worlds.with_known_rule()
     text = DRIVERS + "learner a = boosted_trees(trees = 5)\nlearner b = leas(trees = 3)\n"
     text += model("learned(a, b)")
     protocol = {"periods": [(2000, 2005)], "block": 40_000}
@@ -132,7 +132,7 @@ def test_a_block_is_predicted_without_its_own_outcomes(fit):
 
 
 def test_a_later_map_is_no_part_of_a_fit(fit):
-    maps, drivers, _ = worlds.lawful()
+    maps, drivers, _ = worlds.with_known_rule()
     text = DRIVERS + "model mine extends auto {}"
     keys = {
         fit([*maps, worlds.patchy(seed)], drivers, text, 2005).fitted.fits[0].key for seed in (7, 8)
@@ -141,14 +141,14 @@ def test_a_later_map_is_no_part_of_a_fit(fit):
 
 
 def test_fit_chooses_the_interval(fit):
-    maps, drivers, chance = worlds.lawful()
+    maps, drivers, chance = worlds.with_known_rule()
     maps.append(worlds.converted(maps[1], chance, source=2, target=0))
     found = fit(maps, drivers, DRIVERS + model(LINEAR + ")", "fit = 2005 -> 2010")).chances()
     assert found[0][maps[0] == 2].mean() > 0.1 > 0.001 > found[1][maps[0] == 0].mean()
 
 
 def test_an_overridden_driver_changes_the_potentials(fit):
-    maps, drivers, _ = worlds.lawful()
+    maps, drivers, _ = worlds.with_known_rule()
     fitted = fit(maps, drivers, DRIVERS + model(LINEAR + ")"))
     noise, strong, _ = fitted.model.learners[0].drivers
     found = fitted.chances(overrides=(strong.model_copy(update={"expr": noise.expr}),))[1]
@@ -190,7 +190,7 @@ def test_another_package_adds_a_learner_and_editing_it_refits(fit, tmp_path, mon
     monkeypatch.syspath_prepend(tmp_path)
     arguments._plugins.cache_clear()
     request.addfinalizer(arguments._plugins.cache_clear)
-    given = (worlds.lawful()[0], {}, model("constant(level = 0.25)"))
+    given = (worlds.with_known_rule()[0], {}, model("constant(level = 0.25)"))
     fitted = fit(*given)
     assert (fitted.chances() == 0.25).all()
     (tmp_path / "their_learner.py").write_text(PLUGIN + "# edited")

@@ -34,8 +34,9 @@ ROW = {"before": [[2, 1, 1, 1, 1, 1]], "after": [[2, 2, 1, 1, 1, 1]]}
 
 
 def test_a_loaded_study_gives_what_its_path_gives(tmp_path):
-    text = "param ceiling = 900 km2\nscenario s { until = 2012, model = random\n"
-    text += "cap town <= ceiling }"
+    text = """param ceiling = 900 km2
+    model mixed { learner a = uniform(), learner b = nearness(), fuse = a + b, allocate = ranked() }
+    scenario s { until = 2012, model = mixed, cap town <= ceiling }"""
     path = write_study(tmp_path, sprawling(), text)
     params = {"ceiling": "441 km2"}
     by_path = landlang.run(path, params, out=tmp_path / "by_path")

@@ -120,7 +120,7 @@ def test_every_group_gets_its_own_quota_when_the_excess_keeps_moving_on(start):
 
 def test_a_limit_is_corrected_when_the_chosen_cells_are_large(start):
     fallbacks, moved = settle(*start(CROP_CAP, **DEGREES), lambda number: 1.15)
-    assert Fallback.CORRECT_FOR_AREAS in fallbacks and Fallback.AMEND_ALLOCATION not in fallbacks
+    assert Fallback.CORRECT_FOR_AREAS in fallbacks and Fallback.ADJUST_ALLOCATION not in fallbacks
     assert moved[0][0] == 8
 
 
@@ -135,10 +135,10 @@ def rejected(start, times):
     return trial
 
 
-def test_the_last_allocation_is_amended_once_the_free_trials_are_used_up(start):
-    assert not plan_step(rejected(start, FREE_TRIALS)).amends
+def test_the_last_allocation_is_adjusted_once_the_free_trials_are_used_up(start):
+    assert not plan_step(rejected(start, FREE_TRIALS)).adjusts_last
     plan = plan_step(rejected(start, FREE_TRIALS + 1))
-    assert plan.amends and plan.trial.fallbacks[-1] == Fallback.AMEND_ALLOCATION
+    assert plan.adjusts_last and plan.trial.fallbacks[-1] == Fallback.ADJUST_ALLOCATION
 
 
 def test_each_group_counts_with_its_own_area_after_many_trials(start):

@@ -130,7 +130,10 @@ map 2002 = raster("2002.tif")
 driver pull = raster("pull.tif")
 model given { fuse = potential(pull, to = [built]), allocate = ranked() }
 scenario at_once { until = 2006, model = given, override driver pull = 2 * pull }
-scenario later { until = 2006, model = given, override driver pull = { 2002: pull, 2004: 3 * pull } }
+scenario later {
+  until = 2006, model = given
+  override driver pull = { 2002: pull, 2004: 3 * pull }
+}
 scenario plain { until = 2006, model = given }
 """)
     results = api.run("study.lus")

@@ -37,7 +37,7 @@ def roulette_rounds(options: Roulette, allocation: Allocation) -> Iterator[Round
     shortage grows from 10 to 15 cells, the coefficient is multiplied by 1.5. If a surplus grows in
     the same way, the coefficient is divided by 1.5.
     """
-    quotas = allocation.inputs.orders
+    quotas = allocation.inputs.quotas
     pool_class = np.zeros(len(allocation.remaining), np.int64)
     may_change = quotas.allowed.any(axis=1)
     pool_class[quotas.pool_of[may_change]] = quotas.class_of[may_change]

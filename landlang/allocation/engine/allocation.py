@@ -56,8 +56,8 @@ class Allocation:
 
     def __init__(self, options: Scored, inputs: AllocationInput, context: Context) -> None:
         self.options, self.inputs, self.context = options, inputs, context
-        self.classes = inputs.orders.quota.shape[1]
-        self.remaining = inputs.orders.quota.copy()
+        self.classes = inputs.quotas.by_pool.shape[1]
+        self.remaining = inputs.quotas.by_pool.copy()
         self._accepted = [NO_CHANGES]
         self._tiles = inputs.classes.tiles()
         halo = options.window // 2 if options.neighbourhood > 0 else 0
@@ -135,7 +135,7 @@ class Allocation:
 
     def quota_index(self, groups: Array, targets: Array) -> Array:
         """Return the index of each candidate's quota in the flattened [pool, class] table."""
-        return self.inputs.orders.pool_of[groups].astype(np.int64) * self.classes + targets
+        return self.inputs.quotas.pool_of[groups].astype(np.int64) * self.classes + targets
 
     def sample(self, settings: RoundSettings, quota: Array) -> Candidates:
         """Return all the candidates of a fixed sample of the cells, 1 in `stride`."""
@@ -148,7 +148,7 @@ class Allocation:
         """Return the candidates that reach their cut-off. With `stride`, score only a sample."""
         inputs = self.inputs
         self._map.update(self._accepted[1:])
-        factor = self._factor * (cutoffs != UNREACHABLE_KEY)[inputs.orders.pool_of]
+        factor = self._factor * (cutoffs != UNREACHABLE_KEY)[inputs.quotas.pool_of]
         # The screen must keep every cell that could count, so it assumes the most favourable draws.
         cutoff_codes = self._cutoff_codes(settings, cutoffs, factor)
         min_code = int(encode(np.array([settings.min_potential * (1 - JITTER)]))[0])
@@ -166,7 +166,7 @@ class Allocation:
             corner, width = tile.row * inputs.classes.shape[1] + tile.col, inputs.classes.shape[1]
             groups = inputs.groups.get(tile)
             land = (positions, corner, width, padded, unchanged, groups, potentials)
-            return score_cells(*land, inputs.orders.pool_of, factor, cutoffs, settings)
+            return score_cells(*land, inputs.quotas.pool_of, factor, cutoffs, settings)
 
         by_tile = list(self.context.map(score_tile, self._tiles))
         return Candidates(*(np.concatenate(column) for column in zip(*by_tile, strict=True)))
@@ -194,7 +194,7 @@ class Allocation:
 
     def _score_factors(self) -> Array:
         """Return the factor [group, class] that weights, costs and `prefer` rules put on scores."""
-        quotas = self.inputs.orders
+        quotas = self.inputs.quotas
         by_class = np.ones((self.classes, self.classes), np.float32)
         for target, weight in self.options.weights:
             by_class[:, target] *= weight
@@ -229,7 +229,7 @@ class Allocation:
         """
         scores = scores_of(cutoffs)
         groups, targets = np.nonzero(factor)
-        needed = scores[self.inputs.orders.pool_of[groups], targets] - settings.noise_term.max()
+        needed = scores[self.inputs.quotas.pool_of[groups], targets] - settings.noise_term.max()
         needed = needed / (factor[groups, targets] * np.float64(settings.noise_factor.max()))
         codes = (
             encode(needed * 0.999)
@@ -237,7 +237,7 @@ class Allocation:
             else np.zeros(needed.size, np.uint16)
         )
         lowest = np.full((self.classes, self.classes), UNREACHABLE_CODE, np.uint16)
-        np.minimum.at(lowest, (targets, self.inputs.orders.class_of[groups]), codes)
+        np.minimum.at(lowest, (targets, self.inputs.quotas.class_of[groups]), codes)
         # If the base is 0, a cell with no neighbour of the class has the code 0 and can be skipped.
         return np.maximum(lowest, np.uint16(settings.base == 0))
 

@@ -28,7 +28,7 @@ class RuleCheck(BaseModel):
     broken: bool = False
 
 
-def judge(
+def check_rule(
     rule: Rule,
     spec: SimulationSpec,
     counts: Array,
@@ -73,11 +73,11 @@ def judge(
         row = np.flatnonzero(governed)[-1]
 
     def by_year(table: Array, rows: Array) -> dict[int, float]:
-        return dict(zip(years[rows].tolist(), counter.shown(table[rows, part]), strict=True))
+        return dict(zip(years[rows].tolist(), counter.to_unit(table[rows, part]), strict=True))
 
     check = RuleCheck(
-        limit=counter.shown(bound[row, part]),
-        reached=counter.shown(values[row, part]),
+        limit=counter.to_unit(bound[row, part]),
+        reached=counter.to_unit(values[row, part]),
         year=int(years[row]),
         part=labels[int(part)] or None,
         broken=broken,

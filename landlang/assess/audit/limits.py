@@ -25,7 +25,7 @@ def limit_by_part(inputs: AuditInputs, expr: Expr, scope: ZoneParts, context: Co
         else:
             parts = scope if node.where == "scope" else ZoneParts()
         mapped = context.raster(inputs.maps[node.year or inputs.spec.start])
-        areas = counter.tally([mapped], inputs.classes, parts, context)[1:]
+        areas = counter.crosstab([mapped], inputs.classes, parts, context)[1:]
         chosen = areas if node.classes is None else areas[:, list(node.classes)]
         return chosen.sum(axis=1) * cell_area
 

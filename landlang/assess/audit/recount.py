@@ -9,7 +9,7 @@ from landlang.outcomes.map_change import MapChange
 from landlang.raster.tiled import Array, Tile
 from landlang.study.rules import Allow, AreaBound, FlowCap, Forbid, Hold, Protect, Rule, Target
 
-Counts = dict[int, Array]
+AreasByRule = dict[int, Array]
 
 
 def recount(

@@ -10,9 +10,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from landlang.assess.audit.inputs import AuditInputs
-from landlang.assess.audit.judgement import RuleCheck, judge
+from landlang.assess.audit.judgement import RuleCheck, check_rule
 from landlang.assess.audit.limits import limit_by_part
-from landlang.assess.audit.recount import Counts, recount
+from landlang.assess.audit.recount import AreasByRule, recount
 from landlang.diagnostics.codes.validation import Assessment
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.layers.tables.table_tasks import allowed_conversions
@@ -41,13 +41,13 @@ def audit(
     allowed = {i: allowed_conversions(task, context) for i, task in inputs.allow_tables.items()}
     start = context.raster(inputs.maps[spec.start])
 
-    def inspect(tile: Tile) -> tuple[int, float, Counts]:
+    def inspect(tile: Tile) -> tuple[int, float, AreasByRule]:
         first = start.get(tile).ravel()
         later = {year: maps[year].get(tile).ravel() for year in spec.years}
-        changes = MapChange.through({spec.start: first, **later})
-        strays = sum(step.strays(inputs.classes) for step in changes)
-        if strays or (first == OUTSIDE).all():
-            return strays, 0.0, {}
+        changes = MapChange.between({spec.start: first, **later})
+        invalid = sum(step.count_invalid(inputs.classes) for step in changes)
+        if invalid or (first == OUTSIDE).all():
+            return invalid, 0.0, {}
         counts = {
             i: recount(rule, changes, parts[i], allowed.get(i), counter, tile)
             for i, rule in hard.items()
@@ -56,8 +56,8 @@ def audit(
 
     totals = {i: np.zeros((len(spec.years) + 1, parts[i].count)) for i in hard}
     largest_cell = 0.0
-    for strays, largest, counts in context.map(inspect, tiles(start.shape), "auditing"):
-        if strays:
+    for invalid, largest, counts in context.map(inspect, tiles(start.shape), "auditing"):
+        if invalid:
             message = f"the maps of {spec.name} gain or lose cells of the study area"
             raise StudyError(Diagnostic(Assessment.BROKEN_RULE, message, spec.span, REPORT_IT))
         largest_cell = max(largest_cell, largest)
@@ -72,7 +72,9 @@ def audit(
             if rule.zone is not None:  # A rule does not apply to a part with no land.
                 kept = np.flatnonzero(limit_by_part(inputs, Area(), parts[i], context))
         labels = [parts[i].labels[part] for part in kept]
-        return judge(rule, spec, totals[i][:, kept + 1], bound[kept], largest_cell, labels, counter)
+        return check_rule(
+            rule, spec, totals[i][:, kept + 1], bound[kept], largest_cell, labels, counter
+        )
 
     checks = [judged(i, rule) if i in hard else None for i, rule in enumerate(spec.rules)]
     broken = [

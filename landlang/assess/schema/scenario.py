@@ -118,7 +118,7 @@ def rule_audits(
             row = row.model_copy(update=found.model_dump(exclude={"at_limit", "broken"}))
             row.held = not found.broken
             row.binds = sorted({*found.at_limit, *by_year})
-            row.turned_away = counter.shown_m2(sum(by_year.values()))
+            row.turned_away = counter.m2_to_unit(sum(by_year.values()))
         if isinstance(rule, AreaBound | Target) and rule.zone is None and len(rule.classes) == 1:
             row.regional_class = names[rule.classes[0]]
         audits.append(row)

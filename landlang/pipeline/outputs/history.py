@@ -75,7 +75,7 @@ class History:
         names = [each.name for each in self._land.study.classes]
         counter = AreaCounter(self._land.grid)
         return {
-            year: dict(zip(names, counter.shown_m2(context.result(task)["area"]), strict=True))
+            year: dict(zip(names, counter.m2_to_unit(context.result(task)["area"]), strict=True))
             for year, task in self._maps.items()
         }
 
@@ -123,7 +123,9 @@ def _diagnose(
     rows = [
         row
         for a, b in pairwise(maps)
-        for row in growth.measure((a, b), (maps[a], maps[b]), growing, districts, counter, context)
+        for row in growth.measure_growth(
+            (a, b), (maps[a], maps[b]), growing, districts, counter, context
+        )
     ]
     rings = []
     for name, layers in distances.items():
@@ -133,7 +135,7 @@ def _diagnose(
             )
             for (a, b), task in layers.items()
         }
-        rings.append(growth.rings(name, gains, counter))
+        rings.append(growth.merge_rings(name, gains, counter))
     return GrowthDiagnostics(
         land_class=classes[growing].name,
         periods=rows,

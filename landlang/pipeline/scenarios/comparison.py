@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from landlang.assess.effects import restrained
+from landlang.assess.effects import restrained_change
 from landlang.assess.metrics.significance import estimate
 from landlang.assess.schema.scenario import Comparison, Effect
 from landlang.layers.grid import Grid
@@ -70,7 +70,7 @@ class ComparisonResults:
         shared = {rule.text for rule in other.scenario.rules}
         self._effects = []
         for rule in own.scenario.rules:
-            change = restrained(rule, labels)
+            change = restrained_change(rule, labels)
             if change and rule.zone and not rule.zone.partition and rule.text not in shared:
                 zone = land.zone_task(rule.zone, own.scenario.start)
                 tasks = [
@@ -131,4 +131,4 @@ def _write_difference(
     write_classes(context.output.path("difference.tif"), differing, grid, classes)
     colors = [each.color for each in classes]
     pictures.save_difference(context.output.path("difference.png"), own, other, colors, context)
-    return counter.shown(counter.tally([differing], len(classes), ZoneParts(), context).sum())
+    return counter.to_unit(counter.crosstab([differing], len(classes), ZoneParts(), context).sum())

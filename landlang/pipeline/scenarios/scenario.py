@@ -64,7 +64,7 @@ class ScenarioResults:
         runs = np.array([self.areas(run, context) for run in range(scenario.runs)])
         region, last = runs[0, 0], ledger.years[-1]
         flows = np.array(context.result(self._transitions)[1])
-        shortfall = np.array(self._counter.shown(np.subtract(last.wanted, last.planned)))
+        shortfall = np.array(self._counter.to_unit(np.subtract(last.wanted, last.planned)))
         gains = self.measures(runs[:, :, -1] - runs[:, :, 0])
         zones = [
             ZoneAreas(
@@ -103,7 +103,7 @@ class ScenarioResults:
             wanted=self._by_class(region[-1] + shortfall),
             shortfall=self._by_class(shortfall),
             other_trends={
-                wording.period(each.period): self._by_class(self._counter.shown(each.cells))
+                wording.period(each.period): self._by_class(self._counter.to_unit(each.cells))
                 for each in ledger.other_trends
             },
             root_residual=ledger.root_residual,

@@ -22,7 +22,7 @@ def count_areas(
     """Return "areas" by [part of a zone, year, class], and the "labels" of each zone's parts."""
     counter, parts = AreaCounter(grid), [zone_parts(zone, context) for zone in zones]
     found = class_areas(maps.open(context), classes, parts, counter, context)
-    return {"areas": counter.shown(np.concatenate(found)), "labels": [p.labels for p in parts]}
+    return {"areas": counter.to_unit(np.concatenate(found)), "labels": [p.labels for p in parts]}
 
 
 def count_transitions(
@@ -36,7 +36,7 @@ def count_transitions(
     """Return areas by [outside or inside the zone][class at the start][class in `year`]."""
     counter, opened = AreaCounter(grid), maps.open(context)
     ends = [opened[maps.start], opened[year]]
-    return counter.shown(counter.tally(ends, classes, zone_parts(zone, context), context))
+    return counter.to_unit(counter.crosstab(ends, classes, zone_parts(zone, context), context))
 
 
 def draw_years(context: Context, maps: SimulatedMaps, colors: list[str]) -> None:

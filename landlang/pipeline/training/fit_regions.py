@@ -53,7 +53,7 @@ def _list_regions(
     regions, training = division.open(context), tasks.open(context)
 
     def sees_change(among: Regions, fold: int | None = None) -> bool:
-        return bool(changed_cells(among.seen(Region(None, fold), training)).any())
+        return bool(changed_cells(among.visible_training(Region(None, fold), training)).any())
 
     if zone and regions.zone is not None and not sees_change(Regions(regions.zone)):
         years = " or ".join(f"{start} -> {end}" for start, end in periods)
@@ -69,4 +69,4 @@ def _list_regions(
         )
         fix = "give `blocks(...)` a shorter length"
         raise StudyError(Diagnostic(Models.BLOCKS_TOO_LARGE, message, blocks, fix))
-    return regions.needed(training)
+    return regions.to_fit(training)

@@ -37,7 +37,10 @@ class RegionalTraining:
 
     def open(self, context: Context) -> list[Training]:
         regions, whole = self.division.open(context), self.whole.open(context)
-        return [regions.seen(Region(*region), whole) for region in context.result(self.regions)]
+        return [
+            regions.visible_training(Region(*region), whole)
+            for region in context.result(self.regions)
+        ]
 
 
 class Trainer:

@@ -44,8 +44,8 @@ def headroom(
     """
     rooms = []
     for limit in constraints.limits:
-        room = limit.upper_bound[groups.step : groups.step + horizon] - groups.standing(limit)
-        if limit.flow:
+        room = limit.upper_bound[groups.step : groups.step + horizon] - groups.limit_value(limit)
+        if limit.caps_flow:
             room[int(allocating) :] = np.maximum(
                 room[int(allocating) :] - constraints.largest_cell, 0
             )
@@ -59,7 +59,9 @@ def use_per_cell(limit: Limit, groups: CellGroups, group: Array, paths: Array) -
     """Return the headroom [path, step] that one cell on each path uses. It may be negative."""
     start_class = groups.classes[group]
     before = np.column_stack([start_class, paths[:, :-1]])
-    per_area = limit.effect[before, paths] - limit.effect[start_class, start_class][:, None]
+    per_area = (
+        limit.coefficients[before, paths] - limit.coefficients[start_class, start_class][:, None]
+    )
     return per_area * groups.cell_area[group, None]
 
 

@@ -125,10 +125,10 @@ class Programme:
         # single step has few rows, so they are all active from the start.
         self._active = [np.isfinite(room) & (horizon == 1) for room in self.headroom]
         shape = (len(constraints.limits), constraints.classes, constraints.classes)
-        coefficients = [limit.effect for limit in constraints.limits]
+        coefficients = [limit.coefficients for limit in constraints.limits]
         self._coefficients = np.array(coefficients, float).reshape(shape)
 
-    def offer(self, group: Array, paths: Array) -> bool:
+    def add_paths(self, group: Array, paths: Array) -> bool:
         """Add paths as columns, and return whether any was new.
 
         A path is ignored if it breaks a cell rule, or if it never changes the class.
@@ -145,7 +145,7 @@ class Programme:
         self.plan = PathPlan(group[first], paths[first], cells)
         return len(first) > len(old.group)
 
-    def relax(self, stop_early: bool = False) -> bool:
+    def solve_relaxed(self, stop_early: bool = False) -> bool:
         """Solve in fractions of cells, and return whether the solution keeps the hard limits.
 
         False proves that no plan exists. With `stop_early`, a solution that keeps the limits is
@@ -194,7 +194,7 @@ class Programme:
             if not self._generate_paths(prices, cell_prices, solution.eqlin.marginals) | new_rows:
                 return self.excess < TOLERANCE
 
-    def whole(self) -> PathPlan | None:
+    def round_to_cells(self) -> PathPlan | None:
         """Round the relaxed solution to a plan in whole cells, or return None if that fails.
 
         At first each number may only go to the whole number just below or above it. If that finds
@@ -279,7 +279,9 @@ class Programme:
             entries.append((use[counted], row_of[counted], np.nonzero(counted)[0]))
             bounds.append(room[active])
             height += len(steps)
-            if not limit.flow:  # A cap on a flow needs no excess, because it holds with no moves.
+            if (
+                not limit.caps_flow
+            ):  # A cap on a flow needs no excess, because it holds with no moves.
                 excess = np.unique(parts if self.measure_excess else rows, return_inverse=True)[1]
                 entries.append((-np.ones(len(rows)), rows, width + excess))
                 count = excess.max() + 1
@@ -347,7 +349,7 @@ class Programme:
         reduced_cost = costs + cell_prices
         saving = np.where(reduced_cost < -MOVE_COST / 2, -reduced_cost * self.groups.cells, 0)
         group = np.argsort(-saving, kind="stable")[: min(np.count_nonzero(saving), MAX_NEW_PATHS)]
-        if not self.offer(group, paths[group]):
+        if not self.add_paths(group, paths[group]):
             return False
         # Ramps and yearly caps need the same conversion in many steps. To save iterations, add the
         # paths that go straight to the same final class in the first step, the second, and so on.
@@ -356,7 +358,7 @@ class Programme:
         shifted = np.where(
             changed, paths[group, -1, None, None], self.groups.classes[group, None, None]
         )
-        self.offer(np.repeat(group, horizon), shifted.reshape(-1, horizon))
+        self.add_paths(np.repeat(group, horizon), shifted.reshape(-1, horizon))
         return True
 
     def _round_between(self, low: Array, high: Array) -> Array | None:

@@ -30,8 +30,11 @@ def plan_stepwise(constraints: Constraints, groups: CellGroups, eager: bool) -> 
         programme = Programme(
             _with_progress_limits(constraints, groups, eager), groups, 1, objective
         )
-        programme.offer(group, target[:, None])
-        if not programme.relax(stop_early=True) or (plan := programme.whole()) is None:
+        programme.add_paths(group, target[:, None])
+        if (
+            not programme.solve_relaxed(stop_early=True)
+            or (plan := programme.round_to_cells()) is None
+        ):
             return None
         cells = plan.first_moves(groups, constraints.classes)
         after = groups_after(constraints, groups, Moves(cells, cells * groups.cell_area[:, None]))
@@ -55,14 +58,14 @@ def _with_progress_limits(constraints: Constraints, groups: CellGroups, eager: b
     rooms = headroom(constraints, groups, constraints.steps - groups.step)
     for limit, room in zip(constraints.limits, rooms, strict=True):
         upper_bound = limit.upper_bound.copy()
-        if limit.flow:
+        if limit.caps_flow:
             upper_bound[groups.step] = room[0]
         else:
             steps = 1 if eager else np.arange(1, len(room) + 1)[:, None]
             share = np.where(room < 0, np.floor(room / steps), room).min(axis=0)
             upper_bound[groups.step] = np.where(
-                share < room[0], groups.standing(limit) + share, np.inf
+                share < room[0], groups.limit_value(limit) + share, np.inf
             )
             limits.append(limit)
-        limits.append(replace(limit, upper_bound=upper_bound, soft=not limit.flow))
+        limits.append(replace(limit, upper_bound=upper_bound, soft=not limit.caps_flow))
     return replace(constraints, limits=tuple(limits))

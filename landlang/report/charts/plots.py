@@ -104,9 +104,11 @@ def lines(
         ]
     for value, text in marks:
         if x_low <= value <= x_high:
-            x, room = at(value, 0)[0], (right - left) / len(marks) + 12
+            x, max_width = at(value, 0)[0], (right - left) / len(marks) + 12
             parts.append(svg.line([(x, bottom), (x, bottom + 4)], svg.MUTED))
-            parts.append(svg.text(x, bottom + 16, text, "middle", room=room if x_names else None))
+            parts.append(
+                svg.text(x, bottom + 16, text, "middle", max_width=max_width if x_names else None)
+            )
     for each in series:
         if each.band:
             lows, highs = (list(map(at, each.xs, values)) for values in each.band)
@@ -140,14 +142,14 @@ def bars(
     of each part.
     """
     left = min(width * 0.4, max(svg.width_of(label) for label, _, _ in rows) + 4) + 6
-    room = width - left - max(svg.width_of(text) for _, _, text in rows) - 12
+    max_width = width - left - max(svg.width_of(text) for _, _, text in rows) - 12
     longest = max(sum(values) for _, values, _ in rows) or 1
     parts = _heading(title, unit, width)
     for row, (label, values, text) in enumerate(rows):
         x, y = left, 40 + 21 * row
-        parts.append(svg.text(left - 6, y + 11.5, label, "end", color=INK, room=left - 6))
+        parts.append(svg.text(left - 6, y + 11.5, label, "end", color=INK, max_width=left - 6))
         for key, value in zip(stack, values, strict=True):
-            length = max(value, 0) / longest * room
+            length = max(value, 0) / longest * max_width
             parts.append(svg.rect(x, y, length, 15, key.color, key.label))
             x += length
         parts.append(svg.text(x + 5, y + 11.5, text))
@@ -162,8 +164,8 @@ def _finite(line: Line) -> Line:
 
 def _heading(title: str, unit: str, width: int = WIDTH) -> list[str]:
     return [
-        svg.text(0, 14, title, size=13, color=INK, room=width - 24, bold=True),
-        svg.text(0, 30, unit, room=width),
+        svg.text(0, 14, title, size=13, color=INK, max_width=width - 24, bold=True),
+        svg.text(0, 30, unit, max_width=width),
     ]
 
 

@@ -37,7 +37,7 @@ def sankey(
     widest = max(svg.width_of(f"{key.label}  {number(max_area)}") for key in classes.values())
     margin, scale = round(min(max(widest + 14, MIN_MARGIN), MAX_MARGIN)), FLOW_HEIGHT / max_area
     width = RIBBON_LENGTH + 2 * margin
-    parts = [svg.text(0, 14, title, size=13, color=INK, room=width, bold=True)]
+    parts = [svg.text(0, 14, title, size=13, color=INK, max_width=width, bold=True)]
     edges, cursors, bottom = (margin, width - margin), {}, 0.0
     for side, (x, anchor, direction) in enumerate(zip(edges, ("end", None), (-1, 1), strict=True)):
         heading = f"{('lost from', 'gained by')[side]} {ends[side]}, {unit}"
@@ -56,7 +56,7 @@ def sankey(
             parts.append(svg.text(x + direction * (NODE_WIDTH + 4), base, number(total), anchor))
             for row, text in enumerate(label):
                 at = x + direction * gap, base + LINE_HEIGHT * (row - (len(label) - 1) / 2)
-                parts.append(svg.text(*at, text, anchor, color=INK, room=margin - gap))
+                parts.append(svg.text(*at, text, anchor, color=INK, max_width=margin - gap))
             y += slot + NODE_GAP
         bottom = max(bottom, y)
     drawn = set(sorted(flows, key=lambda pair: -flows[pair])[:MAX_RIBBONS])
@@ -76,7 +76,7 @@ def sankey(
     return Panel(title, width, round(bottom) + 4, svg.joined(parts))
 
 
-def _lines(label: str, room: float) -> list[str]:
+def _lines(label: str, max_width: float) -> list[str]:
     """Wrap a label into at most three lines."""
-    rows = svg.wrapped(label, room)
+    rows = svg.wrapped(label, max_width)
     return [*rows[:2], " ".join(rows[2:])] if len(rows) > 2 else rows or [""]

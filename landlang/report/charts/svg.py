@@ -42,12 +42,12 @@ def text(
     anchor: str | None = None,
     size: float = 11.5,
     color: str = MUTED,
-    room: float | None = None,
+    max_width: float | None = None,
     bold: bool = False,
 ) -> Markup:
-    """Return a text element. Text wider than `room` is cut, and shown whole on hover."""
+    """Return a text element. Text wider than `max_width` is cut, and shown whole on hover."""
     shown = content
-    while room and len(shown) > 2 and width_of(shown, size) > room:
+    while max_width and len(shown) > 2 and width_of(shown, size) > max_width:
         shown = shown[: min(len(shown) - 2, 200)].rstrip() + "…"
     weight = "bold" if bold else None
     label = element(

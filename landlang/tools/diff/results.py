@@ -50,7 +50,7 @@ def compare_results(old: Path, new: Path, out: Path | None) -> Sections:
             *_areas(before, first, after, second, year),
             _write_difference(maps[0] / f"{year}.tif", before, maps[1] / f"{year}.tif", after, out),
         ]
-    for name in before.validation.keys() & after.validation.keys():
+    for name in (name for name in before.validation if name in after.validation):
         was, now = before.validation[name], after.validation[name]
         sections[f"validate {name}"] = [
             f"Figure of Merit of {model}: {was[model].fom:.4f} -> {now[model].fom:.4f}"

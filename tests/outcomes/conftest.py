@@ -1,3 +1,0 @@
-from tests.assess.conftest import small_tiles
-
-__all__ = ["small_tiles"]
