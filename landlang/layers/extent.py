@@ -1,4 +1,4 @@
-"""Where one layer lies on another's grid."""
+"""Finding where one layer lies on the grid of another."""
 
 import math
 
@@ -11,18 +11,23 @@ from landlang.layers.geodesy import apply, transformer
 from landlang.layers.grid import Bounds, Grid
 from landlang.raster.tiled import Array, Tile
 
-# Grids whose corners agree to this part of a cell are the same: text headers round them.
-SAME = 0.01
+# Two grids are aligned if their corners agree to this fraction of a cell. An exact test would fail,
+# because headers in text files round the coordinates.
+ALIGNMENT_TOLERANCE = 0.01
 
 
 def reproject(x: Array, y: Array, source: CRS | None, target: CRS | None) -> tuple[Array, Array]:
+    """Return the points in the `target` system. They stay as they are if a system is unknown."""
     if source is None or target is None or source == target:
         return x, y
     return transformer(source.to_wkt(), target.to_wkt()).transform(x, y)
 
 
 def bounds_in(bounds: Bounds, source: CRS | None, target: CRS | None) -> Bounds:
-    """Not finite where the one system has no place for the other's coordinates."""
+    """Return the bounds in the `target` system. They are not finite if they cannot be converted.
+
+    If bounds in degrees cross the 180th meridian, the east edge is above 180.
+    """
     if source is None or target is None or source == target:
         return bounds
     try:
@@ -37,8 +42,12 @@ def overlap(one: Bounds, other: Bounds) -> bool:
     return one[0] <= other[2] and one[2] >= other[0] and one[1] <= other[3] and one[3] >= other[1]
 
 
-def facing(source: Grid, grid: Grid) -> Affine:
-    """The transform of `source`, a turn further west if its longitudes run up to 360."""
+def wrapped_transform(source: Grid, grid: Grid) -> Affine:
+    """Return the transform of `source`, with longitudes in the range that `grid` uses.
+
+    Some files count longitude from 0 to 360. Such a file is moved 360 degrees to the west if the
+    middle of `grid` lies west of it.
+    """
     if source.crs and source.crs.is_geographic and source.bounds[2] > 181:
         west, _, east, _ = bounds_in(grid.bounds, grid.crs, source.crs)
         if (west + east) / 2 < source.bounds[0]:
@@ -48,37 +57,51 @@ def facing(source: Grid, grid: Grid) -> Affine:
 
 
 def cells_on(source: Grid, grid: Grid, rows: Array, cols: Array) -> tuple[Array, Array]:
-    """The rows and columns of `source` at places in `grid`, both counted from the corner."""
+    """Convert rows and columns of `grid` to those of `source`.
+
+    Both may be fractions. They count from the corner, so the first cell's centre is (0.5, 0.5).
+    """
     x, y = reproject(*apply(grid.transform, cols, rows), grid.crs, source.crs)
     with np.errstate(invalid="ignore"):
-        col, row = apply(~facing(source, grid), x, y)
+        col, row = apply(~wrapped_transform(source, grid), x, y)
     return row, col
 
 
 def shift(source: Grid, grid: Grid) -> tuple[int, int] | None:
-    """The cell of `source` at the corner of `grid`, if their cells coincide."""
+    """Return the row and column of `source` at the corner of `grid`.
+
+    The result is None unless the cells of the two grids are aligned.
+    """
     if source.crs != grid.crs:
         return None
     rows, cols = np.array([0, 0, grid.shape[0]]), np.array([0, grid.shape[1], 0])
     col, row = apply(~source.transform, *apply(grid.transform, cols, rows))
     down, right = round(float(row[0])), round(float(col[0]))
     error = max(np.abs(row - rows - down).max(), np.abs(col - cols - right).max())
-    return (down, right) if error < SAME else None
+    return (down, right) if error < ALIGNMENT_TOLERANCE else None
 
 
 def window_on(source: Grid, grid: Grid) -> Tile | None:
-    """The cells of `source` that lie under `grid` or next to it."""
+    """Return the window of `source` that covers `grid`, with a margin of about two cells.
+
+    The result is None if the two do not overlap.
+    """
     rows, cols = np.meshgrid(*(np.linspace(0, side, 65) for side in grid.shape))
-    places = np.array(cells_on(source, grid, rows.ravel(), cols.ravel()))
-    places = places[:, np.isfinite(places).all(axis=0)]
-    if not places.size or (places.max(1) <= 0).any() or (places.min(1) >= source.shape).any():
+    positions = np.array(cells_on(source, grid, rows.ravel(), cols.ravel()))
+    positions = positions[:, np.isfinite(positions).all(axis=0)]
+    if (
+        not positions.size
+        or (positions.max(1) <= 0).any()
+        or (positions.min(1) >= source.shape).any()
+    ):
         return None
-    first = np.maximum(places.min(axis=1) - 2, 0).astype(int)
-    last = np.minimum(places.max(axis=1) + 3, source.shape).astype(int)
+    first = np.maximum(positions.min(axis=1) - 2, 0).astype(int)
+    last = np.minimum(positions.max(axis=1) + 3, source.shape).astype(int)
     return Tile(*first.tolist(), *(last - first).tolist())
 
 
 def extent_text(bounds: Bounds, crs: CRS | None) -> str:
+    """Describe bounds for a message, as in "x 0 to 900, y 0 to 600 in EPSG:32648"."""
     digits = 4 if max(map(abs, bounds)) <= 360 else 0
     west, south, east, north = (f"{round(edge, digits) + 0.0:.10g}" for edge in bounds)
     code = crs and crs.to_authority()

@@ -1,4 +1,4 @@
-"""Raising and gathering faults in a study's data."""
+"""Helpers that make and collect the errors found in a study's data."""
 
 import contextlib
 from collections.abc import Iterable, Iterator
@@ -10,29 +10,33 @@ from landlang.diagnostics.span import Span
 
 
 def fault(code: Data, span: Span, message: str, fix: str) -> StudyError:
+    """Return an error for the caller to raise. `fix` tells the user what to do about it."""
     return StudyError(Diagnostic(code, message, span, fix))
 
 
 @contextlib.contextmanager
 def noting(found: list[Diagnostic]) -> Iterator[None]:
-    """Add a block's faults to `found` and carry on."""
+    """Catch a `StudyError` from the `with` block, and add its diagnostics to `found`."""
     try:
         yield
     except StudyError as error:
         found.extend(error.diagnostics)
 
 
-def listing(items: Iterable[object], most: int = 12) -> str:
+def listing(items: Iterable[object], limit: int = 12) -> str:
+    """Join the first `limit` items with commas, and count the rest: "a, b and 3 more"."""
     texts = [str(item) for item in items]
-    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
-    return ", ".join(texts[:most]) + rest
+    rest = f" and {len(texts) - limit:,} more" if len(texts) > limit else ""
+    return ", ".join(texts[:limit]) + rest
 
 
 def damaged(path: Path, span: Span) -> StudyError:
+    """Return the error for a file that is incomplete or corrupt."""
     message = f"{path.name} is cut short or damaged"
     return fault(Data.UNREADABLE, span, message, "copy or download the file again")
 
 
 def not_local(path: Path, span: Span, reason: str) -> StudyError:
+    """Return the error for a file that could make GDAL read something other than local data."""
     fix = "save the data itself as a GeoTIFF or a GeoPackage, and name that file"
     return fault(Data.NOT_LOCAL, span, f"{path.name} {reason}", fix)

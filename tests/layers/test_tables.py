@@ -1,3 +1,5 @@
+"""Demand tables and `allow` tables, in the many forms in which spreadsheets save them."""
+
 import pytest
 
 from landlang.diagnostics.diagnostic import StudyError
@@ -17,6 +19,8 @@ HECTARES = {2030: {0: 12_500.5, 2: 2000}, 2040: {0: 12_000, 2: 2500.25}}
 
 @pytest.fixture
 def demand(tmp_path):
+    """Return a function that reads CSV text as a demand table, and gives its areas in hectares."""
+
     def read(text, unit=1e4):
         path = tmp_path / "demand.csv"
         path.write_bytes(text.encode() if isinstance(text, str) else text)
@@ -56,7 +60,7 @@ def demand(tmp_path):
         "2040,forest,12000\n2040,built,2500.25",
     ],
 )
-def test_a_table_as_spreadsheets_save_it(demand, text):
+def test_every_layout_and_number_format_gives_the_same_areas(demand, text):
     assert demand(text) == HECTARES
 
 
@@ -80,7 +84,7 @@ def test_a_table_as_spreadsheets_save_it(demand, text):
         ("year,forest ha\n2030,1.250", 1.25),
     ],
 )
-def test_a_unit_in_the_table(demand, text, hectares):
+def test_the_unit_is_read_from_the_table(demand, text, hectares):
     assert demand(text, None) == {2030: {0: pytest.approx(hectares)}}
 
 
@@ -109,7 +113,7 @@ def test_a_unit_in_the_table(demand, text, hectares):
         ("year,forest\n2030,5".encode("utf-16"), 1, "is not CSV text in UTF-8"),
     ],
 )
-def test_a_doubtful_table_is_refused(demand, text, unit, message):
+def test_a_wrong_or_ambiguous_table_is_refused(demand, text, unit, message):
     with pytest.raises(StudyError) as raised:
         demand(text, unit)
     assert message in str(raised.value)
@@ -117,6 +121,8 @@ def test_a_doubtful_table_is_refused(demand, text, unit, message):
 
 @pytest.fixture
 def allow(tmp_path):
+    """Return a function that reads CSV text as an `allow` table, and gives rows of 0 and 1."""
+
     def read(text):
         (tmp_path / "m.csv").write_text(text, encoding="utf-8")
         return read_allow(Allow(table=tmp_path / "m.csv"), CLASSES).astype(int).tolist()
@@ -135,7 +141,7 @@ def allow(tmp_path):
         "forest,built,open_land,from\n1,0,1,forest\n0,1,1,open_land\n0,1,0,built\n1,2,2,Total",
     ],
 )
-def test_a_matrix_of_allowed_conversions(allow, text):
+def test_every_layout_gives_the_same_allowed_conversions(allow, text):
     assert allow(text) == [[1, 1, 0], [0, 1, 1], [0, 0, 1]]
 
 
@@ -148,6 +154,6 @@ def test_a_matrix_of_allowed_conversions(allow, text):
         ("1,1\n0,1", "is not a matrix of the 3 classes"),
     ],
 )
-def test_a_doubtful_matrix_is_refused(allow, text, message):
+def test_a_wrong_or_incomplete_matrix_is_refused(allow, text, message):
     with pytest.raises(StudyError, match=message):
         allow(text)

@@ -1,3 +1,5 @@
+"""`landlang init`: the study that it writes for different folders of data."""
+
 import shutil
 
 import numpy as np
@@ -23,7 +25,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def init(folder, context):
-    """The study that is written, which must pass `check` and `fmt --check`."""
+    """Return a function that writes and loads the study. It must pass `check` and `fmt --check`."""
 
     def run():
         before = set(folder.rglob("*"))
@@ -32,14 +34,15 @@ def init(folder, context):
         text = file.read_text(encoding="utf-8")
         assert format_text(text, file) == text
         study, warnings = load(file)
-        faults = Landscape(study).check(context)
-        assert [d for d in (*warnings, *faults) if d.code.id != "D022"] == []
+        diagnostics = Landscape(study).check(context)
+        assert [d for d in (*warnings, *diagnostics) if d.code.id != "D022"] == []
         return study
 
     return run
 
 
 def land(step, codes=(1, 2)):
+    """Return a 20 x 20 map in which the second class has 100 cells, and 4 more with each step."""
     return np.where(np.arange(400).reshape(20, 20) < 100 + 4 * step, codes[1], codes[0])
 
 
@@ -52,7 +55,7 @@ def names(items):
     return [item.name for item in items]
 
 
-def test_a_folder_of_maps_drivers_and_vectors(folder, init):
+def test_each_raster_and_vector_in_a_folder_gets_its_role(folder, init):
     write_maps(folder, "maps/lu_{}.tif")
     heights = np.random.default_rng(0).random((20, 20)).astype("float32")
     heights[0, 0] = -9999
@@ -81,7 +84,7 @@ def test_a_folder_of_maps_drivers_and_vectors(folder, init):
     assert ".landlang/" in (folder / ".gitignore").read_text()
 
 
-def test_what_would_leak_or_fail_is_left_out(folder, init):
+def test_layers_that_would_leak_the_answer_or_fail_are_left_out(folder, init):
     write_maps(folder)
     gis.write_raster(folder / "final.tif", land(3))
     gis.write_raster(folder / "dist_built_2010.tif", land(0) * 0.3)
@@ -132,7 +135,7 @@ def test_maps_may_be_arc_info_grids(folder, init):
     assert [entry.source.path.name for entry in init().maps] == ["lu2000", "lu2010"]
 
 
-def test_a_folder_that_cannot_be_made_is_named(tmp_path):
+def test_the_error_names_a_folder_that_cannot_be_made(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(StudyError, match="cannot write in demo"):
         init_command(tmp_path / "file" / "demo", demo=True)
@@ -156,7 +159,7 @@ def test_years_are_found_in_paths(folder, init, files):
 
 
 @pytest.mark.parametrize(("margin", "tag"), [(0, None), (255, None), (-9999, None), (0, 0)])
-def test_an_untagged_margin_is_no_class(folder, init, margin, tag):
+def test_an_untagged_margin_is_ignored(folder, init, margin, tag):
     for step, year in enumerate((2000, 2010)):
         values = np.pad(land(step), 2, constant_values=margin)
         gis.write_raster(folder / f"{year}.tif", values, nodata=None if step else tag)
@@ -165,7 +168,7 @@ def test_an_untagged_margin_is_no_class(folder, init, margin, tag):
 
 
 @pytest.mark.parametrize("margin", [-3.4e38, -9999.9])
-def test_a_margin_that_is_no_code_becomes_nodata(folder, init, margin):
+def test_a_margin_that_cannot_be_a_code_becomes_nodata(folder, init, margin):
     for step, year in enumerate((2000, 2010)):
         values = np.pad(land(step).astype("float32"), 2, constant_values=margin)
         gis.write_raster(folder / f"{year}.tif", values)
@@ -184,7 +187,7 @@ def test_zero_can_be_a_class(folder, init):
     assert [c.codes for c in init().classes] == [(0,), (1,)]
 
 
-def test_a_long_series_is_thinned_and_loses_its_odd_date(folder, init):
+def test_a_long_series_is_thinned_and_its_suspect_date_is_left_out(folder, init):
     write_maps(folder, years=range(2000, 2016))
     gis.write_raster(folder / "lu_2010.tif", land(40))
     assert [entry.year for entry in init().maps] == [2004, 2009, 2015]
@@ -269,7 +272,7 @@ def test_the_demo_is_copied_whole(folder):
         ("wuhan", [2003, 2005, 2010, 2013], 7),
     ],
 )
-def test_real_folders(folder, init, data, name, years, classes):
+def test_the_maps_and_classes_of_real_folders_are_found(folder, init, data, name, years, classes):
     shutil.copytree(data / name, folder)
     folder.chmod(0o755)
     study = init()

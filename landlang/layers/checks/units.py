@@ -1,4 +1,4 @@
-"""Where a study depends on the length of a map unit."""
+"""Finding the parts of a study that need to know how many metres one map unit is."""
 
 from landlang.study import expressions as e
 from landlang.study.demand import ClassDemand, Table
@@ -8,7 +8,10 @@ from landlang.study.study import GridSettings, Measure, Study, Validation
 
 
 def first_need(study: Study) -> Located | None:
-    """A study in cells and percentages has none."""
+    """Return the first part of the study that needs the map's unit, or None.
+
+    A study that gives its sizes only in cells and percentages does not need the unit.
+    """
     return next((n for n in walk(study) if isinstance(n, Located) and _needs_unit(n)), None)
 
 
@@ -21,32 +24,35 @@ def _needs_unit(node: Located) -> bool:
         case Validation():
             return node.block is not None
         case Table():
-            return node.unit is not None and _fixed(node.unit)
+            return node.unit is not None and _is_absolute(node.unit)
         case e.Share():
-            return _fixed(node.within)
+            return _is_absolute(node.within)
         case e.Vector():
-            return node.buffer is not None and _fixed(node.buffer)
+            return node.buffer is not None and _is_absolute(node.buffer)
         case AreaBound() | FlowCap():
-            return _fixed(node.limit)
+            return _is_absolute(node.limit)
         case Target() | ClassDemand():
-            return _fixed(node.area)
+            return _is_absolute(node.area)
         case e.Binary(op="<" | "<=" | ">" | ">=" | "==" | "!="):
-            measures = any(isinstance(part, e.Distance) for part in walk(node))
-            return measures and _fixed(node.left) != _fixed(node.right)
+            has_distance = any(isinstance(part, e.Distance) for part in walk(node))
+            return has_distance and _is_absolute(node.left) != _is_absolute(node.right)
     return False
 
 
-def _fixed(expr: e.Expr) -> bool:
-    """Whether a length or an area stays the same when the map's unit changes."""
+def _is_absolute(expr: e.Expr) -> bool:
+    """Return whether a length or an area stays the same when the map's unit changes.
+
+    This is true of `500 m`. It is not true of 0, or of a size that is measured on the map.
+    """
     match expr:
         case e.Number():
             return expr.value != 0
         case e.Binary(op="*"):
-            return _fixed(expr.left) and _fixed(expr.right)
+            return _is_absolute(expr.left) and _is_absolute(expr.right)
         case e.Binary(op="/" | "^"):
-            return _fixed(expr.left)
+            return _is_absolute(expr.left)
         case e.Binary():
-            return _fixed(expr.left) or _fixed(expr.right)
+            return _is_absolute(expr.left) or _is_absolute(expr.right)
         case e.Unary():
-            return _fixed(expr.operand)
+            return _is_absolute(expr.operand)
     return not isinstance(expr, e.CellSize | e.Area | e.Distance)

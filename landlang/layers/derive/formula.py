@@ -1,8 +1,11 @@
-"""Arithmetic and logic, cell by cell.
+"""Arithmetic and logic on layers, cell by cell.
 
-A formula is JSON data, so it is its own recipe: `[operator, operand, ...]`, `["number", value]`,
-or an operator on one of the input planes. An unknown value makes arithmetic unknown and any
-comparison false, so that `not park` is true where the park's raster has no data.
+A formula is a nested list. It is JSON data, so it can be part of a cache key. It has four forms:
+`["number", value]`, `["input", index]` for one of the input rasters, `["among", index, codes]` for
+the cells of an input that hold one of the codes, and `[operator, formula, ...]`.
+
+An unknown value is NaN. Arithmetic on it gives an unknown value, and any comparison with it is
+false. So `not park` is true where the park's raster has no data.
 """
 
 from collections.abc import Callable, Sequence
@@ -31,6 +34,7 @@ LOGIC: dict[str, Callable[..., Any]] = {
 
 
 def evaluate(formula: Formula, inputs: Sequence[Array] = ()) -> Any:
+    """Return the value of a formula: an array, or a single value if it uses no input."""
     operator, *operands = formula
     if operator == "number":
         return float(operands[0])
@@ -43,16 +47,19 @@ def evaluate(formula: Formula, inputs: Sequence[Array] = ()) -> Any:
     if operator in LOGIC:
         return LOGIC[operator](*map(truth, values))
     with np.errstate(all="ignore"):
-        result = (COMPARISONS.get(operator) or ARITHMETIC[operator])(*map(_quantity, values))
-    # A plain float takes the precision of the array it meets, so `layer == 0.1` can be true.
+        result = (COMPARISONS.get(operator) or ARITHMETIC[operator])(*map(_as_float, values))
+    # NumPy gives a Python float the precision of the array that it is used with. So a single value
+    # is returned as a float, and `layer == 0.1` can be true for a float32 layer.
     return result if np.ndim(result) else float(result)
 
 
 def truth(values: Any) -> Array:
+    """Return True where a value is known and is not zero."""
     values = np.asarray(values)
     return np.abs(values) > 0 if values.dtype.kind == "f" else values.astype(bool, copy=False)
 
 
-def _quantity(values: Any) -> Any:
-    whole = np.ndim(values) and values.dtype.kind != "f"
-    return values.astype(np.float32) if whole else values
+def _as_float(values: Any) -> Any:
+    """Convert an array of integers or booleans to float32. Return anything else as it is."""
+    is_integer = np.ndim(values) and values.dtype.kind != "f"
+    return values.astype(np.float32) if is_integer else values

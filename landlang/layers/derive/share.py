@@ -1,4 +1,7 @@
-"""The share of a zone among the cells whose centres lie within some distance."""
+"""The share of a zone in a circle around each cell.
+
+A cell is in the circle if its centre is.
+"""
 
 import math
 
@@ -10,20 +13,26 @@ from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
 
 
 def share(
-    zone: TiledRaster, land: TiledRaster | None, grid: Grid, metres: float, most: int, tile: Tile
+    zone: TiledRaster,
+    land: TiledRaster | None,
+    grid: Grid,
+    metres: float,
+    max_halo: int,
+    tile: Tile,
 ) -> Array:
-    """Cells that are off the grid or outside `land` count neither way.
+    """Return, for each cell of a tile, the share of the cells within `metres` that are in `zone`.
 
-    The window reaches `most` cells at the furthest, which matters near a pole.
+    Cells that are off the grid or outside `land` are not counted at all. The circle reaches at most
+    `max_halo` cells from its centre. This limit matters near a pole, where cells are very narrow.
     """
     east, north, row_east, row_north = grid.row_steps(tile)
     widths = np.hypot(east, north)
-    # How many columns sideways each row's stretch of the circle lies, on a skewed grid.
-    leans = -(east * row_east + north * row_north) / widths**2
+    # On a skewed grid, the circle moves sideways by this many columns from one row to the next.
+    shear = -(east * row_east + north * row_north) / widths**2
     heights = np.abs(east * row_north - north * row_east) / widths
     metres *= 1 + 1e-9
-    reach = np.maximum(metres / widths + np.abs(leans) * metres / heights, metres / heights)
-    halo = min(int(reach.max()), most)
+    reach = np.maximum(metres / widths + np.abs(shear) * metres / heights, metres / heights)
+    halo = min(int(reach.max()), max_halo)
     values = zone.around(tile, halo)
     if land is not None:
         counted = land.around(tile, halo) != OUTSIDE
@@ -32,7 +41,7 @@ def share(
         counted = np.outer(
             (rows >= 0) & (rows < grid.shape[0]), (cols >= 0) & (cols < grid.shape[1])
         )
-    circle = halo, metres, widths, heights, leans
+    circle = halo, metres, widths, heights, shear
     sums = _disc_sums(values & counted, *circle)
     if counted.all():
         counts = _disc_sums(np.ones((len(values), 2 * halo + 1), np.uint8), *circle)
@@ -44,11 +53,15 @@ def share(
 
 @kernel
 def _disc_sums(
-    values: Array, halo: int, metres: float, widths: Array, heights: Array, leans: Array
+    values: Array, halo: int, metres: float, widths: Array, heights: Array, shear: Array
 ) -> Array:
-    """Each row of the disc is the difference of two running sums."""
+    """Return the sum of `values` in the circle around each cell.
+
+    `values` has a margin of `halo` cells on each side, and the result has none. The sum over one
+    row of a circle is the difference between two running sums.
+    """
     rows, cols = values.shape
-    running = np.zeros((rows, cols + 1), np.float32)  # Counts this small are exact.
+    running = np.zeros((rows, cols + 1), np.float32)  # Such small counts are exact in float32.
     for i in range(rows):
         total = 0
         for j in range(cols):
@@ -58,10 +71,10 @@ def _disc_sums(
     for i in range(out.shape[0]):
         sums = out[i]
         for down in range(-halo, halo + 1):
-            left_over = metres**2 - (down * heights[i]) ** 2
-            if left_over < 0:
+            half_chord_squared = metres**2 - (down * heights[i]) ** 2
+            if half_chord_squared < 0:
                 continue
-            half, middle = math.sqrt(left_over) / widths[i], down * leans[i]
+            half, middle = math.sqrt(half_chord_squared) / widths[i], down * shear[i]
             first, last = max(math.ceil(middle - half), -halo), min(math.floor(middle + half), halo)
             if first <= last:
                 line = running[i + halo + down]

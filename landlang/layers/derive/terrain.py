@@ -7,19 +7,20 @@ from landlang.raster.tiled import Array, Tile, TiledRaster
 
 
 def slope(heights: TiledRaster, grid: Grid, tile: Tile) -> Array:
-    """Degrees from level, for heights in metres."""
+    """Return the slope in degrees. The heights must be in metres."""
     east, north = _gradient(heights, grid, tile)
     return np.degrees(np.arctan(np.sqrt(east * east + north * north)))
 
 
 def aspect(heights: TiledRaster, grid: Grid, tile: Tile) -> Array:
-    """The way downhill in degrees clockwise from north; unknown on level ground."""
+    """Return the downhill direction, in degrees clockwise from north. It is NaN on level ground."""
     east, north = _gradient(heights, grid, tile)
     bearing = np.degrees(np.arctan2(east, north)) + 180
     return np.where((east == 0) & (north == 0), np.nan, np.where(bearing >= 360, 0, bearing))
 
 
 def _gradient(heights: TiledRaster, grid: Grid, tile: Tile) -> tuple[Array, Array]:
+    """Return the rise in height for one metre to the east, and for one metre to the north."""
     window = heights.around(tile, 1).astype(np.float32, copy=False)
     across, down = _rise(window), _rise(window.T).T
     col_east, col_north, row_east, row_north = (
@@ -33,7 +34,10 @@ def _gradient(heights: TiledRaster, grid: Grid, tile: Tile) -> tuple[Array, Arra
 
 
 def _rise(window: Array) -> Array:
-    """From one column to the next. Beside a hole or an edge the difference is one-sided."""
+    """Return the rise in height from one column to the next, as a weighted mean of three rows.
+
+    Next to an unknown cell or the edge of the grid, the difference is taken on one side only.
+    """
     rises = (window[:, 2:] - window[:, :-2]) / 2
     if not np.isnan(rises).any() and not np.isnan(window).any():
         return (rises[:-2] + 2 * rises[1:-1] + rises[2:]) / 4
@@ -44,4 +48,5 @@ def _rise(window: Array) -> Array:
     weights = (~np.isnan(rises)).astype(np.float32)
     np.copyto(rises, 0, where=weights == 0)
     total = np.maximum(weights[:-2] + 2 * weights[1:-1] + weights[2:], 1)
+    # The last term makes the result NaN where the cell's own height is unknown.
     return (rises[:-2] + 2 * rises[1:-1] + rises[2:]) / total + middle[1:-1] * 0

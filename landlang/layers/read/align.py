@@ -1,4 +1,9 @@
-"""A raster's values on the study's grid, a row of tiles at a time."""
+"""Reading a raster file onto the study's grid.
+
+If the file's cells are aligned with the grid, they are copied. Otherwise they are warped, which
+means reprojected and resampled. The work is done in batches. A batch is a list of tiles that lie
+near each other in one row of tiles.
+"""
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,60 +14,73 @@ from rasterio.io import DatasetReader
 from rasterio.vrt import WarpedVRT
 from rasterio.windows import Window
 
-from landlang.layers.extent import cells_on, facing, shift, window_on
+from landlang.layers.extent import cells_on, shift, window_on, wrapped_transform
 from landlang.layers.grid import Grid
-from landlang.layers.read.nodata import Extremes, known, voids
+from landlang.layers.read.nodata import NodataScan, valid_mask, voids
 from landlang.layers.read.raster_file import RasterFile
 from landlang.raster.tiled import TILE, Array, Tile, TiledRaster, tiles
 from landlang.tasks.context import Context
 
-# Neighbouring tiles are read together, so that a file stored in strips is unpacked once.
-RUN_BYTES = 64 << 20
-# In source cells. At GDAL's default of an eighth, classes visibly land in the wrong cell.
+# The largest size of a batch. A file that is stored in strips is decompressed once for each batch.
+BATCH_BYTES = 64 << 20
+# The error of position that a warp may make, in cells of the file. With GDAL's default of 0.125,
+# classes visibly end up in the wrong cell.
 WARP_ERROR = 1e-4
-# Stands in for a missing CRS on both sides of a warp.
-PLAIN_CRS = "EPSG:3857"
+# A warp needs a CRS. If the file and the grid have none, both are given this one.
+PLACEHOLDER_CRS = "EPSG:3857"
 
-Piece = tuple[Tile, Array, Array]  # a tile, its values, and where they are known
+Piece = tuple[Tile, Array, Array]  # a tile, its values, and where they are valid
 
 
 def runs(file: RasterFile, wanted: Iterable[Tile]) -> list[list[Tile]]:
-    span = RUN_BYTES // (TILE * max(2, np.dtype(file.dtype).itemsize))
-    return [list(run) for _, run in itertools.groupby(wanted, lambda t: (t.row, t.col // span))]
+    """Split tiles, which must be in row order, into batches."""
+    width = BATCH_BYTES // (TILE * max(2, np.dtype(file.dtype).itemsize))
+    return [
+        list(batch) for _, batch in itertools.groupby(wanted, lambda t: (t.row, t.col // width))
+    ]
 
 
 def value_type(file: RasterFile) -> type[np.floating]:
-    """Codes of more than seven digits, as districts have, do not survive in float32."""
-    return np.float64 if _wide(file) and file.node.categorical else np.float32
+    """Return the float type in which the file's values are kept.
+
+    This is float32, except for categories that may not fit in it. A district code can have more
+    than seven digits, and float32 would round it.
+    """
+    return np.float64 if _needs_float64(file) and file.node.categorical else np.float32
 
 
-def _wide(file: RasterFile) -> bool:
+def _needs_float64(file: RasterFile) -> bool:
     return not np.can_cast(file.dtype, np.float32)
 
 
 def read_run(
-    file: RasterFile, grid: Grid, run: Sequence[Tile], nodata: tuple[float, ...]
+    file: RasterFile, grid: Grid, batch: Sequence[Tile], nodata: tuple[float, ...]
 ) -> Iterator[Piece]:
-    """The tiles of one run that hold something."""
+    """Yield each tile of a batch that has at least one valid cell."""
     corner = shift(file.grid, grid)
     with file.open() as dataset:
         if corner is None:
-            pieces = _warped(file, dataset, grid, run, nodata)
+            pieces = _warp_tiles(file, dataset, grid, batch, nodata)
         else:
-            pieces = _copied(file, dataset, corner, run)
+            pieces = _copy_tiles(file, dataset, corner, batch)
         for tile, values, inside in pieces:
-            valid = known(values, nodata)
+            valid = valid_mask(values, nodata)
             if inside is not None:
                 valid &= inside
             if valid.any():
                 yield tile, values, valid
 
 
-def _copied(
-    file: RasterFile, dataset: DatasetReader, corner: tuple[int, int], run: Sequence[Tile]
+def _copy_tiles(
+    file: RasterFile, dataset: DatasetReader, corner: tuple[int, int], batch: Sequence[Tile]
 ) -> Iterator[tuple[Tile, Array, Array | None]]:
+    """Yield the tiles of a file that is aligned with the grid, each with its values and a mask.
+
+    `corner` is the file's row and column at the corner of the grid. The mask is False where a cell
+    is outside the file, or is masked by it. A mask of None means that no cell is.
+    """
     striped = dataset.block_shapes[file.band - 1][1] > TILE or file.driver == "VRT"
-    for group in [run] if striped else [[tile] for tile in run]:
+    for group in [batch] if striped else [[tile] for tile in batch]:
         top, left = group[0].row + corner[0], group[0].col + corner[1]
         bottom, right = top + group[0].height, group[-1].col + group[-1].width + corner[1]
         rows = max(top, 0), min(bottom, dataset.height)
@@ -80,88 +98,102 @@ def _copied(
             yield tile, values[part], None if inside is None else inside[part]
 
 
-def _warped(
+def _warp_tiles(
     file: RasterFile,
     dataset: DatasetReader,
     grid: Grid,
-    run: Sequence[Tile],
+    batch: Sequence[Tile],
     nodata: tuple[float, ...],
 ) -> Iterator[tuple[Tile, Array, Array | None]]:
-    # GDAL leaves out one value. Any other must stay as it is, so that it can be found afterwards.
-    blend = not file.node.categorical and len(nodata) <= 1
-    void = nodata[0] if blend and nodata else np.nan if "float" in file.dtype else None
+    """Yield the tiles of a file that must be warped. Cells that have no data are NaN."""
+    # GDAL can leave only one nodata value out of an interpolation. If there are more, the nearest
+    # cell is taken, so that they stay unchanged and can be found afterwards.
+    interpolate = not file.node.categorical and len(nodata) <= 1
+    source_nodata = (
+        nodata[0] if interpolate and nodata else np.nan if "float" in file.dtype else None
+    )
     with WarpedVRT(
         dataset,
-        src_crs=file.grid.crs or PLAIN_CRS,
-        src_transform=facing(file.grid, grid),
-        src_nodata=None if file.masked and not (blend and nodata) else void,
-        crs=grid.crs or PLAIN_CRS,
+        src_crs=file.grid.crs or PLACEHOLDER_CRS,
+        src_transform=wrapped_transform(file.grid, grid),
+        src_nodata=None if file.masked and not (interpolate and nodata) else source_nodata,
+        crs=grid.crs or PLACEHOLDER_CRS,
         transform=grid.transform,
         height=grid.shape[0],
         width=grid.shape[1],
         nodata=np.nan,
-        dtype="float64" if _wide(file) else "float32",
-        resampling=_blending(file.grid, grid) if blend else Resampling.nearest,
+        dtype="float64" if _needs_float64(file) else "float32",
+        resampling=_resampling_method(file.grid, grid) if interpolate else Resampling.nearest,
         tolerance=WARP_ERROR,
-        XSCALE=1,  # Otherwise the kernel's width is worked out for each block, leaving seams.
+        # Without these, GDAL chooses the kernel's width for each block, and the joins show.
+        XSCALE=1,
         YSCALE=1,
     ) as warped:
-        for tile in run:
+        for tile in batch:
             window = Window(tile.col, tile.row, tile.width, tile.height)
             yield tile, warped.read(file.band, window=window), None
 
 
-def _blending(source: Grid, grid: Grid) -> Resampling:
+def _resampling_method(source: Grid, grid: Grid) -> Resampling:
+    """Choose averaging if a side of a grid cell spans 1.5 source cells or more, else bilinear."""
     middle = np.array(grid.shape) / 2
     rows, cols = cells_on(source, grid, middle[0] + np.array([0, 0, 1]), middle[1] + np.eye(3)[1])
-    strides = np.hypot(rows[1:] - rows[0], cols[1:] - cols[0])
-    return Resampling.average if strides.max() >= 1.5 else Resampling.bilinear
+    cell_sides = np.hypot(rows[1:] - rows[0], cols[1:] - cols[0])
+    return Resampling.average if cell_sides.max() >= 1.5 else Resampling.bilinear
 
 
 def import_raster(file: RasterFile, grid: Grid, out: TiledRaster, context: Context) -> None:
-    nodata, extremes = voids(file), Extremes()
+    """Fill `out` with the file's values, after its scale and offset. Nodata becomes NaN.
+
+    Raise an error if the file holds a value that looks like nodata and is not tagged as nodata.
+    """
+    nodata, scan = voids(file), NodataScan()
     aligned = shift(file.grid, grid) is not None
-    if not aligned:  # Blending would hide a stray nodata value, so look at the file's own cells.
-        nodata = _survey(file, grid, nodata, context)
+    if not aligned:  # Interpolation would hide an untagged nodata value, so scan the file first.
+        nodata = _scan_nodata(file, grid, nodata, context)
     scaled = (file.scale, file.offset) != (1, 0)
 
-    def copy(run: list[Tile]) -> Extremes:
-        seen = Extremes()
-        for tile, values, valid in read_run(file, grid, run, nodata):
+    def copy(batch: list[Tile]) -> NodataScan:
+        batch_scan = NodataScan()
+        for tile, values, valid in read_run(file, grid, batch, nodata):
             if aligned:
-                seen.see(values, valid)
+                batch_scan.add_values(values, valid)
             with np.errstate(over="ignore"):
                 values = (values * file.scale + file.offset if scaled else values).astype(out.dtype)
             np.copyto(values, np.nan, where=~valid)
             out.put(tile, values)
-        return seen
+        return batch_scan
 
-    for seen in context.map(copy, runs(file, tiles(grid.shape)), file.node.path.name):
-        extremes.add(seen)
-    extremes.refuse_untagged(file)
+    for batch_scan in context.map(copy, runs(file, tiles(grid.shape)), file.node.path.name):
+        scan.merge(batch_scan)
+    scan.refuse_untagged(file)
 
 
-def _survey(
+def _scan_nodata(
     file: RasterFile, grid: Grid, nodata: tuple[float, ...], context: Context
 ) -> tuple[float, ...]:
-    """Refuse untagged nodata under the grid, and give back the nodata values that do occur."""
-    window, data, gaps = window_on(file.grid, grid), Extremes(), np.empty(0)
+    """Return the nodata values that really occur in the part of the file that covers the grid.
+
+    Raise an error if that part holds untagged nodata.
+    """
+    window, scan, occurring = window_on(file.grid, grid), NodataScan(), np.empty(0)
     if window is None:
         return nodata
 
-    def look(run: list[Tile]) -> tuple[Extremes, Array]:
-        seen, holes = Extremes(), np.empty(0)
+    def scan_batch(batch: list[Tile]) -> tuple[NodataScan, Array]:
+        batch_scan, batch_nodata = NodataScan(), np.empty(0)
         with file.open() as dataset:
-            for _, values, inside in _copied(file, dataset, (window.row, window.col), run):
-                valid = known(values, nodata)
-                seen.see(values, valid if inside is None else valid & inside)
+            for _, values, inside in _copy_tiles(file, dataset, (window.row, window.col), batch):
+                valid = valid_mask(values, nodata)
+                batch_scan.add_values(values, valid if inside is None else valid & inside)
                 unknown = values[~valid]
                 unknown = unknown[:1] if (unknown == unknown[:1]).all() else unknown
-                holes = np.union1d(holes, unknown)
-        return seen, holes
+                batch_nodata = np.union1d(batch_nodata, unknown)
+        return batch_scan, batch_nodata
 
-    for seen, holes in context.map(look, runs(file, tiles((window.height, window.width)))):
-        data.add(seen)
-        gaps = np.union1d(gaps, holes)
-    data.refuse_untagged(file)
-    return tuple(gaps.tolist())
+    batches = runs(file, tiles((window.height, window.width)))
+    for batch_scan, batch_nodata in context.map(scan_batch, batches):
+        scan.merge(batch_scan)
+        occurring = np.union1d(occurring, batch_nodata)
+    scan.refuse_untagged(file)
+    return tuple(occurring.tolist())

@@ -1,4 +1,4 @@
-"""Drawing vector features onto the grid, a tile at a time."""
+"""Rasterising vector features onto the grid, one tile at a time. GDAL calls this burning."""
 
 import functools
 
@@ -23,49 +23,57 @@ def burn(
     out: TiledRaster,
     context: Context,
 ) -> dict[str, float] | None:
-    """A polygon takes the cells whose centres it holds; of two, the later one wins.
+    """Draw the file's features into `out`, with the value of the chosen field or else with 1.
 
-    With `mark_small`, one that holds no centre still takes a cell. Returns `text_codes`.
+    A polygon takes each cell whose centre lies inside it. Where features overlap, the later one
+    wins. With `mark_small`, a polygon smaller than four cells takes at least one cell, even if no
+    centre lies inside it. `buffer` is in metres.
+
+    If the field holds text, return the number that stands for each text. Otherwise return None.
     """
     codes = text_codes(file) if file.field else None
-    for found, values in shapes(file, grid, buffer):
+    for geometries, values in shapes(file, grid, buffer):
         if values is None:
-            values = np.ones(len(found))
+            values = np.ones(len(geometries))
         elif codes is not None:
             values = np.array([codes.get(as_text(value), np.nan) for value in values])
         values = values.astype(np.float64)
-        found, values = found[~np.isnan(values)], values[~np.isnan(values)]
+        geometries, values = geometries[~np.isnan(values)], values[~np.isnan(values)]
         if mark_small:
-            small = (shapely.get_dimensions(found) == 2) & (shapely.area(found) < 4)
-            found = np.append(found, shapely.point_on_surface(found[small]))
+            small = (shapely.get_dimensions(geometries) == 2) & (shapely.area(geometries) < 4)
+            geometries = np.append(geometries, shapely.point_on_surface(geometries[small]))
             values = np.append(values, values[small])
-        tree = shapely.STRtree(found)
-        nearby = [(tile, np.sort(tree.query(_frame(tile)))) for tile in tiles(grid.shape)]
-        jobs = [(tile, found[near], values[near]) for tile, near in nearby if near.size]
+        tree = shapely.STRtree(geometries)
+        nearby = [(tile, np.sort(tree.query(_tile_box(tile)))) for tile in tiles(grid.shape)]
+        jobs = [(tile, geometries[near], values[near]) for tile, near in nearby if near.size]
         context.each(functools.partial(_draw, out), jobs, file.node.path.name)
     return codes
 
 
-def _frame(tile: Tile) -> shapely.Polygon:
+def _tile_box(tile: Tile) -> shapely.Polygon:
+    """Return the rectangle of a tile, with a margin of one cell."""
     return shapely.box(
         tile.col - 1, tile.row - 1, tile.col + tile.width + 1, tile.row + tile.height + 1
     )
 
 
 def _draw(out: TiledRaster, job: tuple[Tile, Array, Array]) -> None:
-    tile, found, values = job
-    # A country's outline is mostly elsewhere. Lines stay whole: their ends decide their cells.
-    large = (shapely.get_dimensions(found) == 2) & (shapely.get_num_coordinates(found) > 200)
-    found = found.copy()
-    found[large] = shapely.intersection(found[large], _frame(tile))
-    parts, owners = shapely.get_parts(found, return_index=True)
-    filled = ~shapely.is_empty(parts)
-    if filled.any():
-        canvas = out.get(tile).copy()
+    tile, geometries, values = job
+    # A large polygon lies mostly outside the tile, so it is clipped to save time. A line is not
+    # clipped, because its end points decide which cells it takes.
+    large = (shapely.get_dimensions(geometries) == 2) & (
+        shapely.get_num_coordinates(geometries) > 200
+    )
+    geometries = geometries.copy()
+    geometries[large] = shapely.intersection(geometries[large], _tile_box(tile))
+    parts, feature_index = shapely.get_parts(geometries, return_index=True)
+    not_empty = ~shapely.is_empty(parts)
+    if not_empty.any():
+        cells = out.get(tile).copy()
         with offline():
             rasterize(
-                zip(parts[filled], values[owners[filled]].tolist(), strict=True),
-                out=canvas,
+                zip(parts[not_empty], values[feature_index[not_empty]].tolist(), strict=True),
+                out=cells,
                 transform=Affine.translation(tile.col, tile.row),
             )
-        out.put(tile, canvas)
+        out.put(tile, cells)

@@ -1,4 +1,4 @@
-"""Choosing a study's grid, and making sure that each layer can be placed on it."""
+"""Choosing a study's grid, and checking that each layer can be placed on it."""
 
 import math
 from collections.abc import Sequence
@@ -22,33 +22,38 @@ from landlang.study.study import GridSettings, Map
 
 MAX_SIDE = 200_000
 MAX_CELLS = 10_000_000_000
-# Features this many of the grid's sides away, and this many metres, are in the wrong place.
+# A vector layer is in the wrong place if its distance from the grid is more than both of these: a
+# multiple of the grid's longer side, and a number of metres.
 FAR_SIDES, FAR_METRES = 10, 300_000
 
 
-def place_of(file: File) -> tuple[Bounds, CRS | None]:
+def bounds_and_crs(file: File) -> tuple[Bounds, CRS | None]:
     if isinstance(file, RasterFile):
         return file.grid.bounds, file.grid.crs
     return file.bounds, file.crs
 
 
 def choose_grid(maps: Sequence[Map], settings: GridSettings | None, sources: Sources) -> Grid:
-    """That of the latest raster map, north up, unless the `grid` block says otherwise."""
+    """Return the grid of the latest raster map, with north at the top.
+
+    A `grid` block can set another cell size or CRS. If all maps are vectors, the grid covers the
+    latest one, and the block must give the cell size.
+    """
     settings = settings or GridSettings()
     files = [sources.file(entry.source) for entry in reversed(maps)]
     base = next((file for file in files if isinstance(file, RasterFile)), files[0])
     span = settings.span if settings.cell or settings.crs else base.node.span
-    bounds, source_crs = place_of(base)
+    bounds, source_crs = bounds_and_crs(base)
     crs = parse_crs(settings.crs, settings.span) if settings.crs else source_crs
     if source_crs is None:
-        others = (place_of(sources.file(node))[1] for node in sources.nodes)
+        others = (bounds_and_crs(sources.file(node))[1] for node in sources.nodes)
         if likely := crs or next(filter(None, others), None):
-            raise _no_crs(base, likely)
+            raise _no_crs_error(base, likely)
     unit = None if crs else settings.unit
     if isinstance(base, RasterFile):
         grid = Grid(base.grid.shape, _north_up(base.grid), source_crs, unit)
         if not grid.on_earth:
-            raise _misplaced(base)
+            raise _wrong_crs_error(base)
         cell = settings.cell or (math.sqrt(grid.cell_area) if crs != source_crs else None)
     elif not (cell := settings.cell):
         message = f"{base.node.path.name} is a vector map, so the study needs a cell size"
@@ -56,25 +61,32 @@ def choose_grid(maps: Sequence[Map], settings: GridSettings | None, sources: Sou
     if cell:
         bounds = bounds_in(bounds, source_crs, crs)
         if not all(map(math.isfinite, bounds)):
-            raise _misplaced(base)
+            raise _wrong_crs_error(base)
         keep_corner = isinstance(base, RasterFile) and crs == source_crs
-        grid = covering(bounds, crs, unit, cell, keep_corner)
+        grid = covering_grid(bounds, crs, unit, cell, keep_corner)
     _check_size(grid, span)
     if not grid.on_earth:
-        raise _misplaced(base)
+        raise _wrong_crs_error(base)
     return grid
 
 
 def _north_up(grid: Grid) -> Affine:
+    """Return the transform with north at the top and west at the left, unless it is rotated."""
     a, b, _, d, e, _ = grid.transform[:6]
     if b or d or (a > 0 and e < 0):
         return grid.transform
     return Affine(abs(a), 0, grid.bounds[0], 0, -abs(e), grid.bounds[3])
 
 
-def covering(
+def covering_grid(
     bounds: Bounds, crs: CRS | None, unit: float | None, cell: float, keep_corner: bool
 ) -> Grid:
+    """Return a grid that covers `bounds` with cells of `cell` metres.
+
+    With `keep_corner`, the grid starts at the north-west corner of the bounds. Otherwise that
+    corner moves outwards to a multiple of the cell size. `unit` is the number of metres in one map
+    unit, and is used if there is no CRS.
+    """
     west, south, east, north = bounds
     if crs and crs.is_geographic:
         middle = Affine(1e-4, 0, (west + east) / 2, 0, -1e-4, (south + north) / 2)
@@ -102,11 +114,15 @@ def _check_size(grid: Grid, span: Span) -> None:
 
 
 def check_placement(file: File, grid: Grid) -> None:
-    """Refuse a raster that lies off the grid. A vector layer may, as the nearest city can."""
-    if place_of(file)[1] is None and grid.crs is not None:
-        raise _no_crs(file, grid.crs)
+    """Raise an error if a file has no usable CRS, or lies in the wrong place.
+
+    A raster must overlap the grid. A vector layer may lie outside it, as the nearest city may, but
+    it must not be very far away.
+    """
+    if bounds_and_crs(file)[1] is None and grid.crs is not None:
+        raise _no_crs_error(file, grid.crs)
     try:
-        reproject(np.zeros(1), np.zeros(1), grid.crs, place_of(file)[1])
+        reproject(np.zeros(1), np.zeros(1), grid.crs, bounds_and_crs(file)[1])
     except ProjError:
         message = f"the coordinate system of {file.node.path.name} cannot be converted to the map's"
         fix = 'name a standard one in its place, as in crs = "EPSG:32648"'
@@ -115,15 +131,18 @@ def check_placement(file: File, grid: Grid) -> None:
         if window_on(file.grid, grid) is None:
             raise little_overlap(file, grid, "none")
     elif file.crs and file.crs.is_geographic and max(map(abs, file.bounds)) > 400:
-        raise _misplaced(file)
+        raise _wrong_crs_error(file)
     elif grid.crs and _far_away(file, grid):
         raise little_overlap(file, grid, "none")
 
 
 def _far_away(file: VectorFile, grid: Grid) -> bool:
-    """Measured in the file's own system, which has a place for all of a layer of the world."""
+    """Return whether a vector layer is too far from the grid to be in the right place.
+
+    The gap is measured in the file's CRS, because the grid's CRS may fail for a worldwide layer.
+    """
     west, south, east, north = bounds_in(grid.bounds, grid.crs, file.crs)
-    if east > 180 and file.crs and file.crs.is_geographic:  # It straddles the 180th meridian.
+    if east > 180 and file.crs and file.crs.is_geographic:  # The grid crosses the 180th meridian.
         return False
     left, bottom, right, top = file.bounds
     gap = max(left - east, west - right, bottom - north, south - top)
@@ -132,16 +151,21 @@ def _far_away(file: VectorFile, grid: Grid) -> bool:
 
 
 def little_overlap(file: File, grid: Grid, amount: str) -> StudyError:
+    """Return the error for a file that covers too little of the study area.
+
+    `amount` says how much it covers, in words such as "none".
+    """
     return fault(
         Data.OVERLAP,
         file.node.span,
         f"{file.node.path.name} covers {amount} of the study area: it spans "
-        f"{extent_text(*place_of(file))}, and the study spans {extent_text(grid.bounds, grid.crs)}",
+        f"{extent_text(*bounds_and_crs(file))}, "
+        f"and the study spans {extent_text(grid.bounds, grid.crs)}",
         'use a file that covers the area, or add crs = "..." if the file\'s own is wrong',
     )
 
 
-def _no_crs(file: File, likely: CRS) -> StudyError:
+def _no_crs_error(file: File, likely: CRS) -> StudyError:
     code = ":".join(likely.to_authority() or ("EPSG", "..."))
     return fault(
         Data.NO_CRS,
@@ -151,10 +175,11 @@ def _no_crs(file: File, likely: CRS) -> StudyError:
     )
 
 
-def _misplaced(file: File) -> StudyError:
+def _wrong_crs_error(file: File) -> StudyError:
     return fault(
         Data.BAD_CRS,
         file.node.span,
-        f"{file.node.path.name} spans {extent_text(*place_of(file))}, which is not on the map",
+        f"{file.node.path.name} spans {extent_text(*bounds_and_crs(file))}, "
+        "which is not on the map",
         f'add its real system to {type(file.node).__name__.lower()}(...), as crs = "..."',
     )

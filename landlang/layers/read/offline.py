@@ -1,7 +1,7 @@
-"""Settings that keep GDAL and PROJ on this machine.
+"""Settings that stop GDAL and PROJ from using the network.
 
-Files are vetted before GDAL sees them, in `raster_file`, `vrt` and `vector_file`. These settings
-are the second line of defence.
+The modules `raster_file`, `vrt` and `vector_file` check each file before GDAL reads it. These
+settings are a second protection, in case a check misses something.
 """
 
 import os
@@ -26,7 +26,7 @@ OFFLINE = {
     "GDAL_VRT_ENABLE_PYTHON": "NO",
 }
 GDAL_ERRORS = (RasterioError, CRSError, CPLE_BaseError, UnicodeError)
-# GDAL's own default is a twentieth of the machine's memory.
+# The bytes in GDAL's block cache. Its default, 5 % of the machine's memory, is more than is needed.
 BLOCK_CACHE = 96 << 20
 
 os.environ["PROJ_NETWORK"] = "OFF"
@@ -36,13 +36,16 @@ warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
 
 
 def offline() -> rasterio.Env:
-    """Enter this in each thread that reads or writes a raster."""
-    # The quick way to read a PNG does not notice that the file is cut short.
+    """Return the GDAL settings as a context. Enter it in each thread that opens a raster."""
+    # GDAL's fast way to read a PNG is turned off, because it does not notice an incomplete file.
     return rasterio.Env(**OFFLINE, GDAL_PNG_WHOLE_IMAGE_OPTIM="NO")
 
 
 def parse_crs(text: str, span: Span) -> CRS:
-    """PROJ reads the text, because GDAL would follow a URL or a file name in it."""
+    """Return the projected or geographic CRS that a text names, or raise an error.
+
+    PROJ parses the text, because GDAL would follow a URL or a file name in it.
+    """
     try:
         with offline():
             parsed = pyproj.CRS.from_user_input(text)
@@ -55,5 +58,8 @@ def parse_crs(text: str, span: Span) -> CRS:
 
 
 def on_earth(crs: CRS | None) -> CRS | None:
-    """None in place of a local system, such as TerrSet's "plane", which says nothing of place."""
+    """Return the CRS if it is projected or geographic, and otherwise None.
+
+    A local system, such as TerrSet's "plane", does not say where on the Earth a map lies.
+    """
     return crs if crs and (crs.is_projected or crs.is_geographic) else None

@@ -1,4 +1,8 @@
-"""Opening a vector layer safely, and reading its features in batches."""
+"""Opening a vector layer safely, and reading its features in batches.
+
+A sidecar is a file that belongs with the main file, such as the .dbf of a Shapefile. An address is
+the text that GDAL opens: a path, sometimes with a prefix such as /vsizip/.
+"""
 
 import contextlib
 import json
@@ -19,30 +23,37 @@ from landlang.layers.read.offline import OFFLINE, parse_crs
 from landlang.raster.tiled import Array
 from landlang.study.expressions import Vector
 
-# pyogrio cannot be held to a list of drivers, and GDAL goes by content. So a file must begin as
-# its suffix promises: otherwise it could be a description of a web service.
+# GDAL chooses a driver from a file's content, and pyogrio cannot limit the choice. So a file must
+# begin with the bytes that belong to its suffix. Otherwise it could describe a web service.
 SIGNATURES = {".shp": b"\0\0\x27\x0a", ".gpkg": b"SQLite format 3\0"}
 JSON_SUFFIXES = (".geojson", ".json")
 SUFFIXES = (*SIGNATURES, *JSON_SUFFIXES, ".zip", ".gdb")
 SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
-BATCH = 100_000
+BATCH = 100_000  # features
+# While a GeoJSON file is checked, this stands for a JSON object that is a link.
 LINK = object()
 
 
 @dataclass(frozen=True)
 class VectorFile:
+    """The header of one layer in a vector file, and the means to read its features."""
+
     node: Vector
     address: str
     layer: str
-    files: tuple[Path, ...]  # sidecars included
+    files: tuple[Path, ...]  # the main file and its sidecars
     crs: CRS | None
     bounds: Bounds
     fields: tuple[str, ...]
-    field: str | None  # as the file spells it
-    geometry: str
+    field: str | None  # the chosen field, spelled as in the file
+    geometry: str  # the type of its shapes, such as "Polygon"
 
     def batches(self, geometry: bool = True) -> Iterator[tuple[Array, Array | None]]:
-        """The features that pass the filter, as WKB, with their values if a field is chosen."""
+        """Yield the features that pass the `where` filter, in batches.
+
+        A batch has the shapes as WKB (well-known binary), and the values of the chosen field or
+        None. With `geometry=False`, the shapes are not read.
+        """
         for done in range(0, 1 << 62, BATCH):
             with _reading(self.node) as pyogrio:
                 try:
@@ -68,11 +79,12 @@ class VectorFile:
             if len(ids) < BATCH:
                 return
 
-    def _bad_filter(self, verdict: str) -> StudyError:
+    def _bad_filter(self, problem: str) -> StudyError:
+        """Return the error for a `where` filter, with the fields or values that it could use."""
         node = self.node
         fix = f"put text in single quotes, and use one of the fields {listing(self.fields)}"
         named = [name for name in self.fields if name.lower() in (node.where or "").lower()]
-        if named and verdict.startswith("matches"):
+        if named and problem.startswith("matches"):
             field = max(named, key=len)
             with _reading(node) as pyogrio:
                 *_, [values] = pyogrio.raw.read(
@@ -80,18 +92,19 @@ class VectorFile:
                 )
             seen = sorted({value for value in values.tolist() if value and value == value})
             fix = f"use a value that {field} has: {listing(map(repr, seen))}"
-        return fault(Data.FILTER, node.span, f'"{node.where}" {verdict} {node.path.name}', fix)
+        return fault(Data.FILTER, node.span, f'"{node.where}" {problem} {node.path.name}', fix)
 
 
 @contextlib.contextmanager
 def _reading(node: Vector) -> Iterator[Any]:
+    """Yield pyogrio with the network turned off, and report its errors as a damaged file."""
     import pyogrio
     import pyogrio.raw
 
     before = {name: pyogrio.get_gdal_config_option(name) for name in OFFLINE}
     pyogrio.set_gdal_config_options(OFFLINE)
     try:
-        # GDAL warns of what it has repaired, such as rings that wind the wrong way.
+        # GDAL warns about things that it has repaired, such as rings in the wrong direction.
         with warnings.catch_warnings(action="ignore"):
             yield pyogrio
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, ValueError):
@@ -101,13 +114,14 @@ def _reading(node: Vector) -> Iterator[Any]:
 
 
 def read_header(node: Vector) -> VectorFile:
+    """Find the layer that `node` names, and read its CRS, bounds and fields."""
     layers = list_layers(node)
     wanted = [name for name in layers if node.layer is None or name == node.layer]
     wanted = wanted or [name for name in layers if name.lower() == (node.layer or "").lower()]
     if len(wanted) != 1:
-        lack = f'no layer "{node.layer}"' if node.layer else f"{len(layers)} layers"
+        problem = f'no layer "{node.layer}"' if node.layer else f"{len(layers)} layers"
         fix = f'choose with layer = "..." from {listing(layers)}' if layers else "name another file"
-        raise fault(Data.LAYER, node.span, f"{node.path.name} has {lack}", fix)
+        raise fault(Data.LAYER, node.span, f"{node.path.name} has {problem}", fix)
     address, layer = layers[wanted[0]]
     with _reading(node) as pyogrio:
         info = pyogrio.read_info(address, layer, force_feature_count=True, force_total_bounds=True)
@@ -124,33 +138,36 @@ def read_header(node: Vector) -> VectorFile:
         node,
         address,
         layer,
-        _files(node.path),
+        _with_sidecars(node.path),
         crs,
         info["total_bounds"],
         fields,
-        _field(node, fields),
+        _find_field(node, fields),
         info["geometry_type"],
     )
 
 
 def list_layers(node: Vector) -> dict[str, tuple[str, str]]:
-    """Each layer that has shapes, with the address and the name that GDAL opens it by."""
+    """Return the layers that have shapes, by the name that a study uses for each.
+
+    Each value is the address and the layer name that GDAL needs to open the layer.
+    """
     path, suffix = node.path, node.path.suffix.lower()
     if suffix not in SUFFIXES or path.is_dir() != (suffix == ".gdb"):
         message = f"{path.name} is not a vector file in a format that landlang reads"
         fix = "save it as a GeoPackage, a Shapefile or GeoJSON"
         raise fault(Data.UNREADABLE, node.span, message, fix)
-    if suffix == ".shp" and not any(file.suffix.lower() == ".shx" for file in _files(path)):
+    if suffix == ".shp" and not any(file.suffix.lower() == ".shx" for file in _with_sidecars(path)):
         fix = "copy the .shx, .dbf and .prj files along with the .shp"
         raise fault(Data.MISSING_FILE, node.span, f"{path.stem}.shx does not exist", fix)
     try:
         if suffix == ".zip":
-            addresses = list(_members(node))
+            addresses = list(_zip_addresses(node))
         elif suffix == ".gdb":
-            addresses = [_literal(path)]
+            addresses = [_literal_address(path)]
         else:
             with path.open("rb") as file:
-                addresses = [_vet(node, file, suffix) + _literal(path)]
+                addresses = [_check_content(node, file, suffix) + _literal_address(path)]
     except (zipfile.BadZipFile, OSError, ValueError, RuntimeError):
         raise damaged(path, node.span) from None
     found: dict[str, tuple[str, str]] = {}
@@ -162,50 +179,59 @@ def list_layers(node: Vector) -> dict[str, tuple[str, str]]:
     return found
 
 
-def _literal(path: Path) -> str:
-    """pyogrio reads these signs as those of a URL, except in one of GDAL's own kinds of path."""
+def _literal_address(path: Path) -> str:
+    """Return an address that pyogrio will not take for a URL.
+
+    pyogrio reads characters such as ! and ? as parts of a URL, unless the path starts with /vsi.
+    """
     return f"/vsisubfile/0,{path}" if set(str(path)) & set("!;?\t\r\n") else str(path)
 
 
-def _members(node: Vector) -> Iterator[str]:
+def _zip_addresses(node: Vector) -> Iterator[str]:
+    """Check each Shapefile and GeoPackage in a zip file, and yield its address."""
     with zipfile.ZipFile(node.path) as archive:
         for member in archive.infolist():
             inner = PurePosixPath(member.filename)
             if inner.suffix.lower() in SIGNATURES and not inner.name.startswith("._"):
                 with archive.open(member) as file:
-                    _vet(node, file, inner.suffix.lower())
+                    _check_content(node, file, inner.suffix.lower())
                 yield f"/vsizip/{node.path}/{member.filename}"
 
 
-def _vet(node: Vector, file: IO[bytes], suffix: str) -> str:
-    """What to put before the path, so that only the right driver opens it."""
+def _check_content(node: Vector, file: IO[bytes], suffix: str) -> str:
+    """Raise an error if the file is not what its suffix says, or if it links to its CRS.
+
+    Return the prefix to put before the path, so that only the right driver opens the file.
+    """
     if suffix in SIGNATURES:
         if file.read(len(SIGNATURES[suffix])) != SIGNATURES[suffix]:
             raise damaged(node.path, node.span)
         return ""
 
     def refuse_links(pairs: list[tuple[str, Any]]) -> object:
-        """Keeps nothing of an object but whether it is a link."""
+        """Reduce a JSON object to `LINK` or None, so that the file is not kept as objects."""
         if any(key.lower().startswith("crs") and value is LINK for key, value in pairs):
             raise not_local(node.path, node.span, "links to its coordinate system")
-        kinds = [str(value).lower() for key, value in pairs if key.lower().startswith("type")]
-        return LINK if any(kind.startswith(("link", "url")) for kind in kinds) else None
+        types = [str(value).lower() for key, value in pairs if key.lower().startswith("type")]
+        return LINK if any(name.startswith(("link", "url")) for name in types) else None
 
     json.load(file, object_pairs_hook=refuse_links, strict=False)
     return "GeoJSON:"
 
 
-def _files(path: Path) -> tuple[Path, ...]:
+def _with_sidecars(path: Path) -> tuple[Path, ...]:
+    """Return every file that GDAL reads for this path."""
     if path.is_dir():
         return tuple(sorted(f for f in path.iterdir() if f.is_file() and f.suffix != ".lock"))
     if path.suffix.lower() == ".shp":
-        beside = [path.with_suffix(s) for part in SHAPEFILE_PARTS for s in (part, part.upper())]
-    else:  # A GeoPackage that is open in a GIS keeps its latest edits beside it.
-        beside = [path.with_name(f"{path.name}-wal")]
-    return path, *(file for file in beside if file.is_file() and file.stat().st_size)
+        sidecars = [path.with_suffix(s) for part in SHAPEFILE_PARTS for s in (part, part.upper())]
+    else:  # A GeoPackage that is open in a GIS keeps its latest edits in a -wal file.
+        sidecars = [path.with_name(f"{path.name}-wal")]
+    return path, *(file for file in sidecars if file.is_file() and file.stat().st_size)
 
 
-def _field(node: Vector, fields: tuple[str, ...]) -> str | None:
+def _find_field(node: Vector, fields: tuple[str, ...]) -> str | None:
+    """Return the file's spelling of the field that `node` names. Letter case may differ."""
     if node.field is None or node.field in fields:
         return node.field
     for name in fields:
@@ -216,12 +242,12 @@ def _field(node: Vector, fields: tuple[str, ...]) -> str | None:
 
 
 def read_attributes(path: Path) -> list[list[str]]:
-    """A dBASE table as text, headings first; nothing if there is none."""
+    """Return a dBASE table as rows of text, headings first. Return [] if it cannot be read."""
     with contextlib.suppress(OSError, StudyError), path.open("rb") as file:
-        # Its header's reserved zeros rule out every format that is text.
+        # Bytes 12 and 13 of a dBASE header are zero, which is not true of any text format.
         if file.read(14)[12:] == b"\0\0":
             with _reading(Vector(path=path)) as pyogrio:
-                meta, _, _, columns = pyogrio.raw.read(_literal(path), max_features=BATCH)
+                meta, _, _, columns = pyogrio.raw.read(_literal_address(path), max_features=BATCH)
             rows = zip(*(column.tolist() for column in columns), strict=True)
             texts = [["" if value is None else str(value) for value in row] for row in rows]
             return [meta["fields"].tolist(), *texts]

@@ -1,4 +1,4 @@
-"""Vector features as plain, valid shapes in the rows and columns of the study's grid."""
+"""Turning vector features into valid, single-part shapes in the rows and columns of the grid."""
 
 import math
 import zlib
@@ -17,78 +17,96 @@ from landlang.layers.read.vector_file import VectorFile
 from landlang.raster.tiled import Array
 
 DEGREES = CRS.from_dict(proj="longlat", datum="WGS84")
-# Where the grid distorts, features this many degrees apart are buffered in separate projections.
-NEIGHBOURHOOD = 4
+# If the grid distorts lengths, each feature is buffered in a local projection. The centres of these
+# projections lie this many degrees apart.
+PROJECTION_SPACING = 4
 
 
 def shapes(file: VectorFile, grid: Grid, buffer: float) -> Iterator[tuple[Array, Array | None]]:
-    """Batches of points, lines and polygons with x in columns and y in rows, and their values."""
+    """Yield batches of points, lines and polygons, with the values of the chosen field if any.
+
+    In the shapes, x counts columns and y counts rows. `buffer` is in metres.
+    """
     for wkb, values in file.batches():
-        found = shapely.from_wkb(wkb, on_invalid="fix")
-        found, owners = _repaired(found, np.arange(len(found)))
+        geometries = shapely.from_wkb(wkb, on_invalid="fix")
+        geometries, feature_index = _repaired(geometries, np.arange(len(geometries)))
         if file.crs != grid.crs:
-            found = _moved(_ready_to_bend(found, file, grid, buffer), file.crs, grid.crs)
-            found, owners = _repaired(found, owners)
+            geometries = _reprojected(
+                _clip_and_densify(geometries, file, grid, buffer), file.crs, grid.crs
+            )
+            geometries, feature_index = _repaired(geometries, feature_index)
         if buffer:
-            found = _buffered(found, grid, buffer)
-        while (shapely.get_type_id(found) >= shapely.GeometryType.MULTIPOINT).any():
-            found, wholes = shapely.get_parts(found, return_index=True)
-            owners = owners[wholes]
-        found = shapely.transform(
-            found, lambda x, y: apply(~grid.transform, x, y), interleaved=False
+            geometries = _buffered(geometries, grid, buffer)
+        while (shapely.get_type_id(geometries) >= shapely.GeometryType.MULTIPOINT).any():
+            geometries, parent_index = shapely.get_parts(geometries, return_index=True)
+            feature_index = feature_index[parent_index]
+        geometries = shapely.transform(
+            geometries, lambda x, y: apply(~grid.transform, x, y), interleaved=False
         )
-        filled = ~shapely.is_empty(found)
-        yield found[filled], None if values is None else values[owners[filled]]
+        not_empty = ~shapely.is_empty(geometries)
+        yield geometries[not_empty], None if values is None else values[feature_index[not_empty]]
 
 
-def _repaired(found: Array, owners: Array) -> tuple[Array, Array]:
-    placed = (np.abs(shapely.bounds(found)) < 1e15).all(axis=1)
-    found, owners = found[placed], owners[placed]
-    broken = ~shapely.is_valid(found)
-    found[broken] = shapely.make_valid(found[broken], method="structure")
-    return found, owners
+def _repaired(geometries: Array, feature_index: Array) -> tuple[Array, Array]:
+    """Repair invalid shapes, and drop those whose coordinates are missing or out of range.
+
+    `feature_index` gives the feature that each shape came from. It is filtered in the same way.
+    """
+    in_range = (np.abs(shapely.bounds(geometries)) < 1e15).all(axis=1)
+    geometries, feature_index = geometries[in_range], feature_index[in_range]
+    broken = ~shapely.is_valid(geometries)
+    geometries[broken] = shapely.make_valid(geometries[broken], method="structure")
+    return geometries, feature_index
 
 
-def _ready_to_bend(found: Array, file: VectorFile, grid: Grid, buffer: float) -> Array:
-    """Only vertices are reprojected, so long edges near the grid get more of them. What lies far
-    beyond is cut off, since a projection made for one region tears the rest of the world apart."""
+def _clip_and_densify(geometries: Array, file: VectorFile, grid: Grid, buffer: float) -> Array:
+    """Prepare the shapes near the grid for reprojection.
+
+    Only vertices are reprojected, so long edges get more vertices. The parts that lie far from the
+    grid are cut off, because a projection made for one region fails in the rest of the world.
+    """
     west, south, east, north = bounds_in(grid.bounds, grid.crs, file.crs)
     side = max(east - west, north - south)
     if not 0 < side < math.inf:
-        return found
+        return geometries
     margin = side * (1 + abs(buffer) / (min(grid.cell) * min(grid.shape)))
     frame = shapely.box(west - margin, south - margin, east + margin, north + margin)
-    near = shapely.intersects(found, frame)
-    leaving = near & ~shapely.covers(frame, shapely.envelope(found))
-    found[leaving] = shapely.intersection(found[leaving], frame)
-    found[near] = shapely.segmentize(found[near], margin / 100)
-    return found
+    near = shapely.intersects(geometries, frame)
+    crossing = near & ~shapely.covers(frame, shapely.envelope(geometries))
+    geometries[crossing] = shapely.intersection(geometries[crossing], frame)
+    geometries[near] = shapely.segmentize(geometries[near], margin / 100)
+    return geometries
 
 
-def _moved(found: Array, source: CRS | None, target: CRS | None) -> Array:
-    return shapely.transform(found, lambda x, y: reproject(x, y, source, target), interleaved=False)
+def _reprojected(geometries: Array, source: CRS | None, target: CRS | None) -> Array:
+    return shapely.transform(
+        geometries, lambda x, y: reproject(x, y, source, target), interleaved=False
+    )
 
 
-def _buffered(found: Array, grid: Grid, metres: float) -> Array:
+def _buffered(geometries: Array, grid: Grid, metres: float) -> Array:
+    """Grow each shape by a distance in true metres. The shapes are in the grid's CRS."""
     if grid.true_lengths:
         units = math.hypot(grid.transform.a, grid.transform.d) / grid.cell[0]
-        return shapely.buffer(found, metres * units, quad_segs=16)
-    west, south, east, north = shapely.bounds(found).T
+        return shapely.buffer(geometries, metres * units, quad_segs=16)
+    west, south, east, north = shapely.bounds(geometries).T
     middles = np.array(reproject((west + east) / 2, (south + north) / 2, grid.crs, DEGREES)).T
-    homes = np.round(np.nan_to_num(middles, posinf=0) / NEIGHBOURHOOD) * NEIGHBOURHOOD
-    for lon, lat in np.unique(homes, axis=0):
+    centres = np.round(np.nan_to_num(middles, posinf=0) / PROJECTION_SPACING) * PROJECTION_SPACING
+    for lon, lat in np.unique(centres, axis=0):
         local = CRS.from_dict(proj="aeqd", lon_0=lon, lat_0=lat, datum="WGS84")
-        near = (homes == (lon, lat)).all(axis=1)
-        grown = shapely.buffer(_moved(found[near], grid.crs, local), metres, quad_segs=16)
-        found[near] = _moved(grown, local, grid.crs)
-    return found
+        near = (centres == (lon, lat)).all(axis=1)
+        grown = shapely.buffer(
+            _reprojected(geometries[near], grid.crs, local), metres, quad_segs=16
+        )
+        geometries[near] = _reprojected(grown, local, grid.crs)
+    return geometries
 
 
 def text_codes(file: VectorFile) -> dict[str, float] | None:
-    """The number that stands for each text in the chosen field; None if it holds numbers.
+    """Return the number that stands for each text in the chosen field, or None if it has numbers.
 
-    Digits stand for themselves, as in CORINE's codes. Words get a hash, so that a category has the
-    same number in the layers of every date.
+    If every text spells a different number, as CORINE's codes do, those numbers are used. Otherwise
+    each text gets a hash, so that a category has the same number in the layers of every date.
     """
     texts: set[str] = set()
     for _, values in file.batches(geometry=False):
@@ -107,7 +125,7 @@ def text_codes(file: VectorFile) -> dict[str, float] | None:
         raise fault(Data.FIELD, file.node.span, message, "add categorical = true to vector(...)")
     taken: dict[float, str] = {}
     for label in labels:
-        code = float(zlib.crc32(label.encode()) % 8_000_000 + 8_000_000)  # Exact in float32.
+        code = float(zlib.crc32(label.encode()) % 8_000_000 + 8_000_000)  # exact in float32
         while code in taken:
             code += 1
         taken[code] = label
@@ -115,4 +133,5 @@ def text_codes(file: VectorFile) -> dict[str, float] | None:
 
 
 def as_text(value: object) -> str:
+    """Return a field's value as text, with no spaces around it. A missing value gives ""."""
     return "" if value is None else str(value).strip()

@@ -1,4 +1,4 @@
-"""A matrix of the conversions that are allowed, from CSV."""
+"""Reading the table of an `allow` rule: a matrix that says which conversions are allowed."""
 
 from collections.abc import Sequence
 
@@ -7,31 +7,35 @@ import numpy as np
 from landlang.diagnostics.codes.data import Data
 from landlang.layers.tables.headings import TOTAL, ClassFinder
 from landlang.layers.tables.sheet import (
-    Rows,
     Sheet,
     SheetCell,
-    filled,
+    SheetRows,
+    count_filled,
     has_numbers,
-    number,
+    parse_number,
     read_sheet,
 )
 from landlang.raster.tiled import Array
 from landlang.study.rules import Allow
 from landlang.study.study import LandClass
 
-ALLOWED = {"true": True, "yes": True, "false": False, "no": False}
+FLAG_WORDS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 def read_allow(rule: Allow, classes: Sequence[LandClass]) -> Array:
-    """bool [source, target]. Without headings, rows and columns follow the classes' codes."""
-    names, count = ClassFinder(classes), len(classes)
+    """Return whether each conversion is allowed, as booleans [source, target].
+
+    If the table has no headings, its rows and columns follow the order of the classes' codes. A
+    class may always stay as it is, whatever the diagonal of the table says.
+    """
+    finder, count = ClassFinder(classes), len(classes)
     sheet = read_sheet(
-        rule.table, rule.span, lambda text: _flag(text) is not None or names.find(text) is not None
+        rule.table, rule.span, lambda text: _flag(text) is not None or finder.find(text) is not None
     )
-    rows = [row for row in sheet.rows if filled(row) >= min(count, 2)]
+    rows = [row for row in sheet.rows if count_filled(row) >= min(count, 2)]
     sources = targets = list(range(count))
-    if len(rows) != count or any(filled(row) != count for row in rows):
-        sources, targets, rows = _headed_matrix(sheet, names)
+    if len(rows) != count or any(count_filled(row) != count for row in rows):
+        sources, targets, rows = _headed_matrix(sheet, finder)
     allowed = np.eye(count, dtype=bool)
     for source, row in zip(sources, rows, strict=True):
         for target, cell in zip(targets, row, strict=False):
@@ -44,45 +48,57 @@ def read_allow(rule: Allow, classes: Sequence[LandClass]) -> Array:
 
 
 def _flag(text: str) -> bool | None:
-    amounts = (number(text, mark) for mark in ".,")
-    return next((bool(x) for x in amounts if x in (0, 1)), ALLOWED.get(text.casefold()))
+    """Read 1, "true" or "yes" as True, and 0, "false" or "no" as False. Otherwise return None."""
+    amounts = (parse_number(text, mark) for mark in ".,")
+    return next((bool(x) for x in amounts if x in (0, 1)), FLAG_WORDS.get(text.casefold()))
 
 
-def _headed_matrix(sheet: Sheet, names: ClassFinder) -> tuple[list[int], list[int], Rows]:
-    """The class of each row and of each column, and the cells between them."""
+def _headed_matrix(sheet: Sheet, finder: ClassFinder) -> tuple[list[int], list[int], SheetRows]:
+    """Read a matrix that has headings, and leave out its titles, totals and notes.
+
+    Return the class of each row, the class of each column, and the cells of the matrix.
+    """
     for at, header in enumerate(sheet.rows):
-        named = [names.find(cell.text) is not None for cell in header]
+        named = [finder.find(cell.text) is not None for cell in header]
         corners = [i for i, cell in enumerate(header) if not named[i] and _flag(cell.text) is None]
-        if not any(named) or not corners or filled(header) < min(2, len(names.classes)):
+        if not any(named) or not corners or count_filled(header) < min(2, len(finder.classes)):
             continue
         body = [row for row in sheet.rows[at + 1 :] if not any(TOTAL.match(c.text) for c in row)]
         body = [row for row in body if any(_flag(cell.text) is not None for cell in row)]
 
-        def classes_named(column: int, body: Rows = body) -> tuple[int, int]:
+        def classes_named(column: int, body: SheetRows = body) -> tuple[int, int]:
+            """Count the cells of a column that name a class in words, and the different classes."""
             texts = [row[column].text for row in body]
-            in_words = sum(names.find(text, codes=False) is not None for text in texts)
-            return in_words, len({names.find(text) for text in texts} - {None})
+            in_words = sum(finder.find(text, codes=False) is not None for text in texts)
+            return in_words, len({finder.find(text) for text in texts} - {None})
 
-        side = max(corners, key=classes_named)
+        label_column = max(corners, key=classes_named)
         columns = [
             i
             for i, cell in enumerate(header)
             if named[i]
-            or (i > side and not TOTAL.match(cell.text) and has_numbers([row[i] for row in body]))
+            or (
+                i > label_column
+                and not TOTAL.match(cell.text)
+                and has_numbers([row[i] for row in body])
+            )
         ]
-        targets = _each_once(sheet, names, [header[i] for i in columns], "column")
-        sources = _each_once(sheet, names, [row[side] for row in body], "row")
+        targets = _each_class_once(sheet, finder, [header[i] for i in columns], "column")
+        sources = _each_class_once(sheet, finder, [row[label_column] for row in body], "row")
         return sources, targets, [[row[i] for i in columns] for row in body]
     fix = "name the classes in the first row and the first column, with sources as rows"
     raise sheet.fault(
-        Data.TABLE_LAYOUT, f"is not a matrix of the {len(names.classes)} classes", fix
+        Data.TABLE_LAYOUT, f"is not a matrix of the {len(finder.classes)} classes", fix
     )
 
 
-def _each_once(sheet: Sheet, names: ClassFinder, cells: list[SheetCell], kind: str) -> list[int]:
-    found = [names.require(cell, sheet) for cell in cells]
-    for at, land_class in enumerate(names.classes):
+def _each_class_once(
+    sheet: Sheet, finder: ClassFinder, cells: list[SheetCell], direction: str
+) -> list[int]:
+    """Return the class that each heading names. Raise an error unless each class occurs once."""
+    found = [finder.require(cell, sheet) for cell in cells]
+    for at, land_class in enumerate(finder.classes):
         if found.count(at) != 1:
-            message = f"has {found.count(at) or 'no'} {kind}s for {land_class.name}"
-            raise sheet.fault(Data.TABLE_LAYOUT, message, f"give each class one {kind}")
+            message = f"has {found.count(at) or 'no'} {direction}s for {land_class.name}"
+            raise sheet.fault(Data.TABLE_LAYOUT, message, f"give each class one {direction}")
     return found

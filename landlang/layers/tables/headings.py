@@ -1,4 +1,4 @@
-"""What the headings of a table name: classes, units and totals."""
+"""Recognising classes, units and totals in the headings of a table."""
 
 import re
 import unicodedata
@@ -8,7 +8,8 @@ from landlang.diagnostics.codes.data import Data
 from landlang.layers.tables.sheet import Sheet, SheetCell
 from landlang.study.study import LandClass
 
-# In square metres; None is a cell of the grid. A Western "²" is garbled when read as UTF-8.
+# The pattern of each unit, and its size in square metres. None stands for one cell of the grid.
+# The "²" of a file in a Western European encoding becomes \ufffd when it is read as UTF-8.
 UNITS = {
     r"km\^?[2\ufffd]|sq\.? ?km|square kilomet(?:er|re)s?|平方公里|平方千米": 1e6,
     r"m\^?2|sq\.? ?m|square met(?:er|re)s?|平方米": 1.0,
@@ -17,7 +18,8 @@ UNITS = {
     r"cells?|pixels?": None,
 }
 UNIT = re.compile(rf"(?<![^\W_])(?:in )?({'|'.join(UNITS)})(?![^\W_])", re.IGNORECASE)
-# A multiple of a unit, which only `unit =` can state safely. A garbled word may be one.
+# This finds a multiple of a unit, such as "1000 ha". A multiple is easy to misread, so the study
+# must state it with `unit =`. A word that could not be decoded may be a multiple too.
 MULTIPLE = re.compile(
     r"(?<!2)000|(?<!\d)10\^?\d|thousand|million|[万千](?!米)|\ufffd{2}", re.IGNORECASE
 )
@@ -25,28 +27,35 @@ TOTAL = re.compile(r"(grand |sub)?(total|sum|合计|总计|jumlah|summe|gesamt)\
 
 
 class ClassFinder:
-    """Finds a class by its name, its label or a code, however it is capitalised or spaced."""
+    """Finds a class by its name, its label or a code. Letter case and spacing do not matter."""
 
     def __init__(self, classes: Sequence[LandClass]) -> None:
         self.classes = classes
-        self._index = {_key(c.label): at for at, c in enumerate(classes)}
-        self._index |= {_key(c.name): at for at, c in enumerate(classes)}
+        self._index = {_normalised(c.label): at for at, c in enumerate(classes)}
+        self._index |= {_normalised(c.name): at for at, c in enumerate(classes)}
         self._codes = {str(code): at for at, c in enumerate(classes) for code in c.codes}
 
     def find(self, text: str, codes: bool = True) -> int | None:
+        """Return the index of the class that a text names, or None.
+
+        The text may also hold a unit, or end with a remark in brackets. With `codes=False`, only
+        names and labels count.
+        """
         for plain in (text, UNIT.sub("", text), re.sub(r"[(\[].*[)\]]$", "", text)):
-            if _key(plain) and _key(plain) in self._index:
-                return self._index[_key(plain)]
+            if _normalised(plain) and _normalised(plain) in self._index:
+                return self._index[_normalised(plain)]
             if codes and plain.strip(" _()[]") in self._codes:
                 return self._codes[plain.strip(" _()[]")]
         return None
 
     def require(self, cell: SheetCell, sheet: Sheet) -> int:
+        """Return the index of the class that a cell names, or raise an error."""
         if (found := self.find(cell.text)) is None:
             fix = f"use one of {', '.join(c.name for c in self.classes)}"
             raise sheet.fault(Data.TABLE_LAYOUT, f'"{cell.text}" is not a class', fix, cell)
         return found
 
 
-def _key(text: str) -> str:
+def _normalised(text: str) -> str:
+    """Return the text in lower case, without spaces and punctuation."""
     return re.sub(r"[\s_\-()\[\],.:/*]", "", unicodedata.normalize("NFKC", text).casefold())

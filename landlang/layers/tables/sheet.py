@@ -1,4 +1,8 @@
-"""CSV files as spreadsheets save them: the cells, and the numbers in them."""
+"""Reading a CSV file that a spreadsheet has saved: its cells, and the numbers in them.
+
+The delimiter and the decimal mark depend on the user's country, so both are found from the content.
+In this package, a cell is a cell of the sheet unless the text says otherwise.
+"""
 
 import csv
 import io
@@ -14,12 +18,13 @@ from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
 
 MAX_BYTES = 10_000_000
-# Stands for a byte that is not UTF-8. In a title or a note, that does no harm.
+# This character replaces a byte that is not UTF-8. It does no harm in a title or a note.
 GARBLED = "\ufffd"
 DELIMITERS = ",;\t|"
 BLANKS = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"}
-# By decimal mark. Groups are of three digits, or of two and a last of three as in India.
-NUMBERS = {
+# There is one pattern for each decimal mark. Digits may be grouped in threes, as in 1,234,567, or
+# in the Indian way, as in 12,34,567.
+NUMBER_PATTERNS = {
     mark: re.compile(
         rf"[+-]?(\d+|[1-9]\d{{0,2}}([{group} '’](\d\d[{group}])*\d{{3}})+)?(\{mark}\d*)?"
         r"(?<=[\d.,])(e[+-]?\d{1,2})?",
@@ -32,37 +37,50 @@ NUMBERS = {
 class SheetCell(NamedTuple):
     text: str
     line: int
-    unit: str = ""  # if one was written after the number
+    unit: str = ""  # the unit that was written after the number, if any
 
     @property
     def blank(self) -> bool:
+        """Whether the cell is empty, or holds a sign for "no value" such as "-" or "n/a"."""
         return self.text.casefold() in BLANKS
 
 
-Rows = list[list[SheetCell]]
+SheetRows = list[list[SheetCell]]
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """Rectangular, and without its empty rows and columns."""
+    """The cells of a CSV file. All rows have the same length, and no row or column is empty."""
 
     path: Path
     span: Span
     delimiter: str
-    rows: Rows
+    rows: SheetRows
 
     def fault(
         self, code: Data, message: str, fix: str, cell: SheetCell | None = None
     ) -> StudyError:
+        """Return an error that names the file, and the line of `cell` if one is given.
+
+        If the file has bytes that are not UTF-8, they are the likely cause, so the error reports
+        the encoding instead.
+        """
         if any(GARBLED in each.text for row in self.rows for each in row):
             return _not_utf8(self.path, self.span)
         place = f"{self.path.name}, line {cell.line}:" if cell else self.path.name
         return StudyError(Diagnostic(code, f"{place} {message}", self.span, fix))
 
     def numbers(self, cells: Iterable[SheetCell]) -> list[float]:
-        """All with one decimal mark: the one that some cell proves, or the delimiter implies."""
-        cells, marks = list(cells), set(NUMBERS)
-        readings = [{mark: number(cell.text, mark) for mark in NUMBERS} for cell in cells]
+        """Return the numbers in the cells, all read with the same decimal mark.
+
+        A cell such as "1250,5" decides the mark. If no cell does, the delimiter decides: a comma
+        implies a decimal point, and a semicolon implies a decimal comma. Raise an error if a cell
+        is not a number, or if its value is still in doubt, as for "1,234" in a file with commas.
+        """
+        cells, marks = list(cells), set(NUMBER_PATTERNS)
+        readings = [
+            {mark: parse_number(cell.text, mark) for mark in NUMBER_PATTERNS} for cell in cells
+        ]
         for cell, reading in zip(cells, readings, strict=True):
             possible = {mark for mark, value in reading.items() if value is not None}
             if not marks & possible:
@@ -81,23 +99,28 @@ class Sheet:
         return [reading[chosen] or 0.0 for reading in readings]
 
 
-def number(text: str, mark: str) -> float | None:
+def parse_number(text: str, mark: str) -> float | None:
+    """Return the number that a text spells with this decimal mark, or None."""
     text = text.replace("−", "-")
-    if not NUMBERS[mark].fullmatch(text) or not any(map(str.isdigit, text)):
+    if not NUMBER_PATTERNS[mark].fullmatch(text) or not any(map(str.isdigit, text)):
         return None
     value = float(re.sub(rf"[^\deE+\-{mark}]", "", text).replace(",", "."))
     return value if abs(value) < 1e100 else None
 
 
 def read_sheet(path: Path, span: Span, expected: Callable[[str], bool]) -> Sheet:
-    """The delimiter is the one that sets most cells apart that are `expected`, such as years."""
+    """Read a CSV file, and find its delimiter.
+
+    `expected` says whether a text is one that the table should hold, such as a year. Each delimiter
+    is tried, and the one that gives the most such cells is chosen.
+    """
     empty = Sheet(path, span, ",", [])
     try:
         if path.stat().st_size > MAX_BYTES:
             fix = "keep only the table that the study needs"
             raise empty.fault(Data.TOO_LARGE, f"is larger than {MAX_BYTES // 10**6} MB", fix)
         text = path.read_text(encoding="utf-8-sig", errors="replace")
-        sheets = [Sheet(path, span, mark, _rows(text, mark)) for mark in DELIMITERS]
+        sheets = [Sheet(path, span, delimiter, _rows(text, delimiter)) for delimiter in DELIMITERS]
     except OSError as error:
         message, fix = f"cannot be read: {error.strerror}", "check the path and its permissions"
         raise empty.fault(Data.UNREADABLE, message, fix) from None
@@ -111,12 +134,14 @@ def _not_utf8(path: Path, span: Span) -> StudyError:
     return StudyError(Diagnostic(Data.UNREADABLE, f"{path.name} {message}", span, fix))
 
 
-def _score(rows: Rows, expected: Callable[[str], bool]) -> tuple[int, int]:
+def _score(rows: SheetRows, expected: Callable[[str], bool]) -> tuple[int, int]:
+    """Count the expected cells in the first 500 rows and, to break ties, all filled cells there."""
     texts = [[cell.text for cell in row if cell.text] for row in rows[:500]]
     return sum(expected(t) for row in texts if len(row) > 1 for t in row), sum(map(len, texts))
 
 
-def _rows(text: str, delimiter: str) -> Rows:
+def _rows(text: str, delimiter: str) -> SheetRows:
+    """Split the text into cells, without empty rows and columns. Too many cells give []."""
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     rows = [[SheetCell(_clean(field), reader.line_num) for field in row[:2000]] for row in reader]
     rows = [row for row in rows if any(cell.text for cell in row)]
@@ -129,16 +154,20 @@ def _rows(text: str, delimiter: str) -> Rows:
 
 
 def _clean(field: str) -> str:
-    """Full-width digits, odd spaces and superscripts become plain ones."""
+    """Turn full-width digits, superscripts and unusual spaces into plain ones.
+
+    Also remove invisible characters, and the ="..." or ' with which a spreadsheet marks text.
+    """
     text = unicodedata.normalize("NFKC", field)
     text = "".join(char for char in text if unicodedata.category(char) != "Cf")
     return re.sub(r'^="(.*)"$|^\'', r"\1", " ".join(text.split()))
 
 
-def filled(cells: list[SheetCell]) -> int:
+def count_filled(cells: list[SheetCell]) -> int:
     return sum(bool(cell.text) for cell in cells)
 
 
 def has_numbers(cells: list[SheetCell]) -> bool:
+    """Return whether any of the cells holds a number, with either decimal mark."""
     texts = [cell.text.replace(GARBLED, "") for cell in cells]
-    return any(number(text, mark) is not None for text in texts for mark in ".,")
+    return any(parse_number(text, mark) is not None for text in texts for mark in ".,")

@@ -1,4 +1,4 @@
-"""Names and colours for a map's codes, from the map itself or from files beside it."""
+"""Finding labels and colours for a map's codes, in the map itself or in the files beside it."""
 
 import contextlib
 import re
@@ -16,25 +16,30 @@ from landlang.diagnostics.span import Span
 from landlang.layers.read.vector_file import read_attributes
 from landlang.layers.tables.sheet import GARBLED, read_sheet
 from landlang.tools.init.roles import LAND_USE
-from landlang.tools.init.survey import Surveyed
+from landlang.tools.init.scan import ScannedLayer
 
-# A word in a map's name, and the standard legend that it suggests.
-STANDARD = {
+# If the names of the maps hold one of these words, they suggest this standard legend.
+STANDARD_LEGENDS = {
     "clcd": "clcd", "worldcover": "worldcover", "nlcd": "nlcd", "corine": "corine", "clc": "corine",
 }  # fmt: skip
 COLOR = re.compile(r"#[0-9a-f]{6}", re.IGNORECASE)
 
-Table = list[list[str]]  # headings first
+TextTable = list[list[str]]  # rows of text, with the headings first
 
 
-class Legend(NamedTuple):
+class MapLegend(NamedTuple):
+    """The label and the "#rrggbb" colour of each code, as far as they are known."""
+
     labels: dict[int, str]
     colors: dict[int, str]
 
 
-def standard_legend(maps: Sequence[Surveyed], codes: set[int]) -> tuple[str, list[str]] | None:
-    """Its import path and its classes' names, if the maps are named for it and fit it."""
-    for word, name in STANDARD.items():
+def standard_legend(maps: Sequence[ScannedLayer], codes: set[int]) -> tuple[str, list[str]] | None:
+    """Return the import path and the class names of the standard legend that the maps use.
+
+    The result is None unless every map is named after the legend, and the legend has all the codes.
+    """
+    for word, name in STANDARD_LEGENDS.items():
         if all(word in raster.name.lower() and not raster.labels for raster in maps):
             text = (files("landlang.stdlib") / "legends" / f"{name}.lus").read_text("utf-8")
             listed = re.findall(r"\d+", " ".join(re.findall(r"\[[^]]*]", text)))
@@ -43,10 +48,13 @@ def standard_legend(maps: Sequence[Surveyed], codes: set[int]) -> tuple[str, lis
     return None
 
 
-def find_legend(maps: Sequence[Surveyed], codes: set[int], beside: Sequence[Path]) -> Legend:
-    """The latest map speaks first, and loose tables last."""
-    found = [legend for raster in reversed(maps) for legend in _own(raster, codes)]
-    tables = [path for path in beside if path.suffix.lower() == ".csv"]
+def find_legend(maps: Sequence[ScannedLayer], codes: set[int], paths: Sequence[Path]) -> MapLegend:
+    """Combine the labels and colours that the maps and any CSV files among `paths` give.
+
+    Where they disagree, a later map wins over an earlier one, and any map wins over a CSV file.
+    """
+    found = [legend for raster in reversed(maps) for legend in _own_legends(raster, codes)]
+    tables = [path for path in paths if path.suffix.lower() == ".csv"]
     for path in sorted(tables, key=lambda path: not LAND_USE.search(path.name.lower())):
         with contextlib.suppress(StudyError):
             rows = read_sheet(path, Span(path), str.isdigit).rows
@@ -60,32 +68,38 @@ def find_legend(maps: Sequence[Surveyed], codes: set[int], beside: Sequence[Path
     colors = {code: rgb for legend in found[::-1] for code, rgb in legend.colors.items()}
     colors = {code: rgb.lower() for code, rgb in colors.items() if COLOR.fullmatch(rgb)}
     shades = [colors[code] for code in codes if code in colors]
-    grey = all(rgb[1:3] == rgb[3:5] == rgb[5:] for rgb in shades)  # A program's default ramp.
-    return Legend(labels, {} if grey else colors)
+    # If all colours are grey, they are probably a program's default, and nobody chose them.
+    grey = all(rgb[1:3] == rgb[3:5] == rgb[5:] for rgb in shades)
+    return MapLegend(labels, {} if grey else colors)
 
 
-def _own(raster: Surveyed, codes: set[int]) -> Iterator[Legend]:
+def _own_legends(raster: ScannedLayer, codes: set[int]) -> Iterator[MapLegend]:
+    """Yield the legends that belong to one map, with the most trusted first.
+
+    They come from a QGIS style, an ArcGIS attribute table, the tags that landlang writes, the
+    file's category names and palette, and its own attribute table.
+    """
     path, file = raster.path, raster.raster
     if file is None:
-        yield Legend(raster.labels, {})
+        yield MapLegend(raster.labels, {})
         return
-    with contextlib.suppress(OSError, ElementTree.ParseError, ValueError):  # A QGIS style.
+    with contextlib.suppress(OSError, ElementTree.ParseError, ValueError):
         entries = ElementTree.parse(path.with_suffix(".qml")).iter("paletteEntry")
         rows = [[entry.get(key, "") for key in ("value", "label", "color")] for entry in entries]
         yield _from_table([["value", "label", "color"], *rows], codes)
     yield _from_table(read_attributes(path.with_name(f"{path.name}.vat.dbf")), codes)
-    # rasterio shows neither category names nor attribute tables, but a virtual copy lists both.
+    # rasterio cannot read category names or attribute tables, but a VRT copy of the file has both.
     with file.open() as dataset, MemoryFile(ext="vrt") as copy:
         rasterio.shutil.copy(dataset, copy.name, driver="VRT")
         tags = dataset.tags(file.band)
         root = ElementTree.fromstring(copy.read().decode(errors="replace"))
     band = root.findall("VRTRasterBand")[file.band - 1]
     labels, colors = (
-        {code: tags[f"{kind}_{code}"] for code in codes if f"{kind}_{code}" in tags}
-        for kind in ("CLASS", "COLOR")
+        {code: tags[f"{prefix}_{code}"] for code in codes if f"{prefix}_{code}" in tags}
+        for prefix in ("CLASS", "COLOR")
     )
-    yield Legend(labels, colors)
-    yield Legend(
+    yield MapLegend(labels, colors)
+    yield MapLegend(
         {code: (name.text or "").strip() for code, name in enumerate(band.iter("Category"))},
         {
             code: _hex([entry.get(f"c{part}", "0") for part in "123"])
@@ -94,19 +108,24 @@ def _own(raster: Surveyed, codes: set[int]) -> Iterator[Legend]:
     )
     headings = [field.findtext("Name", "") for field in band.iter("FieldDefn")]
     rows = [[cell.text or "" for cell in row] for row in band.iter("Row")]
-    if "value" not in map(str.lower, headings):  # Then a row's number is its code, as in ERDAS.
+    if "value" not in map(str.lower, headings):  # A row's number is then its code, as in ERDAS.
         headings, rows = ["value", *headings], [[str(at), *row] for at, row in enumerate(rows)]
     yield _from_table([headings, *rows], codes)
 
 
-def _from_table(table: Table, codes: set[int]) -> Legend:
-    """Codes from the column that has most of them, and labels from the first that holds words."""
+def _from_table(table: TextTable, codes: set[int]) -> MapLegend:
+    """Read a legend from a table whose columns may be in any order.
+
+    The codes come from the column "value", or else from the column that has the most of them. The
+    labels come from the first column of words that has the most different texts. The colours come
+    from a column of "#rrggbb", or from columns for red, green and blue.
+    """
     columns = [list(column) for column in zip(*table, strict=False)]
-    headed = {column[0].lower(): column for column in columns}
-    wholes = [[_whole(text) for text in column] for column in columns]
-    if "value" in headed:  # Rather than a column of row numbers.
-        wholes = [[_whole(text) for text in headed["value"]]]
-    keys = max(wholes, key=lambda column: len(codes & set(column)), default=[])
+    by_heading = {column[0].lower(): column for column in columns}
+    integer_columns = [[_integer(text) for text in column] for column in columns]
+    if "value" in by_heading:  # A column of row numbers could also look like codes.
+        integer_columns = [[_integer(text) for text in by_heading["value"]]]
+    keys = max(integer_columns, key=lambda column: len(codes & set(column)), default=[])
     rows = {code: at for at, code in enumerate(keys) if code is not None and code in codes}
     labels, colors = dict[int, str](), dict[int, str]()
     for column in columns[::-1]:
@@ -116,16 +135,19 @@ def _from_table(table: Table, codes: set[int]) -> Legend:
         elif any(re.search(r"[^\W\d_]", text) for text in texts.values()):
             labels = texts if len(set(texts.values())) >= len(set(labels.values())) else labels
     for names in (("red", "green", "blue"), ("r", "g", "b")):
-        if not colors and all(name in headed for name in names):
-            colors = {code: _hex([headed[name][at] for name in names]) for code, at in rows.items()}
-    return Legend(labels, colors)
+        if not colors and all(name in by_heading for name in names):
+            colors = {
+                code: _hex([by_heading[name][at] for name in names]) for code, at in rows.items()
+            }
+    return MapLegend(labels, colors)
 
 
-def _whole(text: str) -> int | None:
+def _integer(text: str) -> int | None:
     match = re.fullmatch(r"(-?\d{1,18})(\.0*)?", text.strip())
     return int(match[1]) if match else None
 
 
 def _hex(parts: Sequence[str]) -> str:
-    levels = [_whole(part) for part in parts]
+    """Return "#rrggbb" for levels of red, green and blue that are given as text."""
+    levels = [_integer(part) for part in parts]
     return "#" + "".join("" if level is None else f"{level:02x}" for level in levels)

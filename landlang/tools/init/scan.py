@@ -1,4 +1,4 @@
-"""What the files of a folder are, and what its rasters hold."""
+"""Listing the files of a folder, and scanning its rasters to see what they hold."""
 
 import re
 from collections import Counter
@@ -10,23 +10,24 @@ import numpy as np
 
 from landlang.layers.grid import Grid
 from landlang.layers.read.align import read_run, runs
-from landlang.layers.read.nodata import USUAL, Extremes, voids
+from landlang.layers.read.nodata import COMMON_NODATA, NodataScan, voids
 from landlang.layers.read.raster_file import RasterFile, read_header
 from landlang.raster.tiled import Array, tiles
 from landlang.study.expressions import Raster
 from landlang.syntax.limits import CLASSES
 
-RASTERS = (".tif", ".tiff", ".img", ".rst", ".asc", ".vrt", ".bil", ".flt", ".sdat", ".jp2")
-# Alone, or as the start of a date such as 20200101.
+RASTER_SUFFIXES = (".tif", ".tiff", ".img", ".rst", ".asc", ".vrt", ".bil", ".flt", ".sdat", ".jp2")
+# A year may stand alone, or at the start of a date such as 20200101.
 YEAR = re.compile(r"(?<!\d)(1[89]\d\d|20\d\d)(?:[01]\d[0-3]\d)?(?!\d)")
-# Years that tell of a release, as in U2018_CLC2012_V2020 and NLCD_2019_Land_Cover_20210604.
+# These years say when a product was released, and not what it shows. Examples are U2018 and V2020
+# in U2018_CLC2012_V2020, and the date in NLCD_2019_Land_Cover_20210604.
 RELEASE = re.compile(r"(?<![a-z])[uv]20\d\d|20\d{6}", re.IGNORECASE)
-DEPTH = 3
-THUMBNAIL = 256
+MAX_DEPTH = 3  # levels of subfolders
+THUMBNAIL_SIDE = 256  # cells, at most
 
 
-def files_in(folder: Path, depth: int = DEPTH) -> Iterator[Path]:
-    """Leaves out what is hidden, and landlang's own results."""
+def files_in(folder: Path, depth: int = MAX_DEPTH) -> Iterator[Path]:
+    """Yield the files in a folder and its subfolders, except hidden ones and landlang's results."""
     for path in sorted(folder.iterdir()):
         if path.name.startswith((".", "__")) or "\n" in path.name:
             continue
@@ -37,32 +38,36 @@ def files_in(folder: Path, depth: int = DEPTH) -> Iterator[Path]:
 
 
 def is_raster(path: Path) -> bool:
-    """An Arc/Info grid is a folder."""
-    return (path / "hdr.adf").is_file() if path.is_dir() else path.suffix.lower() in RASTERS
+    """Return whether a path has a raster's suffix, or is the folder of an Arc/Info grid."""
+    return (path / "hdr.adf").is_file() if path.is_dir() else path.suffix.lower() in RASTER_SUFFIXES
 
 
 @dataclass(frozen=True, eq=False)
-class Surveyed:
-    """A raster, or a layer of polygons that could be a map."""
+class ScannedLayer:
+    """What a scan found in a raster, or in a layer of polygons that could be a map."""
 
     path: Path
-    name: str  # the path from the folder
+    name: str  # the path, relative to the study's folder
     grid: Grid
-    codes: Counter[int] | None  # None unless it holds few values, all whole
+    codes: Counter[int] | None  # cells by code; None unless the values are a few whole numbers
     raster: RasterFile | None = None
-    untagged: Sequence[float] = ()  # values that look like nodata
-    # Every so many cells, NaN where unknown.
+    untagged: Sequence[float] = ()  # values that look like nodata, but are not tagged
+    # A small copy of the raster, made of every nth row and column. Nodata is NaN.
     thumbnail: Array = field(default_factory=lambda: np.full((1, 1), np.nan))
-    call: str | None = None  # how a study names the polygons
+    vector_call: str | None = None  # for polygons: the `vector(...)` text that reads them
     labels: dict[int, str] = field(default_factory=dict)
 
     @property
     def tag(self) -> float | None:
+        """The raster's own nodata value, if it has one."""
         return self.raster.tag if self.raster else None
 
     @property
     def year(self) -> int | None:
-        """From the file's name, or failing that its folder's. A range such as 2000_2010 is none."""
+        """The year in the file's name or, if that has none, in the names of its folders.
+
+        A name with two different years, such as 2000_2010, gives None.
+        """
         name = Path(self.name).name
         found = (YEAR.findall(text) for text in (RELEASE.sub("", name), name, self.name))
         years = set(next(filter(None, found), ()))
@@ -70,35 +75,38 @@ class Surveyed:
 
     @property
     def series(self) -> str:
+        """The name without its year. The dates of one series all have the same such name."""
         return YEAR.sub("", self.name.lower())
 
 
-def survey(path: Path, folder: Path) -> Surveyed:
+def scan_raster(path: Path, folder: Path) -> ScannedLayer:
+    """Read a whole raster to count its codes, find untagged nodata and make its thumbnail."""
     file = read_header(Raster(path=path, categorical=True))
-    grid, extremes = file.grid, Extremes()
-    stride = -(-max(grid.shape) // THUMBNAIL)
+    grid, nodata_scan = file.grid, NodataScan()
+    stride = -(-max(grid.shape) // THUMBNAIL_SIDE)
     thumbnail = np.full([-(-side // stride) for side in grid.shape], np.nan)
     codes: Counter[int] | None = Counter()
-    for run in runs(file, tiles(grid.shape)):
-        for tile, values, valid in read_run(file, grid, run, voids(file)):
-            extremes.see(values, valid)
+    for batch in runs(file, tiles(grid.shape)):
+        for tile, values, valid in read_run(file, grid, batch, voids(file)):
+            nodata_scan.add_values(values, valid)
             picked = np.s_[-tile.row % stride :: stride, -tile.col % stride :: stride]
             part = np.where(valid[picked], values[picked], np.nan)
             row, col = -(-tile.row // stride), -(-tile.col // stride)
             thumbnail[row : row + part.shape[0], col : col + part.shape[1]] = part
             if codes is not None:
-                codes = _count(values[valid], codes)
+                codes = _count_codes(values[valid], codes)
     name = path.relative_to(folder).as_posix()
-    return Surveyed(path, name, grid, codes or None, file, extremes.apart(), thumbnail)
+    return ScannedLayer(path, name, grid, codes or None, file, nodata_scan.untagged(), thumbnail)
 
 
-def _count(values: Array, codes: Counter[int]) -> Counter[int] | None:
+def _count_codes(values: Array, codes: Counter[int]) -> Counter[int] | None:
+    """Add the values to the counts. Return None if there are fractions, or too many codes."""
     if values.dtype == np.uint8:
         counts = np.bincount(values)
         found, counts = np.flatnonzero(counts), counts[counts > 0]
     else:
         found, counts = np.unique(values, return_counts=True)
-    kept = ~np.isin(found, [void for void in USUAL if void % 1])
+    kept = ~np.isin(found, [value for value in COMMON_NODATA if value % 1])
     found, counts = found[kept], counts[kept]
     if len(found) > CLASSES or (found != np.rint(found)).any():
         return None
