@@ -1,4 +1,4 @@
-"""The arguments that several commands share."""
+"""The arguments and options that several commands share."""
 
 import re
 from enum import StrEnum
@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-UNITS = {"k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
-UNITS |= {"ki": 2**10, "mi": 2**20, "gi": 2**30, "ti": 2**40}
+BYTES_PER_UNIT = {"k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
+BYTES_PER_UNIT |= {"ki": 2**10, "mi": 2**20, "gi": 2**30, "ti": 2**40}
 
 
 class Device(StrEnum):
@@ -19,17 +19,20 @@ class Device(StrEnum):
 
 
 def size(text: str) -> int:
+    """Return the number of bytes in a size such as "8GB" or "512MiB"."""
     found = re.fullmatch(r"(\d+(?:\.\d+)?) ?([kmgt]i?)b?", text.strip().lower())
     if not found:
         raise typer.BadParameter("give a size with its unit, such as 8GB or 512MB")
-    return int(float(found[1]) * UNITS[found[2]])
+    return int(float(found[1]) * BYTES_PER_UNIT[found[2]])
 
 
 def shown_size(size: float) -> str:
+    """Format a number of bytes, as in "1.5 GB" or "300 MB"."""
     return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
 
 
 def params(settings: list[str] | None) -> dict[str, str]:
+    """Turn the NAME=VALUE texts of `--set` into a dictionary."""
     pairs = [setting.partition("=") for setting in settings or []]
     if any(not name or not equals for name, equals, _ in pairs):
         raise typer.BadParameter("write it as NAME=VALUE", param_hint="--set")

@@ -1,3 +1,5 @@
+"""`landlang cache` shows the size of a study's cache, or clears it."""
+
 from pathlib import Path
 from typing import Annotated
 

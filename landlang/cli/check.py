@@ -1,3 +1,5 @@
+"""`landlang check` reports the errors and warnings of studies, without running them."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -20,13 +22,13 @@ def check(
     found = {
         file: api.check(file, params(settings), data=not no_data, cache=cache) for file in files
     }
-    faulty = [file for file in files if any(each.severity == "error" for each in found[file])]
+    failed = [file for file in files if any(each.severity == "error" for each in found[file])]
     diagnostics = list(dict.fromkeys(each for file in files for each in found[file]))
     if json:
         typer.echo(as_json(diagnostics))
     else:
         show(diagnostics)
         verdict = "the language is sound" if no_data else "sound, and its rules can all hold"
-        for file in (file for file in files if file not in faulty):
+        for file in (file for file in files if file not in failed):
             typer.echo(f"{file}: {verdict}")
-    raise typer.Exit(int(bool(faulty)))
+    raise typer.Exit(int(bool(failed)))

@@ -1,4 +1,8 @@
-"""landlang diff"""
+"""`landlang diff` compares two studies, scenarios, git revisions or output folders.
+
+The two things that are compared are called sides. This module works out from the arguments what the
+sides are. `landlang.tools.diff` compares them.
+"""
 
 import re
 from pathlib import Path
@@ -27,14 +31,14 @@ def diff(
 ) -> None:
     """Compare two studies, scenarios, git revisions or output folders."""
     if len(sides) == 2 and all(Path(side).is_dir() for side in sides):
-        sections = _results(Path(sides[0]), Path(sides[1]), out)
+        sections = _compare_folders(Path(sides[0]), Path(sides[1]), out)
     else:
-        sections = _studies(*_two_sides(sides))
+        sections = _compare_sides(*_two_sides(sides))
     blocks = ("\n  ".join([heading, *lines]) for heading, lines in sections.items())
     typer.echo("\n\n".join(blocks) or "no differences")
 
 
-def _results(old: Path, new: Path, out: Path | None) -> "Sections":
+def _compare_folders(old: Path, new: Path, out: Path | None) -> "Sections":
     from pydantic import ValidationError
 
     from landlang.tools.diff.results import compare_results
@@ -50,7 +54,8 @@ def _results(old: Path, new: Path, out: Path | None) -> "Sections":
         raise typer.BadParameter(str(error)) from None
 
 
-def _studies(old: "Side", new: "Side") -> "Sections":
+def _compare_sides(old: "Side", new: "Side") -> "Sections":
+    """Compare two whole studies or, if either side names a scenario, two scenarios."""
     from landlang.tools.diff.studies import compare_scenarios, compare_studies
 
     if old[1] is None and new[1] is None:
@@ -60,10 +65,15 @@ def _studies(old: "Side", new: "Side") -> "Sections":
     return compare_scenarios(old[0], first, new[0], second)
 
 
-Side = tuple["Study", str | None]  # and the name of a scenario in it
+Side = tuple["Study", str | None]  # a study, and the name of one of its scenarios or None
 
 
 def _two_sides(words: list[str]) -> tuple[Side, Side]:
+    """Load the two sides that the arguments name.
+
+    With one file, the other words are two scenarios, or up to two git revisions. One revision is
+    compared with the file as it is now. If none is given, that revision is HEAD.
+    """
     files = [word for word in words if re.search(r"\.lus(:|$)", word) or Path(word).is_file()]
     others = [part for word in words if word not in files for part in word.split("..")]
     if len(files) == 2 and not others:
@@ -84,7 +94,7 @@ def _two_sides(words: list[str]) -> tuple[Side, Side]:
 
 
 def _split(word: str) -> tuple[str | None, Path, str | None]:
-    """REVISION:FILE:SCENARIO, of which only the file is needed."""
+    """Split REVISION:FILE:SCENARIO into its parts. The revision and the scenario are optional."""
     parts = re.fullmatch(r"(?:([^:]{2,}|@):)?(.*\.lus)(?::(.+))?", word)
     if parts is None or Path(word).exists():
         return None, Path(word), None
@@ -97,6 +107,7 @@ def _side(word: str) -> Side:
 
 
 def _load(file: Path, revision: str | None) -> "Study":
+    """Load a study as it was at a git revision, or as it is now if `revision` is None."""
     from landlang.study.load import load
     from landlang.tools.diff.revisions import find_commit, load_revision
 

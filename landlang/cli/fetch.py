@@ -1,4 +1,4 @@
-"""`landlang fetch`."""
+"""`landlang fetch` downloads the data files that a study names."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""landlang fmt"""
+"""`landlang fmt` rewrites .lus files in the standard layout."""
 
 import os
 import shutil
@@ -23,7 +23,7 @@ def fmt(
     from landlang.syntax.formatter import format_text
     from landlang.syntax.source import read_source
 
-    faults: list[Diagnostic] = []
+    errors: list[Diagnostic] = []
     changed = False
     for given in files:
         for shown in sorted(given.rglob("*.lus")) if given.is_dir() else [given]:
@@ -36,21 +36,21 @@ def fmt(
                         _replace(file, formatted)
                     typer.echo(f"{'would reformat' if check else 'reformatted'} {shown}")
             except StudyError as error:
-                faults += error.diagnostics
-    if faults:
-        raise StudyError(*faults)
+                errors += error.diagnostics
+    if errors:
+        raise StudyError(*errors)
     if check and changed:
         raise typer.Exit(1)
 
 
 def _replace(file: Path, content: bytes) -> None:
-    """The old text stays whole if the disk fills up."""
+    """Replace a file through a temporary one, so that a full disk cannot destroy the old text."""
     try:
         with tempfile.TemporaryDirectory(dir=file.parent, prefix=".fmt") as folder:
-            draft = Path(folder) / file.name
-            draft.write_bytes(content)
-            shutil.copymode(file, draft)
-            draft.replace(file)
+            temporary = Path(folder) / file.name
+            temporary.write_bytes(content)
+            shutil.copymode(file, temporary)
+            temporary.replace(file)
     except OSError as error:
         message = f"{file.name} cannot be written: {error.strerror}"
         fix = "check its folder's permissions and free space"

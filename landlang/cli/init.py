@@ -1,4 +1,4 @@
-"""`landlang init`."""
+"""`landlang init` writes a first study for a folder of maps, or copies the demo."""
 
 import shlex
 from pathlib import Path

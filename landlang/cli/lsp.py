@@ -1,4 +1,4 @@
-"""landlang lsp"""
+"""`landlang lsp` starts the language server, which editors use to check a study as it is typed."""
 
 from importlib.util import find_spec
 from typing import Annotated
@@ -7,7 +7,7 @@ import typer
 
 
 def lsp(
-    stdio: Annotated[bool, typer.Option("--stdio", hidden=True)] = True,  # editors pass this
+    stdio: Annotated[bool, typer.Option("--stdio", hidden=True)] = True,  # Editors pass this flag.
 ) -> None:
     """Serve an editor over standard input and output."""
     if find_spec("pygls") is None:

@@ -1,4 +1,4 @@
-"""The `landlang` command."""
+"""The entry point of the `landlang` program, and the list of its commands."""
 
 import io
 import sys
@@ -47,8 +47,10 @@ def landlang(
 
 
 def main() -> None:
+    """Run the command. If it raises a `StudyError`, print the diagnostics and exit with 1."""
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # Windows gives a pipe or a file a code page.
+        # On Windows, output to a pipe or a file is not in UTF-8 by default.
+        if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(prog_name="landlang")

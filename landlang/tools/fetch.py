@@ -1,4 +1,7 @@
-"""Downloading a study's pinned data. Nothing else in landlang goes online."""
+"""Downloading the data that a study pins. Nothing else in landlang goes online.
+
+A `download` line pins a file: it gives the file's address and its SHA-256 hash.
+"""
 
 import shutil
 import tempfile
@@ -13,40 +16,45 @@ from landlang.diagnostics.diagnostic import Diagnostic, StudyError, raise_errors
 from landlang.study.study import Download, Study
 from landlang.tools.unwritable import writing_in
 
-TIMEOUT = 30  # seconds of silence
+TIMEOUT = 30  # seconds to wait while the server sends nothing
 
 
 def fetch(
-    study: Study, copies: Path | None = None, tell: Callable[[Path], None] = lambda _: None
+    study: Study, copies: Path | None = None, on_fetched: Callable[[Path], None] = lambda _: None
 ) -> int:
-    """Get each missing file, from `copies` if that is given, and return how many there were.
+    """Fetch each file that is missing, and return how many were fetched.
 
-    A file appears only once it is whole and has the pinned hash, and replaces nothing.
+    If `copies` is given, the files are taken from that folder and nothing is downloaded.
+    `on_fetched` is called with the path of each new file. A file gets its name only when it is
+    complete and has the pinned hash. No existing file is replaced.
     """
-    home = study.file.parent.resolve()
-    raise_errors(fault for download in study.downloads for fault in _misplaced(download, home))
-    count, faults = 0, list[Diagnostic]()
+    study_folder = study.file.parent.resolve()
+    raise_errors(d for download in study.downloads for d in _path_errors(download, study_folder))
+    count, errors = 0, list[Diagnostic]()
     for download in study.downloads:
         try:
-            if not _present(download):
+            if not _already_fetched(download):
                 with writing_in(download.path.parent, download.span):
-                    _place(download, copies)
+                    _fetch_one(download, copies)
                 count += 1
-                tell(download.path)
+                on_fetched(download.path)
         except StudyError as error:
-            faults.extend(error.diagnostics)
+            errors.extend(error.diagnostics)
             if isinstance(error.__cause__, requests.ConnectionError | requests.Timeout):
-                break  # The rest would fail in the same way, each after its own wait.
-    raise_errors(faults)
+                break  # The other downloads would each wait and then fail in the same way.
+    raise_errors(errors)
     return count
 
 
-def _misplaced(download: Download, home: Path) -> Iterator[Diagnostic]:
-    """A hidden file could be a git hook, which would run."""
+def _path_errors(download: Download, study_folder: Path) -> Iterator[Diagnostic]:
+    """Yield an error if the file would be outside the study's folder, or would be hidden.
+
+    A hidden file could be a git hook, which git would run.
+    """
     target = download.path.resolve()
-    if not target.is_relative_to(home) or target == home:
+    if not target.is_relative_to(study_folder) or target == study_folder:
         message = f"{download.path.name} would be written outside the study's folder"
-    elif any(part.startswith(".") for part in target.relative_to(home).parts):
+    elif any(part.startswith(".") for part in target.relative_to(study_folder).parts):
         message = f"{download.path.name} would be a hidden file, or in a hidden folder"
     else:
         return
@@ -54,35 +62,38 @@ def _misplaced(download: Download, home: Path) -> Iterator[Diagnostic]:
     yield Diagnostic(Tool.OUTSIDE_FOLDER, message, download.span, fix)
 
 
-def _present(download: Download) -> bool:
-    if download.path.exists() and not _is_pinned(download.path, download):
+def _already_fetched(download: Download) -> bool:
+    """Return whether the file exists. Raise an error if it exists with another hash."""
+    if download.path.exists() and not _has_pinned_hash(download.path, download):
         message = f"{download.path.name} exists, but is not the pinned file"
         fix = "move it away to fetch the pinned one, or update sha256 if the change is meant"
         raise StudyError(Diagnostic(Tool.IN_THE_WAY, message, download.span, fix))
     return download.path.exists()
 
 
-def _is_pinned(path: Path, download: Download) -> bool:
+def _has_pinned_hash(path: Path, download: Download) -> bool:
     return path.is_file() and bool(pooch.file_hash(str(path)) == download.sha256.lower())
 
 
-def _place(download: Download, copies: Path | None) -> None:
-    source = None if copies is None else _copy_in(copies, download)
+def _fetch_one(download: Download, copies: Path | None) -> None:
+    """Download or copy a file to a temporary folder, check its hash, and move it into place."""
+    source = None if copies is None else _find_copy(copies, download)
     download.path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".fetch-", dir=download.path.parent) as folder:
-        draft = Path(folder, "part")
+        temporary = Path(folder, "part")
         if source is None:
-            _download(download, draft)
+            _download(download, temporary)
         else:
-            shutil.copyfile(source, draft)
-        if not _is_pinned(draft, download):
-            raise _changed(download, download.url, draft)
-        draft.rename(download.path)
+            shutil.copyfile(source, temporary)
+        if not _has_pinned_hash(temporary, download):
+            raise _wrong_hash_error(download, download.url, temporary)
+        temporary.rename(download.path)
 
 
-def _download(download: Download, draft: Path) -> None:
+def _download(download: Download, temporary: Path) -> None:
     try:
-        pooch.HTTPDownloader(timeout=TIMEOUT, chunk_size=1 << 20)(download.url, str(draft), None)
+        downloader = pooch.HTTPDownloader(timeout=TIMEOUT, chunk_size=1 << 20)
+        downloader(download.url, str(temporary), None)
     except requests.RequestException as error:
         reason = "it cannot be reached"
         if isinstance(error, requests.HTTPError) and error.response is not None:
@@ -92,20 +103,20 @@ def _download(download: Download, draft: Path) -> None:
         raise StudyError(Diagnostic(Tool.UNAVAILABLE, message, download.span, fix)) from error
 
 
-def _copy_in(folder: Path, download: Download) -> Path:
-    """A file of the same name, at any depth."""
+def _find_copy(folder: Path, download: Download) -> Path:
+    """Find the pinned file in a folder or its subfolders, by its name in the path or the URL."""
     names = {download.path.name, download.url.rpartition("/")[2]}
     found = sorted(path for path in folder.rglob("*") if path.name in names and path.is_file())
     for path in found:
-        if _is_pinned(path, download):
+        if _has_pinned_hash(path, download):
             return path
     if found:
-        raise _changed(download, found[0].relative_to(folder).as_posix(), found[0])
+        raise _wrong_hash_error(download, found[0].relative_to(folder).as_posix(), found[0])
     message, fix = f"{download.path.name} is not in {folder.absolute()}", "fetch it without --from"
     raise StudyError(Diagnostic(Tool.UNAVAILABLE, message, download.span, fix))
 
 
-def _changed(download: Download, origin: str, file: Path) -> StudyError:
+def _wrong_hash_error(download: Download, origin: str, file: Path) -> StudyError:
     message = f"{origin} has the SHA-256 {pooch.file_hash(str(file))}, not the pinned one"
     fix = "find out why the file changed before you update sha256"
     return StudyError(Diagnostic(Tool.WRONG_CHECKSUM, message, download.span, fix))

@@ -1,4 +1,4 @@
-"""A folder that cannot be written to, as a message."""
+"""Reporting a folder that cannot be written to."""
 
 import contextlib
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from landlang.diagnostics.span import Span
 
 @contextlib.contextmanager
 def writing_in(folder: Path, span: Span | None = None) -> Iterator[None]:
+    """Turn an `OSError` from the `with` block into a `StudyError` that names the folder."""
     try:
         yield
     except OSError as error:

@@ -1,3 +1,5 @@
+"""`landlang fetch`, tested against a server on this machine."""
+
 import hashlib
 from pathlib import Path
 
@@ -16,6 +18,7 @@ SCENARIOS = Path(__file__).parents[2] / "scenarios"
 
 @pytest.fixture
 def study(tmp_path, server):
+    """Return a function that loads a study with a download for each path=name on the server."""
     (server.root / "a.tif").write_bytes(CONTENT)
     (server.root / "changed.tif").write_bytes(b"other bytes")
     (tmp_path / "study").mkdir()
@@ -33,14 +36,15 @@ def study(tmp_path, server):
     return write
 
 
-def written(folder):
+def written_files(folder):
     return sorted(p.name for p in folder.rglob("*") if p.is_file() and p.suffix != ".lus")
 
 
-def codes(*arguments):
+def error_codes(*arguments):
+    """Call `fetch`, which must fail, and return the codes of its errors."""
     with pytest.raises(StudyError) as raised:
         fetch(*arguments)
-    return [fault.code.id for fault in raised.value.diagnostics]
+    return [error.code.id for error in raised.value.diagnostics]
 
 
 def test_a_file_is_downloaded_once(study, server, tmp_path):
@@ -49,24 +53,24 @@ def test_a_file_is_downloaded_once(study, server, tmp_path):
     assert (tmp_path / "study/data/a.tif").read_bytes() == CONTENT
 
 
-def test_a_bad_download_leaves_nothing_and_stops_no_other(study, tmp_path):
-    assert codes(study(x="changed.tif", y="gone.tif", z="a.tif")) == ["T005", "T004"]
-    assert written(tmp_path) == ["z"]
+def test_a_failed_download_leaves_no_file_and_the_others_go_on(study, tmp_path):
+    assert error_codes(study(x="changed.tif", y="gone.tif", z="a.tif")) == ["T005", "T004"]
+    assert written_files(tmp_path) == ["z"]
 
 
 def test_an_edited_file_is_kept(study, tmp_path):
     (tmp_path / "study/x").write_text("my edits")
-    assert codes(study(x="a.tif")) == ["T002"]
+    assert error_codes(study(x="a.tif")) == ["T002"]
     assert (tmp_path / "study/x").read_text() == "my edits"
 
 
 @pytest.mark.parametrize(
     "path", ["../x", "data/../../x", "link/x", ".git/hooks/pre-commit", "{}/x"]
 )
-def test_nothing_lands_outside_the_folder(study, server, tmp_path, path):
+def test_a_hidden_path_or_one_outside_the_folder_is_refused(study, server, tmp_path, path):
     (tmp_path / "study/link").symlink_to(tmp_path)
-    assert codes(study(**{"fine": "a.tif", path.format(tmp_path): "a.tif"})) == ["T003"]
-    assert (written(tmp_path), server.connections()) == ([], 0)
+    assert error_codes(study(**{"fine": "a.tif", path.format(tmp_path): "a.tif"})) == ["T003"]
+    assert (written_files(tmp_path), server.connections()) == ([], 0)
 
 
 def test_an_offline_copy_is_checked_too(study, server, tmp_path):
@@ -74,8 +78,8 @@ def test_an_offline_copy_is_checked_too(study, server, tmp_path):
     for name, content in (("a/x", b"older"), ("b/x", CONTENT), ("y", b"older")):
         (copies / name).parent.mkdir(parents=True, exist_ok=True)
         (copies / name).write_bytes(content)
-    assert codes(study(x="a.tif", y="a.tif", z="a.tif"), copies) == ["T005", "T004"]
-    assert (written(tmp_path / "study"), server.connections()) == (["x"], 0)
+    assert error_codes(study(x="a.tif", y="a.tif", z="a.tif"), copies) == ["T005", "T004"]
+    assert (written_files(tmp_path / "study"), server.connections()) == (["x"], 0)
 
 
 @pytest.mark.parametrize("name", ["bungo", "kathmandu", "guadeloupe"])
