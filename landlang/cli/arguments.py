@@ -18,7 +18,7 @@ class Device(StrEnum):
     mps = "mps"
 
 
-def size(text: str) -> int:
+def parse_size(text: str) -> int:
     """Return the number of bytes in a size such as "8GB" or "512MiB"."""
     found = re.fullmatch(r"(\d+(?:\.\d+)?) ?([kmgt]i?)b?", text.strip().lower())
     if not found:
@@ -26,12 +26,12 @@ def size(text: str) -> int:
     return int(float(found[1]) * BYTES_PER_UNIT[found[2]])
 
 
-def shown_size(size: float) -> str:
+def format_size(parse_size: float) -> str:
     """Format a number of bytes, as in "1.5 GB" or "300 MB"."""
-    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+    return f"{parse_size / 1e9:.1f} GB" if parse_size >= 1e9 else f"{parse_size / 1e6:.0f} MB"
 
 
-def params(settings: list[str] | None) -> dict[str, str]:
+def parse_params(settings: list[str] | None) -> dict[str, str]:
     """Turn the NAME=VALUE texts of `--set` into a dictionary."""
     pairs = [setting.partition("=") for setting in settings or []]
     if any(not name or not equals for name, equals, _ in pairs):
@@ -39,7 +39,7 @@ def params(settings: list[str] | None) -> dict[str, str]:
     return {name.strip(): value for name, _, value in pairs}
 
 
-File = Annotated[Path, typer.Argument(help="A .lus study.", show_default=False)]
+StudyFile = Annotated[Path, typer.Argument(help="A .lus study.", show_default=False)]
 Set = Annotated[
     list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Give a param a value.")
 ]
@@ -51,6 +51,7 @@ CacheFolder = Annotated[
 ]
 Workers = Annotated[int | None, typer.Option(min=1, help="Threads; by default one for each core.")]
 Memory = Annotated[
-    int | None, typer.Option(parser=size, metavar="SIZE", help="By default half the machine's.")
+    int | None,
+    typer.Option(parser=parse_size, metavar="SIZE", help="By default half the machine's."),
 ]
 OnDevice = Annotated[Device, typer.Option(help="Where deep models train.")]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from landlang.cli.arguments import CacheFolder, shown_size
+from landlang.cli.arguments import CacheFolder, format_size
 
 
 def cache(
@@ -15,11 +15,11 @@ def cache(
 ) -> None:
     """Show the size of a study's cache, or clear it."""
     from landlang.api import cache_of
-    from landlang.tasks.cache import Cache
+    from landlang.tasks.cache import DiskCache
 
-    store = Cache(cache_of(study / "any.lus" if study.is_dir() else study, cache))
-    if not clear or not (store.root / "steps").is_dir():
-        typer.echo(f"{store.root} holds {shown_size(store.size())}.")
+    store = DiskCache(cache_of(study / "any.lus" if study.is_dir() else study, cache))
+    if not clear or not store.entries.is_dir():
+        typer.echo(f"{store.root} holds {format_size(store.size())}.")
         return
     store.open()
     try:
@@ -29,4 +29,4 @@ def cache(
     if freed is None:
         typer.echo(f"A run is using {store.root}. Clear it when that has ended.", err=True)
         raise typer.Exit(1)
-    typer.echo(f"Freed {shown_size(freed)} in {store.root}.")
+    typer.echo(f"Freed {format_size(freed)} in {store.root}.")

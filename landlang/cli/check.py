@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from landlang.cli.arguments import CacheFolder, Set, params
+from landlang.cli.arguments import CacheFolder, Set, parse_params
 
 
 def check(
@@ -20,7 +20,8 @@ def check(
     from landlang.cli.diagnostics import as_json, show
 
     found = {
-        file: api.check(file, params(settings), data=not no_data, cache=cache) for file in files
+        file: api.check(file, parse_params(settings), data=not no_data, cache=cache)
+        for file in files
     }
     failed = [file for file in files if any(each.severity == "error" for each in found[file])]
     diagnostics = list(dict.fromkeys(each for file in files for each in found[file]))

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def explain(
-    file: arguments.File,
+    file: arguments.StudyFile,
     name: Annotated[
         str | None,
         typer.Argument(help="A scenario, or any other name. By default every scenario."),
@@ -38,7 +38,7 @@ def explain(
     from landlang.tools.explain.declaration import explain_entry
 
     point = _point(at) if at else None
-    program = Program(file, arguments.params(settings))
+    program = Program(file, arguments.parse_params(settings))
     study, _ = resolve(program)
     name = name or only
     specs = study.scenarios or (() if point else study.validations)

@@ -3,11 +3,11 @@
 import typer
 
 from landlang.cli import arguments
-from landlang.cli.arguments import Device, params, shown_size
+from landlang.cli.arguments import Device, format_size, parse_params
 
 
 def plan(
-    file: arguments.File,
+    file: arguments.StudyFile,
     settings: arguments.Set = None,
     only: arguments.Only = None,
     workers: arguments.Workers = None,
@@ -19,15 +19,17 @@ def plan(
     from landlang import api
     from landlang.tasks.context import Context
 
-    tasks = api.plan(file, params(settings), only=only or (), cache=cache, device=device.value)
+    tasks = api.plan(
+        file, parse_params(settings), only=only or (), cache=cache, device=device.value
+    )
     for task, spared in tasks:
         typer.echo(f"{'cached' if spared else 'to run':8}{task.phase:10}{task.label}")
     pending = [task for task, spared in tasks if not spared]
     context = Context(api.cache_of(file, cache), workers, memory)
     typer.echo(f"\n{len(tasks)} tasks, {len(pending)} to run.")
     typer.echo(
-        f"Estimated memory: {shown_size(context.least_memory(pending))}, and up to the budget of "
-        f"{shown_size(context.memory)} where that saves reading."
+        f"Estimated memory: {format_size(context.least_memory(pending))}, and up to the budget of "
+        f"{format_size(context.memory)} where that saves reading."
     )
-    disk = shown_size(sum(task.disk for task in pending))
+    disk = format_size(sum(task.disk for task in pending))
     typer.echo(f"Estimated disk: {disk} more, if every cell is land.")

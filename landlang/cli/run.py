@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 
 from landlang.cli import arguments
-from landlang.cli.arguments import Device, params, size
+from landlang.cli.arguments import Device, parse_params, parse_size
 
 
 def run(
-    file: arguments.File,
+    file: arguments.StudyFile,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="By default out/NAME beside the study.")
     ] = None,
@@ -21,7 +21,9 @@ def run(
     cache: arguments.CacheFolder = None,
     cache_limit: Annotated[
         int | None,
-        typer.Option(parser=size, metavar="SIZE", help="Trim the cache to this; by default 40GB."),
+        typer.Option(
+            parser=parse_size, metavar="SIZE", help="Trim the cache to this; by default 40GB."
+        ),
     ] = None,
     device: arguments.OnDevice = Device.auto,
     cluster: Annotated[
@@ -29,7 +31,7 @@ def run(
     ] = None,
 ) -> None:
     """Train the models, simulate, and write the maps and the report."""
-    values = params(settings)
+    values = parse_params(settings)
     from landlang import api
     from landlang.cli.diagnostics import show
     from landlang.cli.progress import print_results, show_progress

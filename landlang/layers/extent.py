@@ -7,7 +7,7 @@ from affine import Affine
 from pyproj.exceptions import ProjError
 from rasterio.crs import CRS
 
-from landlang.layers.geodesy import apply, transformer
+from landlang.layers.geodesy import apply_affine, transformer
 from landlang.layers.grid import Bounds, Grid
 from landlang.raster.tiled import Array, Tile
 
@@ -61,13 +61,13 @@ def cells_on(source: Grid, grid: Grid, rows: Array, cols: Array) -> tuple[Array,
 
     Both may be fractions. They count from the corner, so the first cell's centre is (0.5, 0.5).
     """
-    x, y = reproject(*apply(grid.transform, cols, rows), grid.crs, source.crs)
+    x, y = reproject(*apply_affine(grid.transform, cols, rows), grid.crs, source.crs)
     with np.errstate(invalid="ignore"):
-        col, row = apply(~wrapped_transform(source, grid), x, y)
+        col, row = apply_affine(~wrapped_transform(source, grid), x, y)
     return row, col
 
 
-def shift(source: Grid, grid: Grid) -> tuple[int, int] | None:
+def grid_offset(source: Grid, grid: Grid) -> tuple[int, int] | None:
     """Return the row and column of `source` at the corner of `grid`.
 
     The result is None unless the cells of the two grids are aligned.
@@ -75,7 +75,7 @@ def shift(source: Grid, grid: Grid) -> tuple[int, int] | None:
     if source.crs != grid.crs:
         return None
     rows, cols = np.array([0, 0, grid.shape[0]]), np.array([0, grid.shape[1], 0])
-    col, row = apply(~source.transform, *apply(grid.transform, cols, rows))
+    col, row = apply_affine(~source.transform, *apply_affine(grid.transform, cols, rows))
     down, right = round(float(row[0])), round(float(col[0]))
     error = max(np.abs(row - rows - down).max(), np.abs(col - cols - right).max())
     return (down, right) if error < ALIGNMENT_TOLERANCE else None

@@ -21,10 +21,10 @@ class Lattice(NamedTuple):
 
     spacing: tuple[float, float]  # rows and columns between knots
     points: Array  # [row, column, xyz]: metres from the centre of the Earth
-    steps: Array  # [4, row, column]: metres east and north for a column, then for a row
+    offsets: Array  # [4, row, column]: metres east and north for a column, then for a row
     areas: Array  # [row, column]: square metres in one cell
 
-    def on(self, knots: Array, tile: Tile) -> Array:
+    def interpolate(self, knots: Array, tile: Tile) -> Array:
         """Interpolate the values `knots` bilinearly at each cell of a tile.
 
         If the values change only from row to row, the result has a single column.
@@ -49,7 +49,7 @@ def _interpolate_rows(knots: Array, positions: Array) -> Array:
     return values
 
 
-def apply(transform: Affine, x: Array | float, y: Array | float) -> tuple[Array, Array]:
+def apply_affine(transform: Affine, x: Array | float, y: Array | float) -> tuple[Array, Array]:
     """Return the points (x, y) after an affine transform."""
     a, b, c, d, e, f = transform[:6]
     return np.asarray(a * x + b * y + c), np.asarray(d * x + e * y + f)
@@ -87,25 +87,25 @@ def earth_centred(wkt: str, x: Array, y: Array) -> Array:
 
 
 @functools.lru_cache(16)
-def lattice(wkt: str, transform: Affine, shape: Shape, knots: int) -> Lattice:
+def sample_lattice(wkt: str, transform: Affine, shape: Shape, knots: int) -> Lattice:
     """Compute the lattice of a grid, with at most `knots` knots along each side."""
     rows, cols = (np.linspace(0, max(side - 1, 1), min(max(side, 2), knots)) for side in shape)
     row, col = np.meshgrid(rows + 0.5, cols + 0.5, indexing="ij")
 
     def position(down: float, right: float) -> Array:
-        return earth_centred(wkt, *apply(transform, col + right, row + down))
+        return earth_centred(wkt, *apply_affine(transform, col + right, row + down))
 
-    lon, lat = _lon_lat_radians(wkt, *apply(transform, col, row))
+    lon, lat = _lon_lat_radians(wkt, *apply_affine(transform, col, row))
     east = np.stack([-np.sin(lon), np.cos(lon), np.zeros_like(lon)], axis=-1)
     north = np.stack([-np.sin(lat) * np.cos(lon), -np.sin(lat) * np.sin(lon), np.cos(lat)], axis=-1)
     chords = position(0, 0.5) - position(0, -0.5), position(0.5, 0) - position(-0.5, 0)
-    steps = np.array([(chord * axis).sum(-1) for chord in chords for axis in (east, north)])
-    points, off_earth = position(0, 0), np.isnan(steps).any(axis=0)
+    offsets = np.array([(chord * axis).sum(-1) for chord in chords for axis in (east, north)])
+    points, off_earth = position(0, 0), np.isnan(offsets).any(axis=0)
     if off_earth.any() and not off_earth.all():
         # A knot that is not on the Earth takes the values of the nearest knot that is.
         from scipy.ndimage import distance_transform_edt
 
         nearest = distance_transform_edt(off_earth, return_distances=False, return_indices=True)
-        points, steps = points[nearest[0], nearest[1]], steps[:, nearest[0], nearest[1]]
-    areas = np.abs(steps[0] * steps[3] - steps[1] * steps[2])
-    return Lattice((float(rows[1]), float(cols[1])), points, steps.astype(np.float32), areas)
+        points, offsets = points[nearest[0], nearest[1]], offsets[:, nearest[0], nearest[1]]
+    areas = np.abs(offsets[0] * offsets[3] - offsets[1] * offsets[2])
+    return Lattice((float(rows[1]), float(cols[1])), points, offsets.astype(np.float32), areas)

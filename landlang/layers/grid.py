@@ -13,7 +13,7 @@ import numpy as np
 from affine import Affine
 from rasterio.crs import CRS
 
-from landlang.layers.geodesy import Lattice, apply, lattice
+from landlang.layers.geodesy import Lattice, apply_affine, sample_lattice
 from landlang.raster.tiled import Array, Shape, Tile
 from landlang.tasks.inputs import leaf_fingerprint
 
@@ -53,7 +53,9 @@ class Grid:
     @cached_property
     def bounds(self) -> Bounds:
         rows, cols = self.shape
-        x, y = apply(self.transform, np.array([0, cols, 0, cols]), np.array([0, 0, rows, rows]))
+        x, y = apply_affine(
+            self.transform, np.array([0, cols, 0, cols]), np.array([0, 0, rows, rows])
+        )
         return float(x.min()), float(y.min()), float(x.max()), float(y.max())
 
     @cached_property
@@ -69,7 +71,7 @@ class Grid:
         if self.crs is None or not self.equal_cells:
             return self.equal_cells
         stated = np.reshape(self._stated_offsets, (2, 2))
-        true = self._coarse_lattice.steps.reshape(2, 2, -1).transpose(2, 0, 1)
+        true = self._coarse_lattice.offsets.reshape(2, 2, -1).transpose(2, 0, 1)
         scales = np.linalg.svd(np.linalg.inv(stated) @ true, compute_uv=False)
         return bool(np.abs(scales - 1).max() < DISTORTION)
 
@@ -78,8 +80,8 @@ class Grid:
         """The width and height of the nominal cell, in metres on the ground."""
         if self.equal_cells:
             return _sides(self._stated_offsets)
-        _, rows, cols = self._coarse_lattice.steps.shape
-        return _sides(self._coarse_lattice.steps[:, rows // 2, cols // 2].tolist())
+        _, rows, cols = self._coarse_lattice.offsets.shape
+        return _sides(self._coarse_lattice.offsets[:, rows // 2, cols // 2].tolist())
 
     @property
     def cell_area(self) -> float:
@@ -96,30 +98,30 @@ class Grid:
         return bool(np.isfinite(self._coarse_lattice.areas).all())
 
     @cached_property
-    def ground(self) -> Lattice:
-        return lattice(self.wkt, self.transform, self.shape, 257)
+    def lattice(self) -> Lattice:
+        return sample_lattice(self.wkt, self.transform, self.shape, 257)
 
     def areas(self, tile: Tile) -> Array:
         """Return each cell's ground area in m2, as an array that broadcasts to the tile."""
         if self.equal_cells:
             return np.full((1, 1), self.cell_area)
-        return self.ground.on(self.ground.areas, tile)
+        return self.lattice.interpolate(self.lattice.areas, tile)
 
-    def steps(self, tile: Tile) -> tuple[Array, ...]:
+    def offsets(self, tile: Tile) -> tuple[Array, ...]:
         """Return the metres east and north to the next column, and then to the next row."""
         if self.true_lengths:
-            return tuple(np.full((1, 1), step) for step in self._stated_offsets)
-        return tuple(self.ground.on(knots, tile) for knots in self.ground.steps)
+            return tuple(np.full((1, 1), offset) for offset in self._stated_offsets)
+        return tuple(self.lattice.interpolate(knots, tile) for knots in self.lattice.offsets)
 
-    def row_steps(self, tile: Tile) -> list[Array]:
+    def row_offsets(self, tile: Tile) -> list[Array]:
         """Return `offsets` for each row of a tile, in its middle column."""
         middle = Tile(tile.row, tile.col + tile.width // 2, tile.height, 1)
-        return [np.full(tile.height, step[:, 0], float) for step in self.steps(middle)]
+        return [np.full(tile.height, offset[:, 0], float) for offset in self.offsets(middle)]
 
     def row_sides(self, tile: Tile) -> tuple[Array, Array]:
         """Return the ground width and height of the cells in the middle column of a tile."""
-        steps = self.row_steps(tile)
-        return np.hypot(steps[0], steps[1]), np.hypot(steps[2], steps[3])
+        offsets = self.row_offsets(tile)
+        return np.hypot(offsets[0], offsets[1]), np.hypot(offsets[2], offsets[3])
 
     def describe(self) -> dict[str, Any]:
         """Return the grid as run.json records it."""
@@ -145,8 +147,8 @@ class Grid:
 
     @cached_property
     def _coarse_lattice(self) -> Lattice:
-        return lattice(self.wkt, self.transform, self.shape, 17)
+        return sample_lattice(self.wkt, self.transform, self.shape, 17)
 
 
-def _sides(steps: tuple[float, ...]) -> tuple[float, float]:
-    return math.hypot(*steps[:2]), math.hypot(*steps[2:])
+def _sides(offsets: tuple[float, ...]) -> tuple[float, float]:
+    return math.hypot(*offsets[:2]), math.hypot(*offsets[2:])

@@ -8,8 +8,8 @@ from pathlib import Path
 from landlang.diagnostics.codes.data import Data
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.layers.checks.data import check_data
-from landlang.layers.checks.units import first_need
-from landlang.layers.faults import noting
+from landlang.layers.checks.units import first_use_of_unit
+from landlang.layers.errors import collect_errors
 from landlang.layers.landscape import Landscape
 from landlang.layers.read.grid_choice import check_placement, choose_grid
 from landlang.layers.read.sources import Sources
@@ -29,7 +29,7 @@ def open_landscape(study: Study, in_memory: Mapping[Path, str] = {}) -> Landscap
     found: list[Diagnostic] = []
     sources = Sources(study, found, in_memory)
     if maps := [entry for entry in study.maps if entry.source in sources.nodes]:
-        with noting(found):
+        with collect_errors(found):
             land = Landscape(study, sources, choose_grid(maps, study.grid, sources))
             _check_headers(land, maps, found)
             if not found:
@@ -50,12 +50,12 @@ def _throwaway_context(on_disk: bool) -> Iterator[Context]:
 
 def _check_headers(land: Landscape, maps: list[Map], found: list[Diagnostic]) -> None:
     for node in land.sources.nodes:
-        with noting(found):
+        with collect_errors(found):
             check_placement(land.sources.file(node), land.grid)
     for entry in maps:
-        with noting(found):
+        with collect_errors(found):
             land.files.check_map(entry)
-    if not land.grid.units_known and (need := first_need(land.study)):
+    if not land.grid.units_known and (need := first_use_of_unit(land.study)):
         message = "this needs lengths on the ground, but the maps have no coordinate system"
         fix = 'add crs = "EPSG:..." to a map, or give their unit with grid { unit = 1 m }'
         found.append(Diagnostic(Data.NO_UNIT, message, need.span, fix))

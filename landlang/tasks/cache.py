@@ -76,6 +76,7 @@ class DiskCache:
 
     def __init__(self, root: Path) -> None:
         self.root = root.absolute()
+        self.entries = self.root / "steps"
         self._verified: set[str] = set()
         self._work = self.root / "work" / uuid.uuid4().hex
         self._lock = FileLock(self._work.with_suffix(".lock"), thread_local=False)
@@ -84,8 +85,8 @@ class DiskCache:
         if not self.root.exists():
             self.root.mkdir(parents=True, exist_ok=True)
             (self.root / ".gitignore").write_text("*\n")
-        for part in ("steps", "work"):
-            (self.root / part).mkdir(exist_ok=True)
+        for folder in (self.entries, self._work.parent):
+            folder.mkdir(exist_ok=True)
         with self._trim_lock():
             self._lock.acquire()
             self._work.mkdir()
@@ -96,11 +97,11 @@ class DiskCache:
         self._work.with_suffix(".lock").unlink(missing_ok=True)
 
     def holds(self, key: str) -> bool:
-        return (self.root / "steps" / key / MANIFEST).exists()
+        return (self.entries / key / MANIFEST).exists()
 
     def find(self, key: str) -> Entry | None:
         """Return the entry of a key, once its checksums are verified. Remove a damaged one."""
-        folder = self.root / "steps" / key
+        folder = self.entries / key
         if key not in self._verified:
             if not folder.exists():
                 return None
@@ -118,7 +119,7 @@ class DiskCache:
             folder = entry.path()
             (folder / MANIFEST).write_text(json.dumps(_checksums(folder)))
             try:
-                folder.rename(self.root / "steps" / key)
+                folder.rename(self.entries / key)
             except OSError:
                 if not self.holds(key):  # If it does, another run finished the task first.
                     raise
@@ -158,7 +159,7 @@ class DiskCache:
 
     def _entries(self) -> Iterator[tuple[float, int, Path]]:
         """Yield the time of last use, the size and the folder of each entry."""
-        for folder in (self.root / "steps").glob(KEY_PATTERN):
+        for folder in self.entries.glob(KEY_PATTERN):
             try:
                 used = (folder / MANIFEST).stat().st_mtime
                 files = json.loads((folder / MANIFEST).read_bytes())

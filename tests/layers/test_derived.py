@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage, signal
 
-from landlang.layers.derive.distance import transform
+from landlang.layers.derive.distance import distance_transform
 from landlang.layers.grid import Grid
 from landlang.raster.tiled import TiledRaster, tiles
 from landlang.tasks.context import Context
@@ -17,7 +17,9 @@ from tests import gis
 def distances(marks, cell, context):
     grid = Grid(marks.shape, Affine(cell[0], 0, 0, 0, -cell[1], 0), unit=1)
     out = TiledRaster(marks.shape, np.float32, np.nan)
-    transform(TiledRaster.of(marks.astype(np.uint8), 0), grid, tiles(grid.shape), out.put, context)
+    distance_transform(
+        TiledRaster.of(marks.astype(np.uint8), 0), grid, tiles(grid.shape), out.put, context
+    )
     return out.to_array()
 
 

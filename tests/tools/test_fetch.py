@@ -84,10 +84,12 @@ def test_an_offline_copy_is_checked_too(study, server, tmp_path):
 
 @pytest.mark.parametrize("name", ["bungo", "kathmandu", "guadeloupe"])
 def test_the_case_studies_pin_all_that_they_read(name, data, tmp_path):
-    from landlang.layers.landscape import Landscape
+    from landlang.layers.opening import open_landscape
 
     for file in (SCENARIOS / name).glob("*.lus"):
         (tmp_path / file.name).write_bytes(file.read_bytes())
     study, _ = load(tmp_path / f"{name}.lus")
     assert fetch(study, data / name) == len(study.downloads)
-    assert set(Landscape(study).inputs) <= {download.path for download in study.downloads}
+    assert set(open_landscape(study).sources.inputs) <= {
+        download.path for download in study.downloads
+    }

@@ -10,7 +10,8 @@ from scipy import ndimage
 
 from landlang.cli.init import init as init_command
 from landlang.diagnostics.diagnostic import StudyError
-from landlang.layers.landscape import Landscape
+from landlang.layers.checks.data import check_data
+from landlang.layers.opening import open_landscape
 from landlang.study.load import load
 from landlang.syntax.formatter import format_text
 from landlang.tools.init.demo import copy_demo
@@ -34,7 +35,7 @@ def init(folder, context):
         text = file.read_text(encoding="utf-8")
         assert format_text(text, file) == text
         study, warnings = load(file)
-        diagnostics = Landscape(study).check(context)
+        diagnostics = check_data(open_landscape(study), context)
         assert [d for d in (*warnings, *diagnostics) if d.code.id != "D022"] == []
         return study
 
@@ -126,7 +127,7 @@ def test_maps_may_be_polygons(folder, init, context, name, values, classes):
     gis.write_vector(folder / "park.gpkg", [gis.block(0, 0, 5, 5, cell=10)])
     study = init()
     assert (names(study.classes), names(study.zones)) == (classes, ["park"])
-    assert context.result(Landscape(study).map(2010))["area"] == [6000, 4000]
+    assert context.result(open_landscape(study).map(2010))["area"] == [6000, 4000]
 
 
 def test_maps_may_be_arc_info_grids(folder, init):
@@ -256,7 +257,7 @@ def test_nothing_is_overwritten(folder, init):
 
 def test_the_demo_is_copied_whole(folder):
     study, _ = load(copy_demo(folder))
-    assert all(path.is_relative_to(folder) for path in Landscape(study).inputs)
+    assert all(path.is_relative_to(folder) for path in open_landscape(study).sources.inputs)
     with pytest.raises(StudyError, match="exists already"):
         copy_demo(folder)
 

@@ -9,11 +9,11 @@ from landlang.diagnostics.codes.data import Data
 from landlang.diagnostics.diagnostic import Diagnostic
 from landlang.layers.checks.dates import suspect_dates
 from landlang.layers.derive.deriver import first_year
+from landlang.layers.errors import collect_errors, data_error
 from landlang.layers.extent import bounds_in, cells_on, overlap
-from landlang.layers.faults import fault, noting
 from landlang.layers.grid import Grid
 from landlang.layers.landscape import Landscape
-from landlang.layers.read.grid_choice import little_overlap
+from landlang.layers.read.grid_choice import overlap_error
 from landlang.layers.read.raster_file import RasterFile
 from landlang.raster.tiled import OUTSIDE, Array, Tile
 from landlang.study.expressions import Binary, Distance, Expr, Part, Raster, Share, Vector
@@ -35,14 +35,14 @@ SAMPLES = 100_000
 def check_data(land: Landscape, context: Context) -> list[Diagnostic]:
     """Return every error and warning in the maps, the drivers and the zones."""
     study, found = land.study, list[Diagnostic]()
-    with noting(found):
+    with collect_errors(found):
         if study.region and (clip := land.clip()) and not context.raster(clip).tiles():
             raise _empty(land, "the region", study.region)
     if found:
         return found
     areas = {}
     for entry in study.maps:
-        with noting(found):
+        with collect_errors(found):
             areas[entry.year] = context.result(land.map(entry.year))["area"]
     if len(areas) == len(study.maps):
         found += suspect_dates(study, list(areas.values()))
@@ -50,24 +50,24 @@ def check_data(land: Landscape, context: Context) -> list[Diagnostic]:
         return found
     latest = max(areas)
     for entry in study.maps:
-        with noting(found):
+        with collect_errors(found):
             if entry.year in areas and entry.year != latest:
                 found += _check_map(land, entry, latest, context)
     drivers = dict.fromkeys(node for node in walk(study) if isinstance(node, Driver))
     for source in dict.fromkeys(s for driver in drivers for s in _quantities(driver.expr)):
-        with noting(found):
+        with collect_errors(found):
             found += _check_driver(land, source, latest, context)
     for driver in drivers:
-        with noting(found):
+        with collect_errors(found):
             year = max(latest, first_year(driver.expr))
             context.run(land.layer(driver.expr, year, land.map(latest)))
     for zone, start in dict.fromkeys(_zones(land)):
-        with noting(found):
+        with collect_errors(found):
             drawn = land.zone_task(zone, start).task
             if start in areas and not context.raster(drawn).tiles():
                 raise _empty(land, f"the zone {zone.name}", zone.expr, zone)
     for node in land.sources.nodes:
-        with noting(found):
+        with collect_errors(found):
             if isinstance(node, Vector) and node.where:
                 next(land.sources.vector(node).batches(geometry=False))
     return list(dict.fromkeys(found))
@@ -102,7 +102,7 @@ def _check_map(land: Landscape, entry: Map, latest: int, context: Context) -> li
     reached, known = _coverage(land, extent, land.map(entry.year), latest, context)
     reached = reached if extent and known else known
     if reached < ENOUGH:
-        raise little_overlap(file, land.grid, _amount(reached))
+        raise overlap_error(file, land.grid, _amount(reached))
     if known >= ENOUGH:
         return []
     message = (
@@ -122,10 +122,10 @@ def _check_driver(
     reached, known = _coverage(land, extent, layer, latest, context)
     if reached < ENOUGH or known == 0:
         amount = _amount(reached if known else 0)
-        raise little_overlap(land.sources.file(node), land.grid, amount)
+        raise overlap_error(land.sources.file(node), land.grid, amount)
     if reached >= NEARLY_ALL:
         return []
-    [short] = little_overlap(land.sources.file(node), land.grid, _amount(reached)).diagnostics
+    [short] = overlap_error(land.sources.file(node), land.grid, _amount(reached)).diagnostics
     return [dataclasses.replace(short, severity="warning")]
 
 
@@ -167,6 +167,6 @@ def _empty(land: Landscape, what: str, expr: Expr, zone: Zone | None = None) -> 
     if isinstance(expr, Vector):
         file = land.sources.vector(expr)
         if not overlap(bounds_in(file.bounds, file.crs, land.grid.crs), land.grid.bounds):
-            return little_overlap(file, land.grid, "none")
+            return overlap_error(file, land.grid, "none")
         fix = "check that its features lie on mapped land; give small ones a buffer = 100 m"
-    return fault(Data.EMPTY_ZONE, span, f"{what} covers no cell of the map", fix)
+    return data_error(Data.EMPTY_ZONE, span, f"{what} covers no cell of the map", fix)

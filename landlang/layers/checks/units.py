@@ -7,7 +7,7 @@ from landlang.study.rules import AreaBound, FlowCap, Target
 from landlang.study.study import GridSettings, Measure, Study, Validation
 
 
-def first_need(study: Study) -> Located | None:
+def first_use_of_unit(study: Study) -> Located | None:
     """Return the first part of the study that needs the map's unit, or None.
 
     A study that gives its sizes only in cells and percentages does not need the unit.

@@ -9,7 +9,7 @@ from landlang.layers.derive import spatial_tasks
 from landlang.layers.derive.cellwise import cellwise, land_of
 from landlang.layers.derive.formula import LOGIC, Formula, evaluate
 from landlang.layers.derive.partition import PartLabel
-from landlang.layers.faults import fault
+from landlang.layers.errors import data_error
 from landlang.layers.grid import Grid
 from landlang.layers.layer import QUANTITY, ZONE, Layer
 from landlang.layers.read.file_tasks import FileTasks
@@ -159,7 +159,7 @@ class Deriver:
         formula = self._formula(expr or e.Number(value=0), None, inputs)
         if expr and inputs:
             message = "this must be one length, not a layer"
-            raise fault(Data.NOT_A_LAYER, expr.span, message, "write a length such as 500 m")
+            raise data_error(Data.NOT_A_LAYER, expr.span, message, "write a length such as 500 m")
         return float(evaluate(formula))
 
 
@@ -183,4 +183,4 @@ def _no_layer(expr: e.Expr, when: LayerDate | None) -> StudyError:
         message, fix = "this cannot depend on a map or a date", "take it from a file"
     else:
         message, fix = "this has no value in each cell", "use a layer or a plain number"
-    return fault(Data.NOT_A_LAYER, expr.span, message, fix)
+    return data_error(Data.NOT_A_LAYER, expr.span, message, fix)

@@ -24,7 +24,7 @@ from landlang.tasks.context import Context
 NO_TARGET = 1 << 23
 
 
-def transform(
+def distance_transform(
     targets: TiledRaster,
     grid: Grid,
     wanted: Collection[Tile],
@@ -40,7 +40,7 @@ def transform(
     if grid.true_lengths:
         points, spacing = np.empty((0, 0, 3)), (1.0, 1.0)
     else:
-        points, spacing = np.ascontiguousarray(grid.ground.points), grid.ground.spacing
+        points, spacing = np.ascontiguousarray(grid.lattice.points), grid.lattice.spacing
     strips: dict[int, list[Tile]] = {}
     for tile in wanted:
         strips.setdefault(tile.row, []).append(tile)

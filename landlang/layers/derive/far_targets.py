@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from landlang.layers.geodesy import EARTH_RADIUS, apply, earth_centred
+from landlang.layers.geodesy import EARTH_RADIUS, apply_affine, earth_centred
 from landlang.layers.grid import Grid
 from landlang.layers.read.vector_file import VectorFile
 from landlang.raster.tiled import Array, Tile, TiledRaster
@@ -19,14 +19,14 @@ MAX_SKEW = 0.1
 MAX_POINTS = 1_000_000
 
 
-def skewed(grid: Grid) -> bool:
+def is_skewed(grid: Grid) -> bool:
     """Return whether the distance transform alone would choose the wrong targets on this grid.
 
     This is so if cells are far from rectangles, or if their shape changes much along a row.
     """
     if grid.true_lengths:
         return False
-    east, north, row_east, row_north = grid.ground.steps
+    east, north, row_east, row_north = grid.lattice.offsets
     width, height = np.hypot(east, north), np.hypot(row_east, row_north)
     cosine = np.abs(east * row_east + north * row_north) / (width * height)
     aspect_ratio = height / width
@@ -36,7 +36,7 @@ def skewed(grid: Grid) -> bool:
     )
 
 
-def outline(targets: TiledRaster) -> Array:
+def edge_points(targets: TiledRaster) -> Array:
     """Return the centres of the targets that touch a cell which is not a target.
 
     The result is [point, (column, row)].
@@ -53,7 +53,7 @@ def outline(targets: TiledRaster) -> Array:
     return np.concatenate(found)
 
 
-def beyond(file: VectorFile, grid: Grid, buffer: float) -> Array:
+def points_off_grid(file: VectorFile, grid: Grid, buffer: float) -> Array:
     """Return points along the features outside the grid, as [point, (column, row)].
 
     Parts that are too far away to be the nearest to any cell are left out.
@@ -115,4 +115,4 @@ class FarTargets:
         """Return coordinates in metres: on the map if its lengths are true, else Earth-centred."""
         if self._grid.true_lengths:
             return np.column_stack([cols * self._grid.cell[0], rows * self._grid.cell[1]])
-        return earth_centred(self._grid.wkt, *apply(self._grid.transform, cols, rows))
+        return earth_centred(self._grid.wkt, *apply_affine(self._grid.transform, cols, rows))

@@ -25,7 +25,7 @@ def share(
     Cells that are off the grid or outside `land` are not counted at all. The circle reaches at most
     `max_halo` cells from its centre. This limit matters near a pole, where cells are very narrow.
     """
-    east, north, row_east, row_north = grid.row_steps(tile)
+    east, north, row_east, row_north = grid.row_offsets(tile)
     widths = np.hypot(east, north)
     # On a skewed grid, the circle moves sideways by this many columns from one row to the next.
     shear = -(east * row_east + north * row_north) / widths**2

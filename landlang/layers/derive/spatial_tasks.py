@@ -9,7 +9,7 @@ import numpy as np
 from landlang.diagnostics.codes.data import Data
 from landlang.diagnostics.span import Span
 from landlang.layers.derive import terrain
-from landlang.layers.faults import fault
+from landlang.layers.errors import data_error
 from landlang.layers.grid import Grid
 from landlang.layers.layer import QUANTITY, Layer, layer_task, new_layer, put_on, tiles_of
 from landlang.layers.read.vector_file import VectorFile
@@ -52,28 +52,33 @@ def distance(
 def _distance(
     context: Context, grid: Grid, to: Layer, source: BufferedFile | None, span: Span
 ) -> dict[str, Any]:
-    from landlang.layers.derive.distance import transform
-    from landlang.layers.derive.far_targets import FarTargets, beyond, outline, skewed
+    from landlang.layers.derive.distance import distance_transform
+    from landlang.layers.derive.far_targets import (
+        FarTargets,
+        edge_points,
+        is_skewed,
+        points_off_grid,
+    )
 
     out, targets = new_layer(context, grid, QUANTITY), context.raster(to.task)
     land = context.raster(to.land) if to.land else None
-    points = beyond(source.file, grid, source.buffer) if source else np.empty((0, 2))
+    points = points_off_grid(source.file, grid, source.buffer) if source else np.empty((0, 2))
     if not len(points) and not targets.tiles():
         if land is not None:  # A class may be absent in one year. Its distance is then unknown.
             return {}
         message = "the zone that this measures the distance to covers no cell"
-        raise fault(Data.EMPTY_ZONE, span, message, "check its file and its condition")
-    is_skewed = skewed(grid)
-    if is_skewed:
-        points = np.concatenate([points, outline(targets)])
-    far = FarTargets(grid, points, not is_skewed) if len(points) else None
+        raise data_error(Data.EMPTY_ZONE, span, message, "check its file and its condition")
+    grid_is_skewed = is_skewed(grid)
+    if grid_is_skewed:
+        points = np.concatenate([points, edge_points(targets)])
+    far = FarTargets(grid, points, not grid_is_skewed) if len(points) else None
 
     def put(tile: Tile, metres: Array) -> None:
         if far is not None:
             far.shorten(tile, metres)
         put_on(land, out, tile, metres)
 
-    transform(targets, grid, tiles_of(land, grid), put, context)
+    distance_transform(targets, grid, tiles_of(land, grid), put, context)
     return {}
 
 
@@ -83,7 +88,7 @@ def share(grid: Grid, expr: Share, of: Layer, metres: float) -> Layer:
     if not 0 <= cells <= MAX_RADIUS:
         message = f"the window reaches {cells:,.0f} cells, and the limit is {MAX_RADIUS:,}"
         fix = "use a smaller distance, or larger cells in a `grid` block"
-        raise fault(Data.TOO_LARGE, expr.span, message, fix)
+        raise data_error(Data.TOO_LARGE, expr.span, message, fix)
     task = layer_task(f"share of {of.task.label}", call(_share, grid, of, metres), grid, QUANTITY)
     return Layer(task, QUANTITY, of.land)
 

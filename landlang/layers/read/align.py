@@ -14,9 +14,9 @@ from rasterio.io import DatasetReader
 from rasterio.vrt import WarpedVRT
 from rasterio.windows import Window
 
-from landlang.layers.extent import cells_on, shift, window_on, wrapped_transform
+from landlang.layers.extent import cells_on, grid_offset, window_on, wrapped_transform
 from landlang.layers.grid import Grid
-from landlang.layers.read.nodata import NodataScan, valid_mask, voids
+from landlang.layers.read.nodata import NodataScan, nodata_values, valid_mask
 from landlang.layers.read.raster_file import RasterFile
 from landlang.raster.tiled import TILE, Array, Tile, TiledRaster, tiles
 from landlang.tasks.context import Context
@@ -29,10 +29,10 @@ WARP_ERROR = 1e-4
 # A warp needs a CRS. If the file and the grid have none, both are given this one.
 PLACEHOLDER_CRS = "EPSG:3857"
 
-Piece = tuple[Tile, Array, Array]  # a tile, its values, and where they are valid
+TileValues = tuple[Tile, Array, Array]  # a tile, its values, and where they are valid
 
 
-def runs(file: RasterFile, wanted: Iterable[Tile]) -> list[list[Tile]]:
+def tile_batches(file: RasterFile, wanted: Iterable[Tile]) -> list[list[Tile]]:
     """Split tiles, which must be in row order, into batches."""
     width = BATCH_BYTES // (TILE * max(2, np.dtype(file.dtype).itemsize))
     return [
@@ -53,11 +53,11 @@ def _needs_float64(file: RasterFile) -> bool:
     return not np.can_cast(file.dtype, np.float32)
 
 
-def read_run(
+def read_batch(
     file: RasterFile, grid: Grid, batch: Sequence[Tile], nodata: tuple[float, ...]
-) -> Iterator[Piece]:
+) -> Iterator[TileValues]:
     """Yield each tile of a batch that has at least one valid cell."""
-    corner = shift(file.grid, grid)
+    corner = grid_offset(file.grid, grid)
     with file.open() as dataset:
         if corner is None:
             pieces = _warp_tiles(file, dataset, grid, batch, nodata)
@@ -147,15 +147,15 @@ def import_raster(file: RasterFile, grid: Grid, out: TiledRaster, context: Conte
 
     Raise an error if the file holds a value that looks like nodata and is not tagged as nodata.
     """
-    nodata, scan = voids(file), NodataScan()
-    aligned = shift(file.grid, grid) is not None
+    nodata, scan = nodata_values(file), NodataScan()
+    aligned = grid_offset(file.grid, grid) is not None
     if not aligned:  # Interpolation would hide an untagged nodata value, so scan the file first.
         nodata = _scan_nodata(file, grid, nodata, context)
     scaled = (file.scale, file.offset) != (1, 0)
 
     def copy(batch: list[Tile]) -> NodataScan:
         batch_scan = NodataScan()
-        for tile, values, valid in read_run(file, grid, batch, nodata):
+        for tile, values, valid in read_batch(file, grid, batch, nodata):
             if aligned:
                 batch_scan.add_values(values, valid)
             with np.errstate(over="ignore"):
@@ -164,7 +164,7 @@ def import_raster(file: RasterFile, grid: Grid, out: TiledRaster, context: Conte
             out.put(tile, values)
         return batch_scan
 
-    for batch_scan in context.map(copy, runs(file, tiles(grid.shape)), file.node.path.name):
+    for batch_scan in context.map(copy, tile_batches(file, tiles(grid.shape)), file.node.path.name):
         scan.merge(batch_scan)
     scan.refuse_untagged(file)
 
@@ -191,7 +191,7 @@ def _scan_nodata(
                 batch_nodata = np.union1d(batch_nodata, unknown)
         return batch_scan, batch_nodata
 
-    batches = runs(file, tiles((window.height, window.width)))
+    batches = tile_batches(file, tiles((window.height, window.width)))
     for batch_scan, batch_nodata in context.map(scan_batch, batches):
         scan.merge(batch_scan)
         occurring = np.union1d(occurring, batch_nodata)

@@ -12,10 +12,10 @@ import numpy as np
 from landlang.diagnostics.codes.data import Data
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.diagnostics.span import Span
-from landlang.layers.faults import fault, listing
+from landlang.layers.errors import data_error, listing
 from landlang.layers.grid import Grid
-from landlang.layers.read.align import Piece
-from landlang.layers.read.nodata import as_written, is_usual
+from landlang.layers.read.align import TileValues
+from landlang.layers.read.nodata import format_nodata, is_common_nodata
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
 from landlang.tasks.context import Context
 
@@ -86,18 +86,18 @@ def import_map(
     origin: MapOrigin,
     class_codes: ClassCodes,
     grid: Grid,
-    read: Callable[[list[Tile]], Iterable[Piece]],
-    runs: Sequence[list[Tile]],
+    read: Callable[[list[Tile]], Iterable[TileValues]],
+    batches: Sequence[list[Tile]],
     clip: TiledRaster | None,
     out: TiledRaster,
     context: Context,
 ) -> dict[str, Sequence[float]]:
     """Write the class indices to `out`, and return the "cells" and the "area" of each class."""
 
-    def convert(run: list[Tile]) -> tuple[Array, Array, Counter[float]]:
+    def convert(batch: list[Tile]) -> tuple[Array, Array, Counter[float]]:
         cells, area = np.zeros(UNDECLARED + 1, np.int64), np.zeros(UNDECLARED + 1)
         unknown: Counter[float] = Counter()
-        for tile, values, valid in read(run):
+        for tile, values, valid in read(batch):
             classes = class_codes.classify(
                 values, valid if clip is None else valid & _inside(clip, tile)
             )
@@ -118,7 +118,7 @@ def import_map(
 
     cells, area = np.zeros(class_codes.count, np.int64), np.zeros(class_codes.count)
     unknown: Counter[float] = Counter()
-    for more_cells, more_area, more_unknown in context.map(convert, runs, origin.name):
+    for more_cells, more_area, more_unknown in context.map(convert, batches, origin.name):
         cells, area = cells + more_cells, area + more_area
         unknown.update(more_unknown)
         if len(unknown) > CONTINUOUS:
@@ -128,7 +128,7 @@ def import_map(
     if not cells.any():
         message = f"{origin.name} has no cell of any class"
         fix = "check the map's nodata and `ignore`" + (", and `region`" if clip else "")
-        raise fault(Data.EMPTY_MAP, origin.span, message, fix)
+        raise data_error(Data.EMPTY_MAP, origin.span, message, fix)
     return {
         "cells": cells.tolist(),
         "area": (cells * grid.cell_area if grid.equal_cells else area).tolist(),
@@ -153,26 +153,26 @@ def _inside(clip: TiledRaster, tile: Tile) -> Array:
 
 def _undeclared(origin: MapOrigin, unknown: Counter[float], class_codes: ClassCodes) -> StudyError:
     name, span = origin
-    nodata_values = [code for code in unknown if is_usual(code) and not is_code(code)]
-    codes = sorted(code for code in unknown if not is_usual(code))
+    untagged = [code for code in unknown if is_common_nodata(code) and not is_code(code)]
+    codes = sorted(code for code in unknown if not is_common_nodata(code))
     fractions = [code for code in codes if code % 1]
     unbroken = np.count_nonzero(np.diff(codes) == 1) > UNBROKEN
     if fractions or unbroken or len(unknown) > CONTINUOUS:
         sign = f"values such as {fractions[0]:.7g}" if fractions else f"over {UNBROKEN} values"
-        return fault(
+        return data_error(
             Data.CONTINUOUS_MAP,
             span,
             f"{name} holds {sign}, so it is a continuous layer and not a map of classes",
             "make it a driver; or, if it was resampled, resample the original by nearest neighbour",
         )
-    shown = {code: class_codes.texts.get(code) or as_written(code) for code in sorted(unknown)}
+    shown = {code: class_codes.texts.get(code) or format_nodata(code) for code in sorted(unknown)}
     counts = (f"{shown[c]} ({unknown[c]:,} cell{'s' * (unknown[c] != 1)})" for c in shown)
-    if nodata_values:
-        fix = f"add nodata = {shown[nodata_values[0]]} to raster(...)"
+    if untagged:
+        fix = f"add nodata = {shown[untagged[0]]} to raster(...)"
     elif all(text.lstrip("-")[:1].isdigit() for text in shown.values()):
         line = f"ignore = [{', '.join(shown.values())}]"
         fix = f"add each to a class's codes, or if it is outside the study area: {line}"
     else:
         fix = "give each a class with that name or label"
     message = f"{name} holds codes that no class declares: {listing(counts, 50)}"
-    return fault(Data.UNDECLARED_CODE, span, message, fix)
+    return data_error(Data.UNDECLARED_CODE, span, message, fix)

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from landlang.diagnostics.codes.data import Data
-from landlang.layers.faults import fault
+from landlang.layers.errors import data_error
 from landlang.layers.grid import Grid
 from landlang.layers.layer import Layer, layer_task, new_layer
 from landlang.layers.read import align
 from landlang.layers.read.class_maps import ClassCodes, MapOrigin, import_map
-from landlang.layers.read.nodata import voids
+from landlang.layers.read.nodata import nodata_values
 from landlang.layers.read.raster_file import RasterFile
 from landlang.layers.read.sources import Sources
 from landlang.layers.read.vector_file import VectorFile
@@ -66,12 +66,12 @@ class FileTasks:
             if source.field is None:
                 fields = ", ".join(self._sources.vector(source).fields)
                 fix = f'add field = "..." with the one that holds the classes, from {fields}'
-                raise fault(Data.FIELD, source.span, "a vector map needs a field", fix)
+                raise data_error(Data.FIELD, source.span, "a vector map needs a field", fix)
             return
         tag = self._sources.raster(source).tag
         for land_class in self._study.classes:
             if source.nodata is None and tag in land_class.codes:
-                raise fault(
+                raise data_error(
                     Data.NODATA_IS_CLASS,
                     source.span,
                     f"{source.path.name} tags {tag:g} as nodata, but {tag:g} is a code of "
@@ -103,16 +103,16 @@ def _read_raster_map(
     ignore: tuple[int, ...],
     clip: Task | None,
 ) -> dict[str, Any]:
-    nodata = voids(file, {code for own in codes for code in own})
+    nodata = nodata_values(file, {code for own in codes for code in own})
     inside = None if clip is None else context.raster(clip)
-    runs = align.runs(file, tiles(grid.shape) if inside is None else inside.tiles())
+    batches = align.tile_batches(file, tiles(grid.shape) if inside is None else inside.tiles())
 
-    def read(run: list[Tile]) -> Iterator[align.Piece]:
-        return align.read_run(file, grid, run, nodata)
+    def read(batch: list[Tile]) -> Iterator[align.TileValues]:
+        return align.read_batch(file, grid, batch, nodata)
 
     origin = MapOrigin(file.node.path.name, file.node.span)
     out = context.output.create_raster(grid.shape, np.uint8, OUTSIDE)
-    return import_map(origin, ClassCodes(codes, ignore), grid, read, runs, inside, out, context)
+    return import_map(origin, ClassCodes(codes, ignore), grid, read, batches, inside, out, context)
 
 
 def _read_vector_map(
@@ -129,10 +129,10 @@ def _read_vector_map(
     class_codes = ClassCodes(codes, ignore, names, context.result(field)["texts"] or {})
     inside = None if clip is None else context.raster(clip)
 
-    def read(run: list[Tile]) -> Iterator[align.Piece]:
-        for tile in run:
+    def read(batch: list[Tile]) -> Iterator[align.TileValues]:
+        for tile in batch:
             yield tile, (found := values.get(tile)), ~np.isnan(found)
 
-    runs = [[tile] for tile in values.tiles()]
+    batches = [[tile] for tile in values.tiles()]
     out = context.output.create_raster(grid.shape, np.uint8, OUTSIDE)
-    return import_map(origin, class_codes, grid, read, runs, inside, out, context)
+    return import_map(origin, class_codes, grid, read, batches, inside, out, context)

@@ -11,12 +11,12 @@ from rasterio.crs import CRS
 from landlang.diagnostics.codes.data import Data
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.diagnostics.span import Span
+from landlang.layers.errors import data_error
 from landlang.layers.extent import bounds_in, extent_text, reproject, window_on
-from landlang.layers.faults import fault
 from landlang.layers.grid import Bounds, Grid
 from landlang.layers.read.offline import parse_crs
 from landlang.layers.read.raster_file import RasterFile
-from landlang.layers.read.sources import File, Sources
+from landlang.layers.read.sources import SourceFile, Sources
 from landlang.layers.read.vector_file import VectorFile
 from landlang.study.study import GridSettings, Map
 
@@ -27,7 +27,7 @@ MAX_CELLS = 10_000_000_000
 FAR_SIDES, FAR_METRES = 10, 300_000
 
 
-def bounds_and_crs(file: File) -> tuple[Bounds, CRS | None]:
+def bounds_and_crs(file: SourceFile) -> tuple[Bounds, CRS | None]:
     if isinstance(file, RasterFile):
         return file.grid.bounds, file.grid.crs
     return file.bounds, file.crs
@@ -57,7 +57,7 @@ def choose_grid(maps: Sequence[Map], settings: GridSettings | None, sources: Sou
         cell = settings.cell or (math.sqrt(grid.cell_area) if crs != source_crs else None)
     elif not (cell := settings.cell):
         message = f"{base.node.path.name} is a vector map, so the study needs a cell size"
-        raise fault(Data.NO_GRID, span, message, "add grid { cell = 100 m }")
+        raise data_error(Data.NO_GRID, span, message, "add grid { cell = 100 m }")
     if cell:
         bounds = bounds_in(bounds, source_crs, crs)
         if not all(map(math.isfinite, bounds)):
@@ -104,7 +104,7 @@ def covering_grid(
 def _check_size(grid: Grid, span: Span) -> None:
     rows, cols = grid.shape
     if max(rows, cols) > MAX_SIDE or rows * cols > MAX_CELLS:
-        raise fault(
+        raise data_error(
             Data.TOO_LARGE,
             span,
             f"the grid would have {rows:,} x {cols:,} cells, and the limit is {MAX_SIDE:,} a side "
@@ -113,7 +113,7 @@ def _check_size(grid: Grid, span: Span) -> None:
         )
 
 
-def check_placement(file: File, grid: Grid) -> None:
+def check_placement(file: SourceFile, grid: Grid) -> None:
     """Raise an error if a file has no usable CRS, or lies in the wrong place.
 
     A raster must overlap the grid. A vector layer may lie outside it, as the nearest city may, but
@@ -126,14 +126,14 @@ def check_placement(file: File, grid: Grid) -> None:
     except ProjError:
         message = f"the coordinate system of {file.node.path.name} cannot be converted to the map's"
         fix = 'name a standard one in its place, as in crs = "EPSG:32648"'
-        raise fault(Data.BAD_CRS, file.node.span, message, fix) from None
+        raise data_error(Data.BAD_CRS, file.node.span, message, fix) from None
     if isinstance(file, RasterFile):
         if window_on(file.grid, grid) is None:
-            raise little_overlap(file, grid, "none")
+            raise overlap_error(file, grid, "none")
     elif file.crs and file.crs.is_geographic and max(map(abs, file.bounds)) > 400:
         raise _wrong_crs_error(file)
     elif grid.crs and _far_away(file, grid):
-        raise little_overlap(file, grid, "none")
+        raise overlap_error(file, grid, "none")
 
 
 def _far_away(file: VectorFile, grid: Grid) -> bool:
@@ -150,12 +150,12 @@ def _far_away(file: VectorFile, grid: Grid) -> bool:
     return sides > FAR_SIDES and sides * max(grid.cell) * max(grid.shape) > FAR_METRES
 
 
-def little_overlap(file: File, grid: Grid, amount: str) -> StudyError:
+def overlap_error(file: SourceFile, grid: Grid, amount: str) -> StudyError:
     """Return the error for a file that covers too little of the study area.
 
     `amount` says how much it covers, in words such as "none".
     """
-    return fault(
+    return data_error(
         Data.OVERLAP,
         file.node.span,
         f"{file.node.path.name} covers {amount} of the study area: it spans "
@@ -165,9 +165,9 @@ def little_overlap(file: File, grid: Grid, amount: str) -> StudyError:
     )
 
 
-def _no_crs_error(file: File, likely: CRS) -> StudyError:
+def _no_crs_error(file: SourceFile, likely: CRS) -> StudyError:
     code = ":".join(likely.to_authority() or ("EPSG", "..."))
-    return fault(
+    return data_error(
         Data.NO_CRS,
         file.node.span,
         f"{file.node.path.name} has no coordinate system, and no layer on the same grid has one",
@@ -175,8 +175,8 @@ def _no_crs_error(file: File, likely: CRS) -> StudyError:
     )
 
 
-def _wrong_crs_error(file: File) -> StudyError:
-    return fault(
+def _wrong_crs_error(file: SourceFile) -> StudyError:
+    return data_error(
         Data.BAD_CRS,
         file.node.span,
         f"{file.node.path.name} spans {extent_text(*bounds_and_crs(file))}, "

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from landlang.diagnostics.codes.data import Data
-from landlang.layers.faults import fault
+from landlang.layers.errors import data_error
 from landlang.layers.read.raster_file import RasterFile
 from landlang.raster.tiled import Array
 
@@ -27,7 +27,7 @@ _EXACT = (
 COMMON_NODATA = tuple({*_EXACT, *np.array(_EXACT, np.float32).tolist()})
 
 
-def voids(file: RasterFile, classes: Collection[int] | None = None) -> tuple[float, ...]:
+def nodata_values(file: RasterFile, classes: Collection[int] | None = None) -> tuple[float, ...]:
     """Return the values that mean "no data" in a file.
 
     By default this is the file's tag. `nodata = none` gives no value. `nodata = X` gives X in place
@@ -45,7 +45,7 @@ def voids(file: RasterFile, classes: Collection[int] | None = None) -> tuple[flo
     return tuple(dict.fromkeys([stated, *unusable, *[HUGE] * ("float" in file.dtype)]))
 
 
-def is_usual(value: float) -> bool:
+def is_common_nodata(value: float) -> bool:
     """Return whether a value is one that programs commonly use for nodata."""
     return value in COMMON_NODATA or abs(value) >= HUGE
 
@@ -100,8 +100,8 @@ class NodataScan:
     def refuse_untagged(self, file: RasterFile) -> None:
         """Raise an error if there is untagged nodata, unless the study says `nodata = none`."""
         if (untagged := self.untagged()) and file.node.nodata != "none":
-            text = as_written(untagged[0])
-            raise fault(
+            text = format_nodata(untagged[0])
+            raise data_error(
                 Data.UNTAGGED_NODATA,
                 file.node.span,
                 f"{file.node.path.name} holds {text} in {self.common[untagged[0]]:,} of its "
@@ -110,7 +110,7 @@ class NodataScan:
             )
 
 
-def as_written(value: float) -> str:
+def format_nodata(value: float) -> str:
     """Format a nodata value as a study would write it, such as -9999 or -3.4e38."""
     digits = 2 if abs(value) >= 1e20 else 7 if value % 1 else 12
     return f"{value:.{digits}g}".replace("+", "")

@@ -16,7 +16,7 @@ from rasterio.errors import CRSError, NotGeoreferencedWarning, RasterioError
 
 from landlang.diagnostics.codes.data import Data
 from landlang.diagnostics.span import Span
-from landlang.layers.faults import fault
+from landlang.layers.errors import data_error
 
 # curl refuses a proxy of an unknown scheme before it opens any socket.
 OFFLINE = {
@@ -54,7 +54,7 @@ def parse_crs(text: str, span: Span) -> CRS:
     except (pyproj.exceptions.CRSError, CRSError):
         pass
     message = f'"{text[:60]}" is not a known coordinate system for maps'
-    raise fault(Data.BAD_CRS, span, message, 'give its EPSG code, as in crs = "EPSG:32648"')
+    raise data_error(Data.BAD_CRS, span, message, 'give its EPSG code, as in crs = "EPSG:32648"')
 
 
 def on_earth(crs: CRS | None) -> CRS | None:

@@ -11,8 +11,8 @@ from affine import Affine
 from landlang.diagnostics.codes.data import Data
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
-from landlang.layers.extent import shift
-from landlang.layers.faults import fault, noting
+from landlang.layers.errors import collect_errors, data_error
+from landlang.layers.extent import grid_offset
 from landlang.layers.grid import Grid
 from landlang.layers.read import raster_file, vector_file
 from landlang.layers.read.raster_file import RasterFile
@@ -23,7 +23,7 @@ from landlang.study.node import walk
 from landlang.study.rules import Allow
 from landlang.study.study import Study
 
-File = RasterFile | VectorFile
+SourceFile = RasterFile | VectorFile
 
 
 class Sources:
@@ -33,7 +33,7 @@ class Sources:
         self, study: Study, found: list[Diagnostic], in_memory: Mapping[Path, str] = {}
     ) -> None:
         self._study, self._in_memory = study, in_memory
-        self._headers: dict[tuple[object, ...], File] = {}
+        self._headers: dict[tuple[object, ...], SourceFile] = {}
         # For the keys of tasks: the hash of each file, or of all the files in a folder.
         self.digests: dict[Path, str] = dict(in_memory)
         self.refused: dict[Span, Diagnostic] = {}  # files that cannot be used, by their call
@@ -44,7 +44,7 @@ class Sources:
             for node in walk([study.maps[::-1], study])
             if isinstance(node, Raster | Vector | Table | Allow)
         ):
-            with noting(found):
+            with collect_errors(found):
                 if isinstance(node, Raster | Vector):
                     self._header(node)
                     self.nodes.append(node)
@@ -64,7 +64,9 @@ class Sources:
             placed = (other.transform for other in others if other.transform != grid.transform)
             grid = Grid(grid.shape, next(placed, Affine.scale(1, -1)), grid.crs)
         if grid.crs is None:
-            twins = (o.crs for o in others if shift(Grid(o.shape, o.transform), grid) == (0, 0))
+            twins = (
+                o.crs for o in others if grid_offset(Grid(o.shape, o.transform), grid) == (0, 0)
+            )
             grid = Grid(grid.shape, grid.transform, next(filter(None, twins), None))
         return dataclasses.replace(file, node=node, grid=grid)
 
@@ -73,10 +75,10 @@ class Sources:
         assert isinstance(file, VectorFile)
         return dataclasses.replace(file, node=node)
 
-    def file(self, node: Raster | Vector) -> File:
+    def file(self, node: Raster | Vector) -> SourceFile:
         return self.raster(node) if isinstance(node, Raster) else self.vector(node)
 
-    def _header(self, node: Raster | Vector) -> File:
+    def _header(self, node: Raster | Vector) -> SourceFile:
         if node.span in self.refused:
             raise StudyError(self.refused[node.span])
         choice = (node.band,) if isinstance(node, Raster) else (node.layer, node.field)
@@ -87,7 +89,7 @@ class Sources:
             self._headers[key] = raster_file.read_memory_header(node, self._in_memory[node.path])
         else:
             self._require(node.path, node.span, folders=True)
-            file: File
+            file: SourceFile
             if isinstance(node, Raster):
                 file = raster_file.read_header(node)
             else:
@@ -103,7 +105,7 @@ class Sources:
             beside = [file.name for file in path.parent.iterdir()] if path.parent.is_dir() else []
         except (OSError, ValueError):
             beside = []
-        raise fault(
+        raise data_error(
             Data.MISSING_FILE, span, f"{self._shown(path)} does not exist", self._hint(path, beside)
         )
 
@@ -129,7 +131,9 @@ class Sources:
                         self.inputs[name] = hashlib.file_digest(file, "sha256").hexdigest()
                 except OSError as error:
                     message = f"{name.name} cannot be read: {error.strerror}"
-                    raise fault(Data.UNREADABLE, span, message, "check its permissions") from None
+                    raise data_error(
+                        Data.UNREADABLE, span, message, "check its permissions"
+                    ) from None
             self.digests[name] = self.inputs[name]
         if path not in files:
             hashes = " ".join(self.inputs[name] for name in files)

@@ -5,11 +5,11 @@ the text that GDAL opens: a path, sometimes with a prefix such as /vsizip/.
 """
 
 import contextlib
+import dataclasses
 import json
 import warnings
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -17,11 +17,12 @@ from rasterio.crs import CRS
 
 from landlang.diagnostics.codes.data import Data
 from landlang.diagnostics.diagnostic import StudyError
-from landlang.layers.faults import damaged, fault, listing, not_local
+from landlang.layers.errors import damaged, data_error, listing, not_local
 from landlang.layers.grid import Bounds
 from landlang.layers.read.offline import OFFLINE, parse_crs
 from landlang.raster.tiled import Array
 from landlang.study.expressions import Vector
+from landlang.tasks.inputs import LOCATION
 
 # GDAL chooses a driver from a file's content, and pyogrio cannot limit the choice. So a file must
 # begin with the bytes that belong to its suffix. Otherwise it could describe a web service.
@@ -34,12 +35,12 @@ BATCH = 100_000  # features
 LINK = object()
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class VectorFile:
     """The header of one layer in a vector file, and the means to read its features."""
 
     node: Vector
-    address: str
+    address: str = dataclasses.field(metadata=LOCATION)
     layer: str
     files: tuple[Path, ...]  # the main file and its sidecars
     crs: CRS | None
@@ -92,7 +93,7 @@ class VectorFile:
                 )
             seen = sorted({value for value in values.tolist() if value and value == value})
             fix = f"use a value that {field} has: {listing(map(repr, seen))}"
-        return fault(Data.FILTER, node.span, f'"{node.where}" {problem} {node.path.name}', fix)
+        return data_error(Data.FILTER, node.span, f'"{node.where}" {problem} {node.path.name}', fix)
 
 
 @contextlib.contextmanager
@@ -121,12 +122,14 @@ def read_header(node: Vector) -> VectorFile:
     if len(wanted) != 1:
         problem = f'no layer "{node.layer}"' if node.layer else f"{len(layers)} layers"
         fix = f'choose with layer = "..." from {listing(layers)}' if layers else "name another file"
-        raise fault(Data.LAYER, node.span, f"{node.path.name} has {problem}", fix)
+        raise data_error(Data.LAYER, node.span, f"{node.path.name} has {problem}", fix)
     address, layer = layers[wanted[0]]
     with _reading(node) as pyogrio:
         info = pyogrio.read_info(address, layer, force_feature_count=True, force_total_bounds=True)
     if not info["features"] or info["total_bounds"] is None:
-        raise fault(Data.LAYER, node.span, f"{node.path.name} has no features", "name another file")
+        raise data_error(
+            Data.LAYER, node.span, f"{node.path.name} has no features", "name another file"
+        )
     crs = None
     if node.crs:
         crs = parse_crs(node.crs, node.span)
@@ -156,10 +159,10 @@ def list_layers(node: Vector) -> dict[str, tuple[str, str]]:
     if suffix not in SUFFIXES or path.is_dir() != (suffix == ".gdb"):
         message = f"{path.name} is not a vector file in a format that landlang reads"
         fix = "save it as a GeoPackage, a Shapefile or GeoJSON"
-        raise fault(Data.UNREADABLE, node.span, message, fix)
+        raise data_error(Data.UNREADABLE, node.span, message, fix)
     if suffix == ".shp" and not any(file.suffix.lower() == ".shx" for file in _with_sidecars(path)):
         fix = "copy the .shx, .dbf and .prj files along with the .shp"
-        raise fault(Data.MISSING_FILE, node.span, f"{path.stem}.shx does not exist", fix)
+        raise data_error(Data.MISSING_FILE, node.span, f"{path.stem}.shx does not exist", fix)
     try:
         if suffix == ".zip":
             addresses = list(_zip_addresses(node))
@@ -238,7 +241,7 @@ def _find_field(node: Vector, fields: tuple[str, ...]) -> str | None:
         if name.lower() == node.field.lower():
             return name
     fix = f"use one of {listing(fields)}" if fields else "copy the file again with its attributes"
-    raise fault(Data.FIELD, node.span, f'{node.path.name} has no field "{node.field}"', fix)
+    raise data_error(Data.FIELD, node.span, f'{node.path.name} has no field "{node.field}"', fix)
 
 
 def read_attributes(path: Path) -> list[list[str]]:

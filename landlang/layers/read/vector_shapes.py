@@ -9,9 +9,9 @@ import shapely
 from rasterio.crs import CRS
 
 from landlang.diagnostics.codes.data import Data
+from landlang.layers.errors import data_error
 from landlang.layers.extent import bounds_in, reproject
-from landlang.layers.faults import fault
-from landlang.layers.geodesy import apply
+from landlang.layers.geodesy import apply_affine
 from landlang.layers.grid import Grid
 from landlang.layers.read.vector_file import VectorFile
 from landlang.raster.tiled import Array
@@ -41,7 +41,7 @@ def shapes(file: VectorFile, grid: Grid, buffer: float) -> Iterator[tuple[Array,
             geometries, parent_index = shapely.get_parts(geometries, return_index=True)
             feature_index = feature_index[parent_index]
         geometries = shapely.transform(
-            geometries, lambda x, y: apply(~grid.transform, x, y), interleaved=False
+            geometries, lambda x, y: apply_affine(~grid.transform, x, y), interleaved=False
         )
         not_empty = ~shapely.is_empty(geometries)
         yield geometries[not_empty], None if values is None else values[feature_index[not_empty]]
@@ -122,7 +122,9 @@ def text_codes(file: VectorFile) -> dict[str, float] | None:
         pass
     if not file.node.categorical:
         message = f"the field {file.field} of {file.node.path.name} holds text, not quantities"
-        raise fault(Data.FIELD, file.node.span, message, "add categorical = true to vector(...)")
+        raise data_error(
+            Data.FIELD, file.node.span, message, "add categorical = true to vector(...)"
+        )
     taken: dict[float, str] = {}
     for label in labels:
         code = float(zlib.crc32(label.encode()) % 8_000_000 + 8_000_000)  # exact in float32

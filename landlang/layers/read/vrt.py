@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from landlang.diagnostics.span import Span
-from landlang.layers.faults import not_local
+from landlang.layers.errors import not_local
 from landlang.layers.read.offline import parse_crs
 
 MAX_BYTES = 50_000_000
@@ -51,7 +51,7 @@ def parse_vrt(path: Path) -> Element | None:
     return root if root is not None and root.tag == "VRTDataset" else None
 
 
-def localise(root: Element, path: Path, span: Span, check_source: Callable[[Path], str]) -> str:
+def checked_xml(root: Element, path: Path, span: Span, check_source: Callable[[Path], str]) -> str:
     """Return XML that is safe to open, or raise an error. This changes `root`.
 
     `check_source` checks one source file, and returns the address to put in place of its path.

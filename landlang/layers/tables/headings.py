@@ -52,7 +52,7 @@ class ClassFinder:
         """Return the index of the class that a cell names, or raise an error."""
         if (found := self.find(cell.text)) is None:
             fix = f"use one of {', '.join(c.name for c in self.classes)}"
-            raise sheet.fault(Data.TABLE_LAYOUT, f'"{cell.text}" is not a class', fix, cell)
+            raise sheet.error(Data.TABLE_LAYOUT, f'"{cell.text}" is not a class', fix, cell)
         return found
 
 

@@ -57,7 +57,7 @@ class Sheet:
     delimiter: str
     rows: SheetRows
 
-    def fault(
+    def error(
         self, code: Data, message: str, fix: str, cell: SheetCell | None = None
     ) -> StudyError:
         """Return an error that names the file, and the line of `cell` if one is given.
@@ -86,7 +86,7 @@ class Sheet:
             if not marks & possible:
                 why = "has another decimal mark than the rest" if possible else "is not a number"
                 fix = "write a plain number, such as 1250.5"
-                raise self.fault(Data.TABLE_VALUE, f'"{cell.text}" {why}', fix, cell)
+                raise self.error(Data.TABLE_VALUE, f'"{cell.text}" {why}', fix, cell)
             marks &= possible
         usual = {",": ".", ";": ","}.get(self.delimiter)
         for cell, reading in zip(cells, readings, strict=True):
@@ -94,7 +94,7 @@ class Sheet:
                 low, high = sorted(value or 0 for value in reading.values())
                 message = f'"{cell.text}" could be {low:g} or {high:g}'
                 fix = "save it without thousands separators, and with other than three decimals"
-                raise self.fault(Data.TABLE_VALUE, message, fix, cell)
+                raise self.error(Data.TABLE_VALUE, message, fix, cell)
         chosen = usual if usual in marks else marks.pop()
         return [reading[chosen] or 0.0 for reading in readings]
 
@@ -118,12 +118,12 @@ def read_sheet(path: Path, span: Span, expected: Callable[[str], bool]) -> Sheet
     try:
         if path.stat().st_size > MAX_BYTES:
             fix = "keep only the table that the study needs"
-            raise empty.fault(Data.TOO_LARGE, f"is larger than {MAX_BYTES // 10**6} MB", fix)
+            raise empty.error(Data.TOO_LARGE, f"is larger than {MAX_BYTES // 10**6} MB", fix)
         text = path.read_text(encoding="utf-8-sig", errors="replace")
         sheets = [Sheet(path, span, delimiter, _rows(text, delimiter)) for delimiter in DELIMITERS]
     except OSError as error:
         message, fix = f"cannot be read: {error.strerror}", "check the path and its permissions"
-        raise empty.fault(Data.UNREADABLE, message, fix) from None
+        raise empty.error(Data.UNREADABLE, message, fix) from None
     except csv.Error:
         raise _not_utf8(path, span) from None
     return max(sheets, key=lambda sheet: _score(sheet.rows, expected))

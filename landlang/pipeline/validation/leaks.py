@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from landlang.assess.metrics.leaks import Leak, find_leak
 from landlang.diagnostics.codes.validation import Assessment
 from landlang.diagnostics.diagnostic import Diagnostic
-from landlang.layers.faults import listing
+from landlang.layers.errors import listing
 from landlang.layers.landscape import Landscape
 from landlang.study.expressions import Raster, Vector
 from landlang.study.models import Driver

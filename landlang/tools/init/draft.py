@@ -11,7 +11,7 @@ from landlang.diagnostics.diagnostic import StudyError
 from landlang.layers.checks.dates import LONG_SERIES, jumps
 from landlang.layers.read import vector_file
 from landlang.layers.read.class_maps import is_code
-from landlang.layers.read.nodata import as_written
+from landlang.layers.read.nodata import format_nodata
 from landlang.tools.init import roles
 from landlang.tools.init.legend import find_legend, standard_legend
 from landlang.tools.init.names import UniqueNames, quoted
@@ -206,6 +206,6 @@ def _raster_call(
     raster: ScannedLayer, nodata: Sequence[float], categorical: bool = False, crs: str | None = None
 ) -> str:
     """Return the `raster(...)` text that reads a raster. It uses only the first `nodata` value."""
-    arguments = [quoted(raster.name), *(f"nodata = {as_written(value)}" for value in nodata[:1])]
+    arguments = [quoted(raster.name), *(f"nodata = {format_nodata(value)}" for value in nodata[:1])]
     arguments += [f"crs = {quoted(crs)}"] if crs else []
     return f"raster({', '.join(arguments + ['categorical = true'] * categorical)})"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from landlang.layers.read.nodata import is_usual
+from landlang.layers.read.nodata import is_common_nodata
 from landlang.tools.init.scan import ScannedLayer
 
 LAND_USE = re.compile(
@@ -64,7 +64,9 @@ def codes_of(rasters: Sequence[ScannedLayer]) -> set[int]:
 
 def _overlap(some: set[int], others: set[int]) -> float:
     """Return the share of the codes that are in both sets, leaving out background and nodata."""
-    either = {code for code in some | others if code not in BACKGROUND and not is_usual(code)}
+    either = {
+        code for code in some | others if code not in BACKGROUND and not is_common_nodata(code)
+    }
     return len(some & others & either) / max(1, len(either))
 
 
@@ -77,7 +79,7 @@ def background(maps: Sequence[ScannedLayer]) -> set[int]:
 def _is_background(code: int, maps: Sequence[ScannedLayer], code_count: int) -> bool:
     """Guess whether a code is background, from its value and from where it lies."""
     with_code = [raster for raster in maps if code in (raster.codes or ())]
-    if is_usual(code):
+    if is_common_nodata(code):
         return True
     if code in BACKGROUND and all(raster.tag is None for raster in with_code):
         return True

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from landlang.layers.grid import Grid
-from landlang.layers.read.align import read_run, runs
-from landlang.layers.read.nodata import COMMON_NODATA, NodataScan, voids
+from landlang.layers.read.align import read_batch, tile_batches
+from landlang.layers.read.nodata import COMMON_NODATA, NodataScan, nodata_values
 from landlang.layers.read.raster_file import RasterFile, read_header
 from landlang.raster.tiled import Array, tiles
 from landlang.study.expressions import Raster
@@ -86,8 +86,8 @@ def scan_raster(path: Path, folder: Path) -> ScannedLayer:
     stride = -(-max(grid.shape) // THUMBNAIL_SIDE)
     thumbnail = np.full([-(-side // stride) for side in grid.shape], np.nan)
     codes: Counter[int] | None = Counter()
-    for batch in runs(file, tiles(grid.shape)):
-        for tile, values, valid in read_run(file, grid, batch, voids(file)):
+    for batch in tile_batches(file, tiles(grid.shape)):
+        for tile, values, valid in read_batch(file, grid, batch, nodata_values(file)):
             nodata_scan.add_values(values, valid)
             picked = np.s_[-tile.row % stride :: stride, -tile.col % stride :: stride]
             part = np.where(valid[picked], values[picked], np.nan)

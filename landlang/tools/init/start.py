@@ -7,8 +7,9 @@ from pathlib import Path
 from landlang.diagnostics.codes.tools import Tool
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError, raise_errors
 from landlang.diagnostics.span import Span
+from landlang.layers.checks.data import check_data
 from landlang.layers.extent import overlap
-from landlang.layers.landscape import Landscape
+from landlang.layers.opening import open_landscape
 from landlang.layers.read.grid_choice import bounds_and_crs
 from landlang.layers.read.vector_file import list_layers, read_header
 from landlang.pipeline.validation.leaks import leaks
@@ -110,8 +111,8 @@ def _errors(lines: list[str], root: Path, context: Context) -> list[Diagnostic]:
 
 def _check(study: Study, context: Context) -> None:
     """Raise an error if the data is unusable, or if a driver gives a hindcast its answer."""
-    land = Landscape(study)
-    raise_errors(land.check(context))
+    land = open_landscape(study)
+    raise_errors(check_data(land, context))
     raise_errors(error for each in study.validations for error in leaks(land, each, context))
 
 
