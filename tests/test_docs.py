@@ -1,9 +1,10 @@
 """Every ```lus block of the manual and every .lus file of the project compiles.
 
-A block with a `map` line is a whole study. Any other is a fragment, and needs no mark: it is
-completed with what it does not itself declare from tests/programs/support/base.lus and from the
-blocks above it on its page, and its loose rules and settings go into a scenario, a validation or a
-model. It may `import "base.lus"`. One that imports the demo is whole too.
+A block is a whole study if it has a `map` line or imports the demo. Any other block is a fragment.
+The declarations that a fragment lacks are taken from the blocks above it on its page, and from
+tests/programs/support/base.lus, which it may also import. Its loose rules and settings are put into
+a scenario, a validation or a model.
+
 A block that opens with ```lus error must fail.
 """
 
@@ -16,7 +17,7 @@ import pytest
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.study.load import diagnose, load
 from landlang.study.resolve.program import Program
-from landlang.study.resolve.vocabulary import HOMES, SETTINGS
+from landlang.study.resolve.vocabulary import ALLOWED_IN, SETTINGS
 from landlang.syntax.parser import parse
 
 ROOT = Path(__file__).parent.parent
@@ -49,21 +50,23 @@ def statements(text):
         yield node, "\n".join(lines[node.span.line - 1 : last])
 
 
-def homes(node):
+def allowed_in(node):
     if node.keyword == "setting":
         return {block for block, known in SETTINGS.items() if node.name.word in known}
-    return set(HOMES.get(node.keyword, ())) - ({"study"} if getattr(node, "override", 0) else set())
+    return set(ALLOWED_IN.get(node.keyword, ())) - (
+        {"study"} if getattr(node, "override", 0) else set()
+    )
 
 
 def completed(fragment, above, file):
-    loose = [(node, text) for node, text in statements(fragment) if "study" not in homes(node)]
-    parts = [text for node, text in statements(fragment) if "study" in homes(node)]
+    loose = [(node, text) for node, text in statements(fragment) if "study" not in allowed_in(node)]
+    parts = [text for node, text in statements(fragment) if "study" in allowed_in(node)]
     file.write_text("\n".join(parts), encoding="utf-8")
     program = Program(file)
     declared = set(program.root.visible)
     own = {kind for kind in ("map", "class") if any(program.statements(kind))}
     for source in (*reversed(above), BASE.read_text(encoding="utf-8")):
-        nodes = [pair for pair in statements(source) if "study" in homes(pair[0])]
+        nodes = [pair for pair in statements(source) if "study" in allowed_in(pair[0])]
         for node, text in nodes:
             wanted = node.keyword in ("map", "class") and source not in above
             if node.keyword in own or node.keyword in ("setting", "grid", "download"):
@@ -74,7 +77,9 @@ def completed(fragment, above, file):
                 declared.add(node.name.word)
                 parts.append(text)
     if loose:
-        block = next(name for name in WRAPPERS if all(name in homes(node) for node, _ in loose))
+        block = next(
+            name for name in WRAPPERS if all(name in allowed_in(node) for node, _ in loose)
+        )
         parts += [WRAPPERS[block], *(text for _, text in loose), "}"]
     return "\n".join(dict.fromkeys(parts))
 
@@ -91,7 +96,7 @@ def test_example_compiles(text, above, fails, tmp_path):
     shutil.copy(ROOT / "scenarios/demo/demo.lus", tmp_path)
     if not re.search(r'^ *(map |import "demo.lus")', text, re.M):
         previous = None
-        while text != previous:  # what is added may need more
+        while text != previous:  # An added declaration may need further ones.
             previous, text = text, completed(text, above, file)
     file.write_text(text, encoding="utf-8")
     if fails:

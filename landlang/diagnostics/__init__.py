@@ -1,1 +1,1 @@
-"""Errors and warnings: their codes, their messages and their places in a study."""
+"""Diagnostics are errors and warnings. Each has a code, a message and a place in a study."""

@@ -1,4 +1,4 @@
-"""What landlang tells a user about a study."""
+"""A diagnostic is an error or a warning that landlang shows to the user about a study."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from landlang.diagnostics.span import Span
 
 
 class Code(Enum):
-    """A kind of fault. Members are `(stable id, what it means)`; see the `codes` package."""
+    """A kind of diagnostic. Each member is `(stable id, meaning)`; see the `codes` package."""
 
     @property
     def id(self) -> str:
@@ -22,6 +22,11 @@ class Code(Enum):
 
 @dataclass(frozen=True)
 class Diagnostic:
+    """One error or warning: what is wrong, where it is, and how to fix it.
+
+    `related` lists other places that help to explain it, each with a short label.
+    """
+
     code: Code
     message: str
     span: Span
@@ -31,7 +36,7 @@ class Diagnostic:
 
 
 class StudyError(Exception):
-    """The study or its data is at fault. Carries every diagnostic found, warnings included."""
+    """The study or its data has an error. It holds every diagnostic found, warnings too."""
 
     def __init__(self, *diagnostics: Diagnostic) -> None:
         super().__init__(*diagnostics)
@@ -42,7 +47,7 @@ class StudyError(Exception):
 
 
 def raise_errors(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
-    """Raise if any diagnostic is an error; otherwise return the warnings, each once."""
+    """Raise StudyError if any diagnostic is an error. Otherwise return each warning once."""
     found = list(dict.fromkeys(diagnostics))
     if any(d.severity == "error" for d in found):
         raise StudyError(*found)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 @dataclass(frozen=True, order=True)
 class Span:
-    """A stretch of text. Lines and columns count from 1, and `end_column` is exclusive."""
+    """A range of text. Lines and columns count from 1, and `end_column` is exclusive."""
 
     file: Path
     line: int = 1

@@ -1,1 +1,1 @@
-"""Names, units and inheritance, resolved to a frozen Study."""
+"""Defines the frozen Study, and builds it by resolving names, units and inheritance."""

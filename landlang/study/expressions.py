@@ -1,7 +1,10 @@
-"""Resolved expressions: names inlined, units checked, numbers in metres, degrees and years.
+"""The classes of resolved expressions.
 
-A class is its index in `Study.classes`. A layer expression has a value in each cell; a true or
-false one is a zone. A scalar expression has one value, such as a rule's limit.
+In a resolved expression, each name is replaced by its definition and the units are checked. Numbers
+are in metres, degrees and years. A class is its index in `Study.classes`.
+
+A layer expression has a value in each cell. If that value is true or false, the layer is a zone. A
+scalar expression has a single value, such as a rule's limit.
 """
 
 from pathlib import Path
@@ -21,7 +24,7 @@ class Number(Expr):
 
 
 class CellSize(Expr):
-    """The unit `cells`: the side of a nominal cell (power 1) or its area (power 2)."""
+    """The unit `cells`. It is the side of a nominal cell (power 1) or its area (power 2)."""
 
     power: Literal[1, 2] = 2
 
@@ -42,13 +45,13 @@ class Binary(Expr):
 class Raster(Expr):
     path: Path
     band: int | None = None
-    nodata: float | Literal["none"] | None = None  # None: the file's own tag
+    nodata: float | Literal["none"] | None = None  # None uses the file's own tag
     crs: str | None = None
     categorical: bool = False  # also set where values are used as codes, as in `== 4`
 
 
 class Vector(Expr):
-    """True on its features, or with `field` the value of that attribute."""
+    """A vector file. It is true on its features, or has the value of `field` if that is set."""
 
     path: Path
     layer: str | None = None
@@ -60,7 +63,10 @@ class Vector(Expr):
 
 
 class ClassMask(Expr):
-    """True where the map of `year` has one of these classes; with no year, the map in hand."""
+    """True where the map of `year` has one of these classes.
+
+    If `year` is None, it reads the current map, which changes during a simulation.
+    """
 
     classes: Classes
     year: int | None = None
@@ -79,35 +85,39 @@ class Aspect(Expr):
 
 
 class Share(Expr):
+    """The share of the cells near each cell that lie in the zone `of`."""
+
     of: Expr
     within: Expr
 
 
 class Dated(Expr):
-    layers: tuple[tuple[int, Expr], ...]  # by rising year
+    """A layer that changes over time. Each version holds from its year until the next one."""
+
+    layers: tuple[tuple[int, Expr], ...]  # earliest year first
 
 
 class Schedule(Expr):
-    """A number that takes each value from its year on, in a stock or a demand."""
+    """A number in a stock or a demand that changes over time. Each value holds from its year."""
 
-    values: tuple[tuple[int, Expr], ...]  # by rising year
+    values: tuple[tuple[int, Expr], ...]  # earliest year first
 
 
 class Partition(Expr):
-    """One labelled part for each distinct value of a layer."""
+    """A division of the land, with one labelled part for each distinct value of a layer."""
 
     of: Expr
 
 
 class Part(Expr):
-    """True in one part of a partition: `district == "Rantau"`."""
+    """True in one part of a partition, as in `district == "Rantau"`."""
 
     partition: Expr
     label: str
 
 
 class KMeans(Expr):
-    """Zones of like cells, numbered from 1. Each row of `prior` is a centroid in z-scores."""
+    """Zones of similar cells, numbered from 1. Each row of `prior` is a centroid in z-scores."""
 
     layers: tuple[Expr, ...]
     k: int | None = None
@@ -115,10 +125,11 @@ class KMeans(Expr):
 
 
 class Area(Expr):
-    """The ground area of some classes, or with none, of all land.
+    """The ground area of some classes, or of all land if `classes` is None.
 
-    `where` is a zone, "region", or "scope": the zone of the rule that holds this expression.
-    With no year, a rule reads the start map and a stock reads the latest simulated one.
+    `where` is a zone, "region" or "scope". "scope" means the zone of the rule that holds this
+    expression. If `year` is None, a rule reads the start map and a stock reads the latest simulated
+    map.
     """
 
     classes: Classes | None = None
@@ -131,7 +142,7 @@ class StockValue(Expr):
 
 
 class Year(Expr):
-    """The year in hand, in a stock or a demand."""
+    """The year that is being simulated. It can be used in a stock or a demand."""
 
 
 class Score(Expr):

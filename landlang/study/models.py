@@ -1,4 +1,8 @@
-"""A model: learners, their fusion and an allocator."""
+"""The parts of a model.
+
+A learner estimates where each conversion is likely. The fusion combines the estimates of several
+learners. The allocator chooses the cells that change.
+"""
 
 from landlang.study.demand import Period
 from landlang.study.expressions import Expr
@@ -8,6 +12,8 @@ from landlang.study.rules import Zone
 
 
 class Driver(Located):
+    """A layer that learners use as a predictor."""
+
     name: str
     expr: Expr
     categorical: bool = False
@@ -16,14 +22,18 @@ class Driver(Located):
 class Learner(Located):
     name: str
     options: LearnerOptions
-    drivers: tuple[Driver, ...] = ()  # by name
+    drivers: tuple[Driver, ...] = ()  # sorted by name
 
 
 class Weighted(Node):
+    """A fusion with weights that the study gives."""
+
     weights: tuple[tuple[str, float], ...]  # learner name and weight; the weights sum to 1
 
 
 class Learned(Node):
+    """A fusion with weights that are fitted."""
+
     learners: tuple[str, ...]
     per_cell: bool = False
     suppress: tuple[str, ...] = ()  # trained with the rest, then left out of predictions
@@ -34,7 +44,9 @@ class Model(Located):
     learners: tuple[Learner, ...]
     fusion: Weighted | Learned
     allocator: AllocatorOptions
-    fit: tuple[Period, ...] | None = None  # None: every known interval
-    fit_zone: Zone | None = None  # fit there and apply everywhere, or fit each part on its own
-    follows_demand: bool = True  # False: changes only what the rules force
+    fit: tuple[Period, ...] | None = None  # None uses every known interval
+    # The model is fitted in this zone and applied everywhere. Each part of a partition is fitted
+    # separately.
+    fit_zone: Zone | None = None
+    follows_demand: bool = True  # if false, only the changes that the rules force are made
     cite: str | None = None

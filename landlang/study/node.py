@@ -1,4 +1,4 @@
-"""The base of every part of a Study, and its canonical form."""
+"""The base class of every part of a Study, and functions that work on trees of such parts."""
 
 import operator
 from collections.abc import Callable, Iterator
@@ -13,18 +13,23 @@ NOWHERE = Span(Path("<python>"))
 
 
 class Node(BaseModel):
+    """An immutable part of a Study."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 class Located(Node):
-    # Left unvalidated, which spares each subclass the time of building a schema for it.
+    # The span is not validated, because building its schema for each subclass slows start-up.
+    """A node that knows where it was written."""
+
     span: Annotated[Span, GetPydanticSchema(lambda *_: {"type": "any"})] = NOWHERE
 
 
 def describe(value: Any, file: Callable[[Path], str] = str) -> Any:
-    """Plain JSON data for a node, without positions, so that moving a line changes nothing.
+    """Return a node as plain JSON data.
 
-    `file` says what stands for each path, such as the hash of its bytes.
+    Positions are left out, so moving a line does not change the result. `file` returns the text
+    that stands for a path, such as the hash of the file's bytes.
     """
     if _is_node(value):
         fields = {
@@ -39,7 +44,7 @@ def describe(value: Any, file: Callable[[Path], str] = str) -> Any:
 
 
 def walk(value: Any) -> Iterator[Node]:
-    """Every node in `value`, parents first."""
+    """Yield every node in `value`, parents first."""
     waiting = [value]
     while waiting:
         item = waiting.pop()
@@ -51,7 +56,10 @@ def walk(value: Any) -> Iterator[Node]:
 
 
 def rewrite(value: Any, change: Callable[[Node], Node]) -> Any:
-    """`value` with `change` applied to every node, parents first. Unchanged parts are shared."""
+    """Return `value` with `change` applied to every node, parents first.
+
+    Parts that do not change are shared with the original.
+    """
     if type(value) is tuple:
         items = tuple([rewrite(item, change) for item in value])
         return value if all(map(operator.is_, items, value)) else items
@@ -64,5 +72,8 @@ def rewrite(value: Any, change: Callable[[Node], Node]) -> Any:
 
 
 def _is_node(value: object) -> bool:
-    """Many times faster than `isinstance`, which goes through pydantic's metaclass."""
+    """Return whether a value is a Node.
+
+    This is many times faster than `isinstance`, which goes through pydantic's metaclass.
+    """
     return Node in type(value).__mro__

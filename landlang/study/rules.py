@@ -8,7 +8,9 @@ from landlang.study.node import Located
 
 
 class Zone(Located):
-    name: str  # as declared, or the text of an unnamed one
+    """A named area of land, or a partition of the land into parts."""
+
+    name: str  # the declared name, or the text of the expression if there is none
     expr: Expr
     partition: bool = False
 
@@ -16,11 +18,11 @@ class Zone(Located):
 class Rule(Located):
     """A rule governs the maps of the years from `first_year` to `last_year`, both included.
 
-    A rule on conversions governs a step if it governs any year that the step covers. When `zone`
-    is a partition, the rule holds in each part on its own.
+    A rule on conversions governs a step if it governs any year that the step covers. If `zone` is a
+    partition, the rule holds in each part separately.
     """
 
-    text: str = ""  # in canonical layout
+    text: str = ""  # in the standard layout
     name: str | None = None
     zone: Zone | None = None
     first_year: int | None = None
@@ -28,30 +30,38 @@ class Rule(Located):
 
 
 class Protect(Rule):
-    classes: Classes | None = None  # None: every cell of the zone keeps its class
+    """Cells of these classes keep their class."""
+
+    classes: Classes | None = None  # None protects every cell of the zone
 
 
 class Forbid(Rule):
-    """No direct conversion, and no detour for a cell that was a source when the rule began."""
+    """No cell may convert from a source class to a target class.
+
+    A cell that had a source class when the rule began may not reach a target through another class
+    either.
+    """
 
     sources: Classes
     targets: Classes
 
 
 class Allow(Rule):
-    """Only the conversions marked 1 may happen in one step."""
+    """Only the conversions that the table marks with 1 may happen in one step."""
 
     table: Path
 
 
 class Hold(Rule):
-    """A cell that first shows one of these classes in year Y still does in Y + `years`."""
+    """A cell that first has one of these classes in year Y still has one in Y + `years`."""
 
     classes: Classes
     years: int
 
 
 class AreaBound(Rule):
+    """The area of these classes is at least (redline) or at most (cap) the limit."""
+
     kind: Literal["redline", "cap"]
     classes: Classes
     limit: Expr
@@ -59,23 +69,31 @@ class AreaBound(Rule):
 
 
 class FlowCap(Rule):
+    """The area that converts from the sources to the targets is at most the limit."""
+
     sources: Classes
     targets: Classes
-    limit: Expr  # area in each year
+    limit: Expr  # square metres per year
 
 
 class Target(Rule):
+    """These classes should have this area in the year `by`."""
+
     classes: Classes
     area: Expr
-    by: int | None = None  # None: the last year that the rule governs
+    by: int | None = None  # None means the last year that the rule governs
 
 
 class Scale(Rule):
+    """The demand for these conversions is multiplied by `factor`."""
+
     sources: Classes
     targets: Classes
     factor: float
 
 
 class Prefer(Rule):
+    """The score of these classes is multiplied by `factor`. It changes where, not how much."""
+
     classes: Classes
     factor: float

@@ -1,4 +1,4 @@
-"""Comparing rules by what they mean, without the maps."""
+"""Compares rules by their meaning, without reading the maps."""
 
 from typing import Any
 
@@ -11,19 +11,19 @@ _YEARS = ("first_year", "last_year", "by")
 
 
 def meaning(rule: Rule, *without: str) -> dict[str, Any]:
-    """A rule apart from how it is spelled and named."""
+    """Return a rule as plain data, without its text, its name and the fields in `without`."""
     left_out = ("text", "name", *without)
     fields = {key: value for key, value in describe(rule).items() if key not in left_out}
     return fields | {"zone": describe(rule.zone.expr) if rule.zone else None}
 
 
 def subject(rule: Rule) -> dict[str, Any]:
-    """What a rule is about and where, apart from how much and when."""
+    """Return what a rule is about and where it applies, without its amounts and years."""
     return meaning(rule, *_AMOUNTS, *_YEARS)
 
 
 def dated_areas(value: Any, start: int) -> Any:
-    """With `area(forest)` as `area(forest, start)`."""
+    """Return `value` with each `area(forest)` changed to `area(forest, start)`."""
 
     def dated(node: Node) -> Node:
         undated = isinstance(node, ex.Area) and node.year is None
@@ -32,12 +32,15 @@ def dated_areas(value: Any, start: int) -> Any:
     return rewrite(value, dated)
 
 
-def multiple(expr: ex.Expr) -> tuple[float, ex.Expr | None]:
-    """An amount as a number times something that only the maps can tell, or times None."""
+def split_factor(expr: ex.Expr) -> tuple[float, ex.Expr | None]:
+    """Split an amount into a number and the expression that the number multiplies.
+
+    `1.2 * area(built)` gives 1.2 and `area(built)`. A constant gives its value and None.
+    """
     if isinstance(expr, ex.Number):
         return expr.value, None
     if isinstance(expr, ex.Binary) and expr.op in ("*", "/"):
-        (left, left_base), (right, right_base) = multiple(expr.left), multiple(expr.right)
+        (left, left_base), (right, right_base) = split_factor(expr.left), split_factor(expr.right)
         if expr.op == "*" and None in (left_base, right_base):
             return left * right, left_base or right_base
         if right_base is None and right:
@@ -45,14 +48,17 @@ def multiple(expr: ex.Expr) -> tuple[float, ex.Expr | None]:
     return 1.0, expr
 
 
-def leeway(old: Rule, new: Rule) -> int | None:
-    """1 if `new` allows more than `old`, -1 if less, 0 if as much; None if there is no telling."""
+def compare_limits(old: Rule, new: Rule) -> int | None:
+    """Return 1 if `new` allows more than `old`, -1 if it allows less, and 0 if the same.
+
+    Return None if the two rules cannot be compared.
+    """
     if subject(old) != subject(new):
         return None
     if isinstance(old, Hold) and isinstance(new, Hold):
         return (new.years < old.years) - (new.years > old.years)
     if isinstance(old, AreaBound | FlowCap) and isinstance(new, AreaBound | FlowCap):
-        (before, old_base), (after, new_base) = multiple(old.limit), multiple(new.limit)
+        (before, old_base), (after, new_base) = split_factor(old.limit), split_factor(new.limit)
         if describe(old_base) == describe(new_base):
             floor = isinstance(old, AreaBound) and old.kind == "redline"
             return ((after > before) - (after < before)) * (-1 if floor else 1)
@@ -60,6 +66,7 @@ def leeway(old: Rule, new: Rule) -> int | None:
 
 
 def binding_years(rule: Rule) -> tuple[float, float]:
+    """Return the first and last years in which a rule must hold. An open end is 0 or infinity."""
     by = rule.by if isinstance(rule, AreaBound) else None
     last = float("inf") if rule.last_year is None else rule.last_year
     return max(rule.first_year or 0, by or 0), last

@@ -1,1 +1,1 @@
-"""Text to syntax tree, and the diagnostics that point back into the text."""
+"""Parses the text of a .lus file into a syntax tree, and prints a tree as text again."""

@@ -1,4 +1,4 @@
-"""The one layout of a .lus file."""
+"""Rewrites a .lus file in the standard layout, for `landlang fmt`."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -12,11 +12,12 @@ from landlang.syntax.printer import Bracketed, Printable, brackets, flat, parts
 
 WIDTH = 100
 INDENT = "  "
+# These blocks stay on one line if they fit, even when they have several settings.
 _RECORDS = ("class", "measure", "grid", "stock", "download")
 
 
 def format_text(text: str, file: Path) -> str:
-    """Raises StudyError if the text does not parse."""
+    """Return the text in the standard layout. Raise StudyError if it does not parse."""
     document, diagnostics = parse(text, file)
     raise_errors(diagnostics)
     lines = _Formatter(document.comments).sequence(document.statements, "", None)
@@ -28,8 +29,8 @@ def format_text(text: str, file: Path) -> str:
 
 
 def _content(node: object) -> object:
-    """A tree without its layout."""
-    if isinstance(node, tree.Text):
+    """Return a tree without its positions and quoting, so that two layouts can be compared."""
+    if isinstance(node, tree.StringLiteral):
         return node.value
     if isinstance(node, tuple):
         return type(node), [_content(part) for part in node if not isinstance(part, Span)]
@@ -42,10 +43,16 @@ def _end(node: Printable) -> tuple[int, int]:
 
 
 class _Formatter:
+    """Prints statements, and puts each comment back at its place among them."""
+
     def __init__(self, comments: Sequence[tree.Comment]) -> None:
         self.comments = deque(comments)
 
     def comment_before(self, place: tuple[int, int] | None) -> bool:
+        """Return whether a comment that is not yet printed starts before (line, column).
+
+        A `place` of None is the end of the file.
+        """
         if not self.comments:
             return False
         return place is None or (self.comments[0].span.line, self.comments[0].span.column) < place
@@ -53,7 +60,10 @@ class _Formatter:
     def sequence(
         self, items: Sequence[Printable], indent: str, end: tuple[int, int] | None, comma: str = ""
     ) -> list[str]:
-        """One item a line, among their comments. Single blank lines between them are kept."""
+        """Return the items, one on each line, with their comments.
+
+        Where the source has blank lines between two items, one blank line is kept.
+        """
         lines: list[str] = []
         last_line = 0
 
@@ -81,9 +91,15 @@ class _Formatter:
         return lines
 
     def trailing(self, place: tuple[int, int]) -> str:
+        """Take the next comment if it starts before `place`, and return it for a line's end."""
         return f"  {self.comments.popleft().text}" if self.comment_before(place) else ""
 
     def item(self, node: Printable, indent: str, reserve: int) -> str:
+        """Return the text of one item, leaving `reserve` columns free after it.
+
+        Brackets that hold a comment are spread over several lines. So are the longest brackets, if
+        the line is too long.
+        """
         if isinstance(node, tree.Block):
             return self.block(node, indent)
         pieces = parts(node)
@@ -96,10 +112,11 @@ class _Formatter:
                 continue
             inside = self.comment_before(_end(piece)) and index in breakable
             if inside or (too_long and index == longest):
-                flats[index] = self.broken(piece, indent)
+                flats[index] = self.multiline(piece, indent)
         return "".join(flats)
 
-    def broken(self, node: Bracketed, indent: str) -> str:
+    def multiline(self, node: Bracketed, indent: str) -> str:
+        """Return brackets and their items, spread over several lines."""
         opening, closing = brackets(node)
         inner = indent + INDENT
         numbers = all(isinstance(item, tree.Numeral) for item in node.items)

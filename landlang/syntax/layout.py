@@ -1,4 +1,4 @@
-"""Cuts tokens into statements, so that a mistake in one cannot spread to the next."""
+"""Splits tokens into statements, so that a mistake in one does not affect the next."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -10,49 +10,50 @@ from landlang.syntax.tokens import CLAUSES, OPENERS, RESERVED, is_word
 PARTNERS = {"(": ")", "[": "]", "{": "}"}
 
 
-class Piece(NamedTuple):
-    """One statement, the head of a block with its "{", or the "}" that ends a block."""
+class Segment(NamedTuple):
+    """The tokens of one statement, of a block's head with its "{", or of a block's final "}"."""
 
     tokens: list[Token]
-    opens: bool = False
-    unclosed: Token | None = None
+    opens: bool = False  # true for the head of a block
+    unclosed: Token | None = None  # a bracket that is never closed
 
     @property
     def closes(self) -> bool:
         return self.tokens == ["}"]
 
 
-def cut(tokens: Sequence[Token]) -> Iterator[Piece]:
+def split_statements(tokens: Sequence[Token]) -> Iterator[Segment]:
+    """Yield the segments of a file. A newline or a comma outside brackets ends a statement."""
     partners = _pair_brackets(tokens)
     held: list[Token] = []
     at = 0
     while at < len(tokens):
         token = tokens[at]
         if token == "{" and _opens_block(tokens, at):
-            yield Piece([*held, token], opens=True)
+            yield Segment([*held, token], opens=True)
             held = []
         elif token in PARTNERS:
-            end = partners.get(at) or _give_up(tokens, at)
+            end = partners.get(at) or _end_of_unclosed(tokens, at)
             held += [inner for inner in tokens[at : end + 1] if inner != "\n"]
             if at not in partners:
-                yield Piece(held, unclosed=token)
+                yield Segment(held, unclosed=token)
                 held = []
             at = end
         elif _ends_statement(tokens, at):
             if held:
-                yield Piece(held)
+                yield Segment(held)
             held = []
             if token == "}":
-                yield Piece([token])
+                yield Segment([token])
         elif token != "\n":
             held.append(token)
         at += 1
     if held:
-        yield Piece(held)
+        yield Segment(held)
 
 
 def inside_number(tokens: Sequence[Token], at: int) -> bool:
-    """Whether this is the comma of 1,000 or 0,5."""
+    """Return whether the token at `at` is a comma inside a number, as in 1,000 or 0,5."""
     if tokens[at] != "," or not 0 < at < len(tokens) - 1:
         return False
     before, after = tokens[at - 1], tokens[at + 1]
@@ -67,7 +68,10 @@ def _ends_statement(tokens: Sequence[Token], at: int) -> bool:
 
 
 def _opens_block(tokens: Sequence[Token], at: int) -> bool:
-    """A brace after a finished value opens a block; elsewhere it opens a table."""
+    """Return whether the brace at `at` opens a block.
+
+    It does if it follows a complete value. Any other brace opens a table.
+    """
     before = next((token for token in tokens[max(at - 2, 0) : at][::-1] if token != "\n"), None)
     return before is not None and _ends_value(before)
 
@@ -79,7 +83,10 @@ def _ends_value(token: Token) -> bool:
 
 
 def _starts_statement(tokens: Sequence[Token], at: int) -> bool:
-    """Whether a line begins with two words that could not stand inside brackets."""
+    """Return whether the line after the newline at `at` must be a new statement.
+
+    It must if it begins with two words that cannot appear together inside brackets.
+    """
     if tokens[at] != "\n" or at + 2 >= len(tokens) or tokens[at + 1] not in OPENERS:
         return False
     second = tokens[at + 2]
@@ -89,7 +96,10 @@ def _starts_statement(tokens: Sequence[Token], at: int) -> bool:
 
 
 def _pair_brackets(tokens: Sequence[Token]) -> dict[int, int]:
-    """Where each bracket of an expression closes, for those that do."""
+    """Map the index of each opening bracket of an expression to that of its closing bracket.
+
+    Brackets that are never closed are left out.
+    """
     partners = {}
     waiting: list[int] = []
     for at, token in enumerate(tokens):
@@ -102,8 +112,8 @@ def _pair_brackets(tokens: Sequence[Token]) -> dict[int, int]:
     return partners
 
 
-def _give_up(tokens: Sequence[Token], start: int) -> int:
-    """The last token of a statement whose bracket at `start` never closes."""
+def _end_of_unclosed(tokens: Sequence[Token], start: int) -> int:
+    """Return the index of the last token of a statement whose bracket at `start` never closes."""
     tables = 0
     for at in range(start, len(tokens)):
         tables += (tokens[at] == "{") - (tokens[at] == "}")

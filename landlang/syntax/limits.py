@@ -1,13 +1,13 @@
-"""The largest study that landlang takes. Each figure is far above real use."""
+"""Limits on the size of a study. Each is far above what a real study needs."""
 
 FILE_BYTES = 1_000_000
 FILES = 500
 IMPORT_DEPTH = 50
 NAMES = 20_000
 NESTING = 100  # brackets and operators, counted through the names that an expression uses
-EXPRESSION_PARTS = 10_000  # once every name is replaced by what it stands for
+EXPRESSION_PARTS = 10_000  # counted after every name is replaced by its definition
 TEXT_LENGTH = 10_000
-NAME_LENGTH = 60  # at four bytes a letter, still a valid file name
+NAME_LENGTH = 60  # short enough for a file name, even at four bytes for each letter
 ANCESTORS = 50
 BLOCKS = 500  # of each kind: scenarios, validations, policies and models
 RULES = 2000  # in one scenario, inherited ones included

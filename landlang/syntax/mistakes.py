@@ -1,4 +1,4 @@
-"""Says in a user's words why a statement did not parse."""
+"""Builds the messages that tell a user why a statement did not parse."""
 
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -46,6 +46,7 @@ EXAMPLES = {
     "override": "override zone park = old_park or new_park",
 }
 
+# Characters from word processors and other keyboards, with what to type in their place.
 _LOOKALIKES = {
     **dict.fromkeys("“”„‟«»「」『』″‘’`´", '"'),
     **dict.fromkeys("−–—", "-"),
@@ -57,7 +58,7 @@ _LOOKALIKES = {
 
 
 def closest(word: str, known: Iterable[str]) -> str | None:
-    """The known word that `word` is most likely a slip for."""
+    """Return the known word that `word` is most likely a misspelling of, or None."""
     folded = {name.casefold(): name for name in sorted(known)}
     matches = get_close_matches(
         unicodedata.normalize("NFKC", word).casefold(), folded, n=1, cutoff=0.7
@@ -66,6 +67,7 @@ def closest(word: str, known: Iterable[str]) -> str | None:
 
 
 def stray(file: Path, token: Token) -> Diagnostic:
+    """Return the error for a character that is not part of the language."""
     span = span_of(file, token)
     if token in ('"', "'"):
         fix = f"end the text with {token} on the same line"
@@ -86,7 +88,11 @@ def unclosed(file: Path, bracket: Token) -> Diagnostic:
 
 
 def unexpected(file: Path, tokens: Sequence[Token], at: int) -> Diagnostic:
-    """`at` is the first token that does not fit, or past the last if the statement is cut short."""
+    """Return the error for a statement that does not fit the grammar.
+
+    `at` is the index of the first token that does not fit. It is `len(tokens)` if the statement
+    ends too early.
+    """
     first = tokens[1] if tokens[0] == "override" and at > 1 else tokens[0]
     fix = f"write it like `{EXAMPLES.get(first, 'until = 2030')}`"
     token = tokens[min(at, len(tokens) - 1)]

@@ -1,4 +1,4 @@
-"""Text to syntax tree, with one diagnostic for each statement that does not parse."""
+"""Parses a file into a syntax tree, with one diagnostic for each statement that does not parse."""
 
 from collections.abc import Container, Sequence
 from functools import lru_cache
@@ -10,7 +10,7 @@ from landlang.diagnostics.codes.language import Language
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.syntax import limits, mistakes, tree
 from landlang.syntax.builder import Builder
-from landlang.syntax.layout import Piece, cut
+from landlang.syntax.layout import Segment, split_statements
 from landlang.syntax.tokens import BLOCKS, OPENERS, RESERVED, grammar, is_word, span_of, tokenize
 from landlang.syntax.units import UNITS
 
@@ -20,46 +20,53 @@ _TOP_LEVEL = ("import", "param", "map", "driver")
 
 @lru_cache(maxsize=32)
 def parse(text: str, file: Path) -> tuple[tree.Document, tuple[Diagnostic, ...]]:
+    """Return the tree and the syntax errors. A statement with an error becomes `tree.Broken`."""
     tokens = tokenize(text)
     comments = [tree.Comment(span_of(file, t), t.rstrip()) for t in tokens if t.type == "COMMENT"]
-    reader = _Reader(file, list(cut([token for token in tokens if token.type != "COMMENT"])))
+    reader = _Reader(
+        file, list(split_statements([token for token in tokens if token.type != "COMMENT"]))
+    )
     return tree.Document(reader.read(), tuple(comments)), tuple(reader.diagnostics)
 
 
 class _Reader:
-    """Parses the pieces of a file and gathers them into blocks."""
+    """Parses the segments of a file and groups them into blocks."""
 
-    def __init__(self, file: Path, pieces: list[Piece]) -> None:
+    def __init__(self, file: Path, segments: list[Segment]) -> None:
         self.file = file
-        self.pieces = pieces
+        self.segments = segments
         self.diagnostics: list[Diagnostic] = []
         self.statements: list[tree.Statement] = []
-        self.open: list[tuple[Piece, tree.Statement, list[tree.Statement]]] = []
-        self.missing_braces = sum(piece.opens - piece.closes for piece in pieces)
+        # Each block that is still open: its first segment, its head, and its statements so far.
+        self.open: list[tuple[Segment, tree.Statement, list[tree.Statement]]] = []
+        # Positive if the file lacks some "}", and negative if it lacks some "{".
+        self.missing_braces = sum(segment.opens - segment.closes for segment in segments)
 
     def read(self) -> tuple[tree.Statement, ...]:
-        for piece in self.pieces:
-            if piece.closes:
-                self.close(piece.tokens[0])
+        for segment in self.segments:
+            if segment.closes:
+                self.close(segment.tokens[0])
                 continue
-            if self.open and self.missing_braces > 0 and self.belongs_outside(piece):
+            if self.open and self.missing_braces > 0 and self.belongs_outside(segment):
                 self.close(None)
-            statement = self.statement(piece)
-            if piece.opens or self.lacks_brace(piece, statement):
-                self.open.append((piece, statement, []))
+            statement = self.statement(segment)
+            if segment.opens or self.lacks_brace(segment, statement):
+                self.open.append((segment, statement, []))
             else:
                 self.add(statement)
         while self.open:
             self.close(None)
         return tuple(self.statements)
 
-    def belongs_outside(self, piece: Piece) -> bool:
-        first = piece.tokens[0]
-        if piece.opens:
-            return "stock" not in piece.tokens[:2]
+    def belongs_outside(self, segment: Segment) -> bool:
+        """Return whether a segment looks top-level, so that the missing "}" belongs before it."""
+        first = segment.tokens[0]
+        if segment.opens:
+            return "stock" not in segment.tokens[:2]
         return first in _TOP_LEVEL and first.column == 1
 
-    def lacks_brace(self, piece: Piece, statement: tree.Statement) -> bool:
+    def lacks_brace(self, segment: Segment, statement: tree.Statement) -> bool:
+        """Return whether this is a block's head without its "{", and if so count it as opened."""
         head = isinstance(statement, tree.Broken) and statement.keyword in BLOCKS
         lacks = head and self.missing_braces < 0
         self.missing_braces += lacks
@@ -69,39 +76,41 @@ class _Reader:
         (self.open[-1][2] if self.open else self.statements).append(statement)
 
     def close(self, brace: Token | None) -> None:
+        """End the innermost open block. `brace` is None if its "}" is missing."""
         if not self.open:
             assert brace is not None
             span = span_of(self.file, brace)
-            fault = Diagnostic(Language.UNCLOSED, "this `}` closes nothing", span, "remove it")
+            error = Diagnostic(Language.UNCLOSED, "this `}` closes nothing", span, "remove it")
             if not self.diagnostics or self.diagnostics[-1].span.line != span.line:
-                self.diagnostics.append(fault)
+                self.diagnostics.append(error)
             return
-        piece, head, items = self.open.pop()
+        segment, head, items = self.open.pop()
         if brace is None:
             self.missing_braces -= 1
-            if piece.opens and not any(isinstance(item, tree.Broken) for item in items[-1:]):
-                self.diagnostics.append(mistakes.unclosed(self.file, piece.tokens[-1]))
+            if segment.opens and not any(isinstance(item, tree.Broken) for item in items[-1:]):
+                self.diagnostics.append(mistakes.unclosed(self.file, segment.tokens[-1]))
         if isinstance(head, tree.Block):
             end = head.span if brace is None else span_of(self.file, brace)
             head = head._replace(items=tuple(items), end=end)
         if len(self.open) > limits.NESTING:
-            head = self.broken(piece.tokens)
+            head = self.broken(segment.tokens)
         self.add(head)
 
-    def statement(self, piece: Piece) -> tree.Statement:
-        strays = [token for token in piece.tokens if token.type == "STRAY"]
+    def statement(self, segment: Segment) -> tree.Statement:
+        strays = [token for token in segment.tokens if token.type == "STRAY"]
         if strays:
             self.diagnostics.append(mistakes.stray(self.file, strays[0]))
-        elif piece.unclosed:
-            self.diagnostics.append(mistakes.unclosed(self.file, piece.unclosed))
+        elif segment.unclosed:
+            self.diagnostics.append(mistakes.unclosed(self.file, segment.unclosed))
         else:
             try:
-                return Builder(self.file).transform(_parse_statement(self.file, piece.tokens))
+                return Builder(self.file).transform(_parse_statement(self.file, segment.tokens))
             except StudyError as error:
                 self.diagnostics += error.diagnostics
-        return self.broken(piece.tokens)
+        return self.broken(segment.tokens)
 
     def broken(self, tokens: list[Token]) -> tree.Broken:
+        """Return a placeholder for a statement that did not parse, guessing what it declares."""
         first, *rest = tokens[1:] if tokens[0] == "override" and tokens[1:] else tokens
         keyword, name = "setting", first
         if rest and rest[0] != "=":
@@ -134,7 +143,7 @@ def _parse_statement(file: Path, tokens: Sequence[Token]) -> Tree[Token]:
 
 
 def _kind(tokens: Sequence[Token], at: int, expected: Container[str]) -> str:
-    """Whether a word is a keyword, a unit or a name depends on where it stands."""
+    """Return the token type for the parser. A word is a keyword, a unit or a name by its place."""
     token = tokens[at]
     if token.type == "SIGN":
         return "UNIT"

@@ -1,4 +1,4 @@
-"""A part of the syntax tree on one line, in the canonical layout."""
+"""Prints a part of the syntax tree on one line, in the standard layout."""
 
 from landlang.syntax import tree
 from landlang.syntax.tokens import CLAUSES
@@ -7,21 +7,21 @@ Printable = tree.Term | tree.Statement | tree.Argument | tree.Pair | tree.Clause
 
 
 def flat(node: Printable) -> str:
-    """A block gives its head alone."""
+    """Return the node as one line of text. For a block, return only its head."""
     return "".join(part if isinstance(part, str) else _enclosed(part) for part in parts(node))
 
 
-Bracketed = tree.Call | tree.Series | tree.Table
+Bracketed = tree.Call | tree.ListLiteral | tree.TableLiteral
 
 
 def brackets(node: Bracketed) -> tuple[str, str]:
     if isinstance(node, tree.Call):
         return f"{node.function.word}(", ")"
-    return ("[", "]") if isinstance(node, tree.Series) else ("{", "}")
+    return ("[", "]") if isinstance(node, tree.ListLiteral) else ("{", "}")
 
 
 def parts(node: Printable) -> list[str | Bracketed]:
-    """Fixed text, and the brackets between it inside which a line may break."""
+    """Split a node into fixed text and bracketed parts. A line may break only inside brackets."""
     found: list[str | Bracketed] = ["override "] if getattr(node, "override", False) else []
     if isinstance(node, Bracketed):
         return [node]
@@ -31,7 +31,10 @@ def parts(node: Printable) -> list[str | Bracketed]:
 
 
 def rule_text(line: tree.RuleLine, named: bool = True) -> str:
-    """The same text however the rule's clauses are ordered."""
+    """Return a rule's text without `override`, and with its clauses in a fixed order.
+
+    The `as` clause is left out if `named` is false.
+    """
     order = ("in", "in each", "times", "for", *CLAUSES)
     clauses = [clause for clause in line.clauses if named or clause.word != "as"]
     clauses.sort(key=lambda clause: order.index(clause.word))
@@ -49,7 +52,7 @@ def _pieces(node: Printable) -> list[str | Printable]:
     match node:
         case tree.Numeral():
             return [node.digits]
-        case tree.Text():
+        case tree.StringLiteral():
             return [node.written if '"' in node.value or "\\" in node.value else f'"{node.value}"']
         case tree.Name():
             return [node.word]

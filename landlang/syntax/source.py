@@ -1,4 +1,4 @@
-"""Reading a .lus file."""
+"""Reads a .lus file from the disk."""
 
 from pathlib import Path
 
@@ -9,7 +9,10 @@ from landlang.syntax import limits
 
 
 def read_source(path: Path, asked_at: Span | None = None) -> str:
-    """The text of a file, with plain newlines. `asked_at` is the import that names it."""
+    """Return the text of a file, with plain newlines.
+
+    `asked_at` is the import that names the file. An error is reported there.
+    """
 
     def refusal(code: Language, message: str, fix: str) -> StudyError:
         return StudyError(Diagnostic(code, message, asked_at or Span(path), fix))

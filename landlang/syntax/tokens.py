@@ -1,4 +1,4 @@
-"""The grammar, and the tokens that it makes of a text."""
+"""Loads the grammar, lists the keywords, and splits a text into tokens."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -14,6 +14,7 @@ RESERVED = frozenset({"and", "or", "not", "in"})
 DECLARATIONS = ("param", "map", "driver", "layer", "zone", "learner", "demand", "sweep")
 BLOCKS = ("class", "measure", "model", "policy", "scenario", "validate", "stock")
 RULES = ("protect", "forbid", "allow", "redline", "cap", "target", "scale", "prefer", "hold")
+# The keywords that can start a statement.
 OPENERS = (
     *DECLARATIONS,
     *BLOCKS,
@@ -24,6 +25,8 @@ CLAUSES = ("in", "each", "from", "until", "by", "for", "times", "as")
 
 
 class _KeepLayout(PostLex):
+    """Makes lark's lexer keep the tokens that no grammar rule uses, such as comments."""
+
     always_accept = ("NEWLINE", "COMMENT", "STRAY", "SIGN")
 
     def process(self, stream: Iterator[Token]) -> Iterator[Token]:
@@ -41,12 +44,12 @@ def tokenize(text: str) -> list[Token]:
 
 
 def is_word(token: Token) -> bool:
-    """A name or a keyword."""
+    """Return whether a token is a name or a keyword."""
     return token.type == "NAME" or (token.type == token.upper() and token.isalpha())
 
 
 def is_name(word: str) -> bool:
-    """Whether something can be declared with this name."""
+    """Return whether something can be declared with this name."""
     tokens = tokenize(word)
     return tokens == [word] and is_word(tokens[0]) and word not in RESERVED and "." not in word
 

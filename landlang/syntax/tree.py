@@ -1,4 +1,7 @@
-"""The syntax tree. A term is an expression as it was written."""
+"""The classes of the syntax tree.
+
+A term is an expression as the user wrote it. Its names and units are not yet resolved.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
@@ -11,11 +14,11 @@ class Numeral(NamedTuple):
     digits: str
 
 
-class Text(NamedTuple):
+class StringLiteral(NamedTuple):
     span: Span
     value: str
-    written: str
-    typed: bool = False  # given on the command line, so a path starts at the working folder
+    written: str  # with its quotes and escapes
+    typed: bool = False  # true if from the command line, where paths use the working folder
 
 
 class Name(NamedTuple):
@@ -24,6 +27,8 @@ class Name(NamedTuple):
 
 
 class Quantity(NamedTuple):
+    """An amount with a unit, such as `5 km`."""
+
     span: Span
     amount: "Term"
     unit: Name
@@ -43,6 +48,8 @@ class Infix(NamedTuple):
 
 
 class Group(NamedTuple):
+    """A term in parentheses."""
+
     span: Span
     inner: "Term"
 
@@ -65,27 +72,40 @@ class Call(NamedTuple):
     items: tuple[Argument, ...]
 
 
-class Series(NamedTuple):
+class ListLiteral(NamedTuple):
     span: Span
     items: tuple["Term", ...]
 
 
-class Table(NamedTuple):
+class TableLiteral(NamedTuple):
     span: Span
     items: tuple[Pair, ...]
 
 
-Term: TypeAlias = Numeral | Text | Name | Quantity | Prefix | Infix | Group | Call | Series | Table
+Term: TypeAlias = (
+    Numeral
+    | StringLiteral
+    | Name
+    | Quantity
+    | Prefix
+    | Infix
+    | Group
+    | Call
+    | ListLiteral
+    | TableLiteral
+)
 
 
 class Import(NamedTuple):
     span: Span
-    path: Text
+    path: StringLiteral
     alias: Name | None
     keyword: str = "import"
 
 
 class Setting(NamedTuple):
+    """A line such as `until = 2030`."""
+
     span: Span
     name: Name
     value: Term
@@ -94,6 +114,8 @@ class Setting(NamedTuple):
 
 
 class Declaration(NamedTuple):
+    """A line such as `zone steep = steepness > 25 deg`."""
+
     span: Span
     keyword: str
     name: Name
@@ -102,7 +124,10 @@ class Declaration(NamedTuple):
 
 
 class Block(NamedTuple):
-    """`span` is the head's; `end` is the closing brace's."""
+    """A head such as `scenario green extends trend`, and the statements in its braces.
+
+    `span` is the place of the head, and `end` is the place of the closing brace.
+    """
 
     span: Span
     keyword: str
@@ -115,6 +140,8 @@ class Block(NamedTuple):
 
 
 class Clause(NamedTuple):
+    """A part of a rule that starts with a keyword, such as `in park` or `by 2030`."""
+
     span: Span
     word: str
     value: Term
@@ -140,7 +167,7 @@ class Lift(NamedTuple):
 
 
 class Directive(NamedTuple):
-    """`apply` or `expect`."""
+    """An `apply` or an `expect` statement."""
 
     span: Span
     keyword: str
@@ -148,7 +175,10 @@ class Directive(NamedTuple):
 
 
 class Broken(NamedTuple):
-    """A statement that did not parse. What it seems to declare raises no further errors."""
+    """A statement that did not parse.
+
+    It keeps the name that it seems to declare, so that uses of that name give no more errors.
+    """
 
     span: Span
     keyword: str
@@ -169,7 +199,7 @@ class Document(NamedTuple):
 
 
 def names(node: object) -> Iterator[Name]:
-    """Every name written in a part of the tree."""
+    """Yield every name that is written in a part of the tree."""
     if isinstance(node, Name):
         yield node
     elif isinstance(node, tuple):

@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 
 class Dimension(NamedTuple):
-    """The powers of metres, degrees and years."""
+    """The powers of metres, degrees and years in a unit. An area has `length=2`."""
 
     length: float = 0
     angle: float = 0
     time: float = 0
 
     def times(self, other: "Dimension", power: float = 1) -> "Dimension":
+        """Return this dimension multiplied by `other` to the given power."""
         return Dimension(*(mine + theirs * power for mine, theirs in zip(self, other, strict=True)))
 
 
@@ -21,7 +22,8 @@ ANGLE = Dimension(angle=1)
 TIME = Dimension(time=1)
 RATE = Dimension(length=2, time=-1)
 
-# A cell's size is not known until the maps are read.
+# Each unit has a dimension, and a size in metres, degrees and years. The size of a cell is None,
+# because it is not known until the maps are read.
 UNITS: dict[str, tuple[Dimension, float | None]] = {
     "m": (LENGTH, 1),
     "km": (LENGTH, 1000),

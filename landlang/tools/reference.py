@@ -24,13 +24,13 @@ _BOUNDS = {"gt": "above", "ge": "from", "lt": "below", "le": "to", "multiple_of"
 
 
 def generated() -> dict[str, str]:
-    """The text of each file, by its path in the repository."""
+    """Return the text of each generated file, by its path in the repository."""
     highlighting = json.dumps(_highlighting(), indent=2, ensure_ascii=False) + "\n"
     return {
         "docs/errors.md": _errors(),
         "docs/options.md": _options(),
         "grammar/lus.tmLanguage.json": highlighting,
-        "editors/vscode/lus.tmLanguage.json": highlighting,  # an extension must hold its own
+        "editors/vscode/lus.tmLanguage.json": highlighting,  # The extension needs its own copy.
     }
 
 
@@ -67,16 +67,22 @@ def _options() -> str:
     ]
     parts += ["## Functions", _table(("Function", "Meaning"), [*calls])]
     notes = {
-        LearnerOptions: ("Learners", "Each also takes `drivers = [...]`, by default all of them."),
+        LearnerOptions: (
+            "Learners",
+            "Each learner also takes `drivers = [...]`. By default it uses all drivers.",
+        ),
         AllocatorOptions: ("Allocators", "A model names one in `allocate`."),
     }
     for base, (title, note) in notes.items():
         parts += [f"## {title}", note]
-        parts += [_kind(options) for options in OPTIONS.values() if issubclass(options, base)]
+        parts += [
+            _options_section(options) for options in OPTIONS.values() if issubclass(options, base)
+        ]
     return "\n\n".join(parts) + "\n"
 
 
-def _kind(options: type[Options]) -> str:
+def _options_section(options: type[Options]) -> str:
+    """Return the section of the manual for one learner or allocator."""
     rows: list[tuple[str, ...]] = [
         (f"`{name}`", _type(f.rebuild_annotation()), _default(f), f.description or "")
         for name, f in options.model_fields.items()
@@ -86,6 +92,7 @@ def _kind(options: type[Options]) -> str:
 
 
 def _type(hint: Any) -> str:
+    """Return a field's type and bounds in words."""
     origin, parts = get_origin(hint), get_args(hint)
     if origin is Annotated:
         marks = [part for part in parts[1:] if isinstance(part, str)]
@@ -113,7 +120,7 @@ def _default(field: FieldInfo) -> str:
 
 
 def _highlighting() -> dict[str, Any]:
-    """A TextMate grammar."""
+    """Return the TextMate grammar that editors use to colour a .lus file."""
 
     def any_of(words: Any) -> str:
         return f"(?:{'|'.join(sorted(words, key=lambda word: (-len(word), word)))})"

@@ -11,7 +11,7 @@ BASE = Path(__file__).parents[1] / "programs/support/base.lus"
 
 @pytest.fixture
 def study(tmp_path):
-    """Resolves a text that imports the base study; `files` are written beside it."""
+    """Return a function that resolves a text after the base study, with `files` beside it."""
     shutil.copy(BASE, tmp_path)
 
     def resolve(text, files={}, params={}, base=True):  # noqa: B006
@@ -25,7 +25,7 @@ def study(tmp_path):
 
 @pytest.fixture
 def codes(study):
-    """The codes of a text's errors."""
+    """Return a function that gives the diagnostic codes of a text that must fail."""
 
     def of(*arguments, **options):
         with pytest.raises(StudyError) as raised:

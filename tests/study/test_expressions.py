@@ -69,7 +69,7 @@ def test_values_compared_for_equality_are_never_interpolated(study):
     assert not named(zones, "high").expr.left.categorical
 
 
-def test_and_binds_tighter_than_or_and_not_tighter_still(study):
+def test_precedence_is_not_then_and_then_or(study):
     zones = study(
         "zone a = park or not steep and town_plan\nzone b = park or ((not steep) and town_plan)"
     ).zones
@@ -103,7 +103,7 @@ def test_a_number_must_be_finite(codes, amount):
     assert codes(f"scenario s extends trend {{ cap built <= {amount} }}") == ["L017"]
 
 
-def test_a_matrix_keeps_what_it_does_not_move(study):
+def test_the_rest_of_a_matrix_row_keeps_its_class(study):
     text = "demand = matrix({ forest: { built: 2 %, water: 0.01 } }, years = 5)"
     rows = study(f"scenario s extends trend {{ {text} }}").scenarios[-1].demand.rows
     assert rows[0] == pytest.approx((0.97, 0, 0.02, 0.01))

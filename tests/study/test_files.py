@@ -14,16 +14,16 @@ PROGRAMS = Path(__file__).parents[1] / "programs"
 TOUR = (PROGRAMS / "good/tour.lus").read_text().replace('import "../support/base.lus"', "")
 
 
-def shuffled(statements, chance):
+def shuffled(statements, rng):
     lines = [
-        f"{flat(s)} {{\n{shuffled(s.items, chance)}\n}}" if isinstance(s, tree.Block) else flat(s)
+        f"{flat(s)} {{\n{shuffled(s.items, rng)}\n}}" if isinstance(s, tree.Block) else flat(s)
         for s in statements
     ]
-    return "\n".join(chance.sample(lines, len(lines)))
+    return "\n".join(rng.sample(lines, len(lines)))
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_order_never_matters(study, seed):
+def test_the_order_of_statements_has_no_effect(study, seed):
     text = TOUR + (PROGRAMS / "support/base.lus").read_text()
     other = shuffled(parse(text, Path("x.lus"))[0].statements, random.Random(seed))
     assert describe(study(other, base=False)) == describe(study(text, base=False))
@@ -179,17 +179,17 @@ def chain(first, link, count):
     ],
     ids=lambda text: text[:30],
 )
-def test_past_a_limit_comes_a_refusal(codes, text):
+def test_a_study_that_exceeds_a_limit_is_refused(codes, text):
     assert set(codes(text)) == {"L006"}
 
 
-def test_imports_nest_only_so_deep(codes):
+def test_the_depth_of_imports_is_limited(codes):
     files = {f"{n}.lus": f'import "{n + 1}.lus"' for n in range(limits.IMPORT_DEPTH + 1)}
     assert codes('import "0.lus"', files) == ["L006"]
 
 
 @pytest.mark.parametrize("name", ["../up", "a/b", "a\\b", '"../up"', "a.b", "..", "NUL", "TREND"])
-def test_no_name_steers_an_output_path(codes, name):
+def test_a_name_cannot_redirect_an_output_path(codes, name):
     assert set(codes(f"scenario {name} extends trend {{}}")) <= {"L003", "L004", "L013"}
 
 

@@ -24,7 +24,7 @@ WORDS = sorted(
 )
 
 
-def survives(text, params={}):  # noqa: B006
+def check_no_crash(text, params={}):  # noqa: B006
     def read(path, asked_at):
         return text if path == TOUR else read_source(path, asked_at)
 
@@ -52,16 +52,16 @@ edit = st.tuples(st.integers(0, len(TOKENS)), st.integers(0, 2), st.lists(words,
 @settings(max_examples=100)
 @given(st.text() | st.lists(words, max_size=30).map(" ".join))
 def test_any_text(text):
-    survives(text)
+    check_no_crash(text)
 
 
 @settings(max_examples=40)
 @given(st.lists(edit, min_size=1, max_size=4))
-def test_a_study_with_slips(edits):
-    survives(edited(edits))
+def test_a_study_with_random_edits(edits):
+    check_no_crash(edited(edits))
 
 
 @settings(max_examples=15)
 @given(st.sampled_from(["folder", "weight", "ceiling"]), st.text() | words)
 def test_any_value_of_a_param(name, value):
-    survives(edited([]), {name: value})
+    check_no_crash(edited([]), {name: value})

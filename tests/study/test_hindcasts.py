@@ -14,7 +14,7 @@ model m { fuse = agents(resident = [people, answer]), fit_in = crowded }
 
 
 @pytest.mark.parametrize("protocol", ["held_out", "in_sample", "blocks(5 km)", "rolling"])
-def test_nothing_dated_after_the_start_stays(study, protocol):
+def test_layers_dated_after_the_start_are_dropped(study, protocol):
     text = f"validate v {{ models = [m, auto], protocol = {protocol}, protect crowded }}"
     hindcast = study(LATER + text).validations[0].hindcast
     nodes = list(walk(hindcast))
@@ -78,7 +78,7 @@ def test_rolling_scores_each_interval_that_has_one_before_it(study):
     ]
 
 
-def test_a_sweep_resolves_the_hindcast_anew_for_each_value(study):
+def test_a_sweep_resolves_the_hindcast_again_for_each_value(study):
     text = """
     param seeds = 0.5
     param twice = 2 * seeds

@@ -69,7 +69,7 @@ def test_an_override_takes_the_place_and_the_name(child, name):
 
 
 @pytest.mark.parametrize(
-    ("line", "pointless"),
+    ("line", "redundant"),
     [
         ("cap built <= 600 ha", True),
         ("redline forest >= 0.1 * area(region) from 2020", True),
@@ -81,8 +81,8 @@ def test_an_override_takes_the_place_and_the_name(child, name):
         ("lift boundary, cap built <= 6 km2", False),
     ],
 )
-def test_only_a_rule_that_is_surely_looser_is_refused(child, codes, line, pointless):
-    if pointless:
+def test_only_a_rule_that_is_surely_looser_is_refused(child, codes, line, redundant):
+    if redundant:
         assert codes(f"{GREEN}scenario z extends green {{ {line} }}") == ["L043"]
     else:
         assert child(line).rules[-1].text == line.split(", ")[-1]
@@ -157,7 +157,7 @@ def test_a_scenarios_own_names_do_not_reach_into_its_model(child):
     assert child("model = nearest_edge, zone edges = park").model.learners[0].name == "edges"
 
 
-def test_overriding_a_driver_that_the_fit_never_saw_is_pointed_out(study, tmp_path):
+def test_overriding_a_driver_that_the_model_was_not_fitted_with_gives_a_warning(study, tmp_path):
     study('driver a = raster("a.tif")\nscenario s extends trend { override driver a = 2 * a }')
     assert [found.code.id for found in load(tmp_path / "study.lus")[1]] == ["L046"]
 

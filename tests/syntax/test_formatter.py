@@ -65,7 +65,7 @@ def test_comments_anywhere_are_kept_and_the_layout_is_stable(places):
     assert format_text(formatted, FILE) == formatted
 
 
-def test_the_command_rewrites_only_what_parses_and_check_nothing(tmp_path):
+def test_fmt_rewrites_only_files_that_parse_and_check_writes_nothing(tmp_path):
     messy, broken = tmp_path / "messy.lus", tmp_path / "broken.lus"
     messy.write_bytes(b"\xef\xbb\xbfseed=1\r\n")
     assert CliRunner().invoke(app, ["fmt", "--check", str(messy)]).exit_code == 1

@@ -39,7 +39,7 @@ def test_the_grammar_has_no_conflict(caplog):
         "override import 'a.lus'",
     ],
 )
-def test_one_mistake_gives_one_error_and_spares_the_next_statement(mistake):
+def test_one_mistake_gives_one_error_and_the_next_statement_still_parses(mistake):
     document, diagnostics = parse(f"{mistake}\nmap 2000 = last\n", FILE)
     assert len(diagnostics) == 1
     assert document.statements[-1].value.word == "last"

@@ -69,7 +69,7 @@ def test_a_session(tmp_path):
 
 
 def cursor(marked):
-    """`|` marks the place."""
+    """Return a Cursor at the place that `|` marks in the text."""
     file = (PROGRAMS / "support/typing.lus").resolve()
     before, _, after = f'import "base.lus"\n{marked}'.partition("|")
     program = Program(
@@ -102,7 +102,7 @@ def test_completion_fits_the_place(marked, offered, withheld):
     [
         ("scenario s { un|til = 2030 }", "The last simulated year."),
         ("driver slope = sl|ope(elevation)", "`slope(of)`"),
-        ("learner t = random_forest(tr|ees = 5)", "Trees"),
+        ("learner t = random_forest(tr|ees = 5)", "The number of trees in each forest."),
         ("scenario s { pro|tect park }", "protect park"),
     ],
 )

@@ -1,4 +1,4 @@
-"""Faults in the files that a study names."""
+"""Codes for problems in the data files that a study names."""
 
 from landlang.diagnostics.diagnostic import Code
 
@@ -6,26 +6,29 @@ from landlang.diagnostics.diagnostic import Code
 class Data(Code):
     MISSING_FILE = ("D001", "A file does not exist.")
     UNREADABLE = ("D002", "A file is damaged, or in a format that landlang does not read.")
-    NOT_LOCAL = ("D003", "A file could make the reader go online or run code.")
-    BAND = ("D004", "A raster's band is not chosen, or does not exist.")
-    LAYER = ("D005", "A vector file's layer is not chosen, or does not exist.")
+    NOT_LOCAL = ("D003", "Reading a file could open a network connection or run code.")
+    BAND = ("D004", "No band of a raster is chosen, or the chosen band does not exist.")
+    LAYER = ("D005", "No layer of a vector file is chosen, or the chosen one does not exist.")
     FIELD = ("D006", "A vector layer lacks a field, or the field is of the wrong kind.")
     FILTER = ("D007", "A `where` filter is malformed or matches nothing.")
     NO_CRS = ("D008", "A layer's coordinate system is unknown.")
     BAD_CRS = ("D009", "A coordinate system is not understood.")
     NO_UNIT = ("D010", "A length or an area is used on maps whose unit is unknown.")
     NO_GRID = ("D011", "No map is a raster, and no cell size is given.")
-    TOO_LARGE = ("D012", "A grid, a window or a partition is past its limit.")
+    TOO_LARGE = ("D012", "A grid, a window or a partition is larger than landlang allows.")
     OVERLAP = ("D013", "A layer covers little or none of the study area.")
     UNDECLARED_CODE = ("D014", "A map holds codes that belong to no class.")
     CONTINUOUS_MAP = ("D015", "A map holds measurements, not class codes.")
     NODATA_IS_CLASS = ("D016", "A map's nodata tag is the code of a class.")
     UNTAGGED_NODATA = ("D017", "A layer holds a value that looks like nodata but is not tagged.")
-    EMPTY_MAP = ("D018", "A map has no classed cell.")
+    EMPTY_MAP = ("D018", "No cell of a map has a class.")
     EMPTY_ZONE = ("D019", "A zone covers no cell.")
     UNKNOWN_PART = ("D020", "A partition has no part of that name.")
-    NOT_A_LAYER = ("D021", "An expression has no value in each cell at the date it is needed.")
-    SUSPECT_DATE = ("D022", "A map is out of line with the dates around it.")
+    NOT_A_LAYER = (
+        "D021",
+        "An expression does not give a value for each cell at the date when it is needed.",
+    )
+    SUSPECT_DATE = ("D022", "A map does not fit with the maps before and after it.")
     TABLE_LAYOUT = ("D023", "A table's rows and columns are not understood.")
     TABLE_VALUE = ("D024", "A value in a table is malformed or ambiguous.")
     TABLE_UNIT = ("D025", "A demand table's unit is unknown, or given in two ways.")

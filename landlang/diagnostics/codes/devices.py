@@ -1,4 +1,4 @@
-"""Faults of the device that deep models run on."""
+"""Codes for problems with the device that deep models run on."""
 
 from landlang.diagnostics.diagnostic import Code
 

@@ -1,9 +1,9 @@
-"""Faults that show when a model is fitted."""
+"""Codes for problems that appear when a model is fitted."""
 
 from landlang.diagnostics.diagnostic import Code
 
 
 class Models(Code):
     NOTHING_TO_LEARN = ("M001", "No cell changes in the zone that a model is fitted in.")
-    NOT_TRAINABLE = ("M002", "Learners that cannot be trained together are asked to be.")
-    BLOCKS_TOO_LARGE = ("M003", "Spatial blocks leave a fit no change to learn from.")
+    NOT_TRAINABLE = ("M002", "A model needs learners to be trained together, and they cannot be.")
+    BLOCKS_TOO_LARGE = ("M003", "With spatial blocks held out, no change is left to learn from.")

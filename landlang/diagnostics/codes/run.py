@@ -1,4 +1,4 @@
-"""Faults in where a run reads and writes."""
+"""Codes for problems with a run's folders, its cluster and its choice of scenarios."""
 
 from landlang.diagnostics.diagnostic import Code
 

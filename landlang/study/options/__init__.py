@@ -1,1 +1,1 @@
-"""The settings of each learner and allocator, importable without numerical libraries."""
+"""The options of each learner and allocator. Importing them loads no numerical library."""

@@ -1,4 +1,4 @@
-"""The allocators: how the planned flows are placed on the map."""
+"""The options of the allocators. An allocator chooses the cells for the planned flows."""
 
 from typing import Annotated, Literal
 
@@ -6,57 +6,74 @@ from pydantic import Field
 
 from landlang.study.options.base import AllocatorOptions, ClassIndex, Options, SquareMetres
 
-Share = Annotated[float, Field(ge=0, le=1)]
+Proportion = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0)]
 
 
 class Scored(AllocatorOptions):
-    """Settings of the score that every allocator starts from."""
+    """The options that every allocator shares. They set each cell's score for each class."""
 
     window: Literal[3, 5, 7, 9, 11, 13, 15] = Field(
-        3, description="Side of the neighbourhood, in cells."
+        3, description="The side of the square neighbourhood, in cells."
     )
-    neighbourhood: Share = Field(
+    neighbourhood: Proportion = Field(
         1.0,
-        description="How far the score follows the new class's share of the neighbourhood: "
-        "at 0 not at all, at 1 in proportion.",
+        description="How much the score depends on the new class's share of the neighbourhood. "
+        "At 0 the share has no effect. At 1 the score is proportional to it.",
     )
     weights: tuple[tuple[ClassIndex, Weight], ...] = Field(
-        (), description="A factor on each class's score when classes compete for a cell."
-    )
-    inertia: tuple[tuple[ClassIndex, Share], ...] = Field(
         (),
-        description="For each class, how far a cell's potential to stay as it is holds it back.",
+        description="A factor for each class. It scales the score when classes compete.",
     )
-    cost: tuple[tuple[ClassIndex, tuple[tuple[ClassIndex, Share], ...]], ...] = Field(
-        (), description="The cost of each conversion; its score is multiplied by 1 - cost."
+    inertia: tuple[tuple[ClassIndex, Proportion], ...] = Field(
+        (),
+        description="For each class, how much a cell's potential to keep that class lowers its "
+        "score for a change.",
+    )
+    cost: tuple[tuple[ClassIndex, tuple[tuple[ClassIndex, Proportion], ...]], ...] = Field(
+        (), description="The cost of each conversion. Its score is multiplied by 1 - cost."
     )
     noise: float = Field(
-        0.0, ge=0, le=10, description="The exponent a of the random term (-ln u)^a; 0 is none."
+        0.0,
+        ge=0,
+        le=10,
+        description="The exponent a of the random term (-ln u)^a, where u is a random number "
+        "between 0 and 1. With 0 there is no noise.",
     )
     noise_form: Literal["multiply", "offset", "add"] = Field(
         "multiply",
-        description="With r the random term: score x r, score x (1 + r), or score + 1 + r.",
+        description="How the random term r changes the score. `multiply` gives score x r, "
+        "`offset` gives score x (1 + r), and `add` gives score + 1 + r.",
     )
 
 
 class Ranked(Scored):
-    """The best-scoring cell and class first, until every flow is placed."""
+    """Takes the pairs of cell and class with the best scores first, until every flow is placed."""
 
     name = "ranked"
     implementation = "landlang.allocation.allocators.ranked"
 
-    neighbourhood: Share = Field(0.0, description=Scored.model_fields["neighbourhood"].description)
+    neighbourhood: Proportion = Field(
+        0.0, description=Scored.model_fields["neighbourhood"].description
+    )
 
 
 class Threshold(Scored):
-    """Logistic CA: each class takes the cells above the threshold that meets its demand."""
+    """The allocator of logistic cellular automata.
+
+    Each class takes the cells that score above a threshold, which is set so that the class meets
+    its demand.
+    """
 
     name = "threshold"
     implementation = "landlang.allocation.allocators.threshold"
 
     rounds: int = Field(
-        4, ge=1, le=100, description="Neighbourhood updates in each step, each placing its share."
+        4,
+        ge=1,
+        le=100,
+        description="The number of rounds in each step. Each round places an equal share of the "
+        "change, and then the neighbourhoods are updated.",
     )
 
 
@@ -68,50 +85,77 @@ class Priority(Scored):
     positional = ("order",)
 
     order: tuple[ClassIndex, ...] = Field(
-        (), description="First to choose first. The rest follow, the least demanded first."
+        (),
+        description="The classes in the order in which they choose. Other classes follow, "
+        "starting with the one that has the least demand.",
     )
-    neighbourhood: Share = Field(0.0, description=Scored.model_fields["neighbourhood"].description)
+    neighbourhood: Proportion = Field(
+        0.0, description=Scored.model_fields["neighbourhood"].description
+    )
 
 
 class Roulette(Scored):
-    """FLUS: classes compete for each cell by roulette, with self-adaptive inertia."""
+    """The allocator of FLUS.
+
+    Classes compete for each cell in a random draw that is weighted by their scores (a roulette).
+    The weight of each class adapts to its unmet demand.
+    """
 
     name = "roulette"
     implementation = "landlang.allocation.allocators.roulette"
 
-    rounds: int = Field(8, ge=1, le=100, description="The most roulette rounds in each step.")
+    rounds: int = Field(
+        8, ge=1, le=100, description="The largest number of roulette rounds in each step."
+    )
 
 
 class Cars(Roulette):
-    """PLUS: roulette with random patch seeds and a descending threshold."""
+    """The allocator of PLUS.
+
+    It is a roulette in which random cells may start new patches, and in which a score must pass a
+    threshold that falls from round to round.
+    """
 
     name = "cars"
     implementation = "landlang.allocation.allocators.cars"
 
-    seeds: Share = Field(0.0001, description="The share of cells that may seed a new patch.")
-    expansion: Share = Field(0.1, description="mu: the strength of a seed.")
-    decay: float = Field(0.5, gt=0, lt=1, description="delta: how the threshold descends.")
+    seeds: Proportion = Field(0.0001, description="The share of cells that may start a new patch.")
+    expansion: Proportion = Field(
+        0.1, description="The strength of a cell that starts a patch (mu in PLUS)."
+    )
+    decay: float = Field(
+        0.5, gt=0, lt=1, description="The factor by which the threshold falls (delta in PLUS)."
+    )
 
 
 class Patches(Scored):
-    """Grows compact patches from seeds, with sizes drawn from the mapped history."""
+    """Grows compact patches from single cells. Their sizes are drawn from past patches."""
 
     name = "patches"
     implementation = "landlang.allocation.allocators.patches"
 
-    neighbourhood: Share = Field(0.0, description=Scored.model_fields["neighbourhood"].description)
+    neighbourhood: Proportion = Field(
+        0.0, description=Scored.model_fields["neighbourhood"].description
+    )
     size: SquareMetres | None = Field(
-        None, gt=0, description="The mean area of a new patch, in place of the mapped sizes."
+        None,
+        gt=0,
+        description="The mean area of a new patch. It replaces the sizes seen in the maps.",
     )
 
 
 class Sampled(Scored):
-    """Draws cells with chances in proportion to their scores, so that many runs recover them."""
+    """Draws cells at random, with chances in proportion to their scores.
+
+    Over many runs, how often a cell changes follows its score.
+    """
 
     name = "sampled"
     implementation = "landlang.allocation.allocators.sampled"
 
-    neighbourhood: Share = Field(0.0, description=Scored.model_fields["neighbourhood"].description)
+    neighbourhood: Proportion = Field(
+        0.0, description=Scored.model_fields["neighbourhood"].description
+    )
 
 
 ALL: tuple[type[Options], ...] = (Ranked, Threshold, Priority, Roulette, Cars, Patches, Sampled)

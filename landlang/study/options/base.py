@@ -1,7 +1,7 @@
-"""What every learner's and allocator's settings share.
+"""The base classes for the options of learners and allocators.
 
-A subclass is the whole public face of one function of the language: `name` is its spelling, its
-docstring and field descriptions are its reference page, and its field types say how arguments
+Each subclass defines one function of the language. `name` is the function's name. The docstring and
+the field descriptions become its section of docs/options.md. The field types say how its arguments
 are checked. Arguments without a name fill the fields in `positional`.
 """
 
@@ -9,9 +9,9 @@ from typing import Annotated, ClassVar
 
 from landlang.study.node import Node
 
-# A driver or layer by name, or a layer written in place; it joins the learner's drivers.
+# The name of a driver or a layer, or a layer expression. It is added to the learner's drivers.
 DriverName = Annotated[str, "driver"]
-# Another learner of the same model.
+# The name of another learner of the same model.
 LearnerName = Annotated[str, "learner"]
 ClassIndex = Annotated[int, "class"]
 Metres = Annotated[float, "length"]
@@ -19,17 +19,20 @@ SquareMetres = Annotated[float, "area"]
 
 
 class Options(Node):
-    """Besides plain values, a field may be a tuple (written `[a, b]`) or a tuple of pairs
-    (written `{ key: value }`) of the types above."""
+    """The options of one learner or allocator.
+
+    A field may be a plain value or one of the types above. It may also be a tuple of these, which a
+    study writes as `[a, b]`, or a tuple of pairs, which it writes as `{ key: value }`.
+    """
 
     name: ClassVar[str]
-    implementation: ClassVar[str]  # a module, imported only when the work is done
+    implementation: ClassVar[str]  # a module's name; it is imported only when it is needed
     positional: ClassVar[tuple[str, ...]] = ()
 
 
 class LearnerOptions(Options):
     def dates_needed(self) -> int:
-        """The fewest maps that this learner can be fitted on."""
+        """Return the smallest number of maps that this learner can be fitted on."""
         return 2
 
 

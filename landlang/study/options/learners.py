@@ -1,4 +1,7 @@
-"""The learners that need no torch: where each conversion is likely."""
+"""The options of the learners that need no torch.
+
+A learner estimates where each conversion is likely.
+"""
 
 from typing import Annotated, Literal, Self
 
@@ -9,46 +12,51 @@ from landlang.study.options.base import ClassIndex, DriverName, LearnerOptions, 
 Window = Annotated[int, Field(ge=3, le=127)]
 Count = Annotated[int, Field(ge=1, le=5000)]
 Leaves = Annotated[int, Field(ge=2, le=256)]
-Share = Annotated[float, Field(gt=0, le=1)]
+PositiveProportion = Annotated[float, Field(gt=0, le=1)]
 
 
 class Tabular(LearnerOptions):
-    """Settings of every learner that is fitted on a sample of cells."""
+    """The options of every learner that is fitted on a sample of cells."""
 
     implementation = "landlang.learn.tabular.learner"
 
     learn: Literal["change", "expansion", "presence"] = Field(
         "change",
-        description="change: where each conversion happened. expansion: where each class gained, "
-        "from any other. presence: where each class is.",
+        description="What to learn. `change` learns where each conversion happened. `expansion` "
+        "learns where each class gained land from any other. `presence` learns where each "
+        "class is.",
     )
     windows: tuple[Window, ...] = Field(
         (3, 7, 21, 61),
-        description="Sides, in cells, of the squares in which each class's share is a predictor.",
+        description="The sides, in cells, of squares around a cell. Each class's share of each "
+        "square is a predictor.",
     )
-    distances: bool = Field(True, description="The distance to each class is a predictor.")
+    distances: bool = Field(True, description="If true, the distance to each class is a predictor.")
     history: bool = Field(
-        True, description="A cell's earlier classes and recent change near it are predictors."
+        True,
+        description="If true, a cell's earlier classes and recent change near it are predictors.",
     )
     texture: bool = Field(
         False,
-        description="The density of class edges, and each driver's relief and roughness around "
-        "the cell, are predictors.",
+        description="If true, the density of class edges around a cell is a predictor. So are "
+        "each driver's relief and roughness there.",
     )
     momentum: float = Field(
         0.0,
         ge=0,
         le=1,
-        description="How far a class is expected to keep gaining where it last gained. It is "
-        "assumed, not learned, so it needs only two maps.",
+        description="How strongly a class is expected to keep gaining land where it last gained. "
+        "This is assumed, not learned, so it needs only two maps.",
     )
     samples: int = Field(
         10_000,
         ge=100,
         le=1_000_000,
-        description="The most changed cells sampled for each conversion.",
+        description="The largest number of changed cells that are sampled for each conversion.",
     )
-    screen: bool = Field(False, description="Use only the drivers that pass the screening.")
+    screen: bool = Field(
+        False, description="If true, only the drivers that pass the screening are used."
+    )
 
     @field_validator("windows")
     @classmethod
@@ -73,9 +81,11 @@ class BoostedTrees(Tabular):
 
     name = "boosted_trees"
 
-    trees: Count = Field(50, description="Trees for each conversion.")
-    leaves: Leaves = Field(12, description="The most leaves in a tree.")
-    learning_rate: Share = Field(0.09, description="How much of each tree's correction is kept.")
+    trees: Count = Field(50, description="The number of trees for each conversion.")
+    leaves: Leaves = Field(12, description="The largest number of leaves in a tree.")
+    learning_rate: PositiveProportion = Field(
+        0.09, description="How much of each tree's correction is kept."
+    )
 
 
 class RandomForest(Tabular):
@@ -83,17 +93,20 @@ class RandomForest(Tabular):
 
     name = "random_forest"
 
-    trees: Count = Field(50, description="Trees in each forest.")
-    leaves: Leaves = Field(64, description="The most leaves in a tree.")
-    features: Share | None = Field(
+    trees: Count = Field(50, description="The number of trees in each forest.")
+    leaves: Leaves = Field(64, description="The largest number of leaves in a tree.")
+    features: PositiveProportion | None = Field(
         None,
-        description="The share of the predictors tried at each split. If left out, the square "
-        "root of their number, and at least a third.",
+        description="The share of the predictors tried at each split. By default the square "
+        "root of their number is tried, or a third of them if that is more.",
     )
 
 
 class Leas(RandomForest):
-    """The land expansion analysis of PLUS: a forest for each class, on where it gained."""
+    """The land expansion analysis of PLUS.
+
+    It fits one random forest for each class, to learn where that class gained land.
+    """
 
     name = "leas"
 
@@ -106,7 +119,7 @@ class Leas(RandomForest):
     samples: int = Field(
         5000, ge=100, le=1_000_000, description=Tabular.model_fields["samples"].description
     )
-    trees: Count = Field(20, description="Trees in each forest.")
+    trees: Count = Field(20, description="The number of trees in each forest.")
 
 
 class Mlp(Tabular):
@@ -118,21 +131,24 @@ class Mlp(Tabular):
         None,
         ge=1,
         le=512,
-        description="Hidden units. If left out, two thirds of the predictors, and at least 12.",
+        description="The number of hidden units. By default it is two thirds of the number of "
+        "predictors, and at least 12.",
     )
-    epochs: int = Field(20, ge=1, le=10_000, description="Passes over the sample.")
+    epochs: int = Field(20, ge=1, le=10_000, description="The number of passes over the sample.")
 
 
 class Unfitted(LearnerOptions):
-    """A learner that reads no history, and no driver but those its settings name."""
+    """A learner that reads no history. It reads only the drivers that its options name."""
 
     def dates_needed(self) -> int:
         return 1
 
 
 class Potential(Unfitted):
-    """Suitability made elsewhere. Values from 0 to 1 are taken as chances; any other range is
-    scaled into that one."""
+    """Reads a suitability layer that was made elsewhere.
+
+    Values from 0 to 1 are used as chances. Any other range is scaled to run from 0 to 1.
+    """
 
     name = "potential"
     implementation = "landlang.learn.unfitted.given"
@@ -140,7 +156,7 @@ class Potential(Unfitted):
 
     layer: DriverName | None = Field(None, description="The suitability for the classes in `to`.")
     to: tuple[ClassIndex, ...] = Field(
-        (), description="The classes that `layer` is for; all of them if left out."
+        (), description="The classes that `layer` is for. By default it is for all of them."
     )
     layers: tuple[tuple[ClassIndex, DriverName], ...] = Field(
         (), description="A suitability layer for each of several classes."
@@ -154,14 +170,14 @@ class Potential(Unfitted):
 
 
 class Uniform(Unfitted):
-    """No learning: every cell is as likely as any other."""
+    """Learns nothing. Every cell is as likely to change as any other."""
 
     name = "uniform"
     implementation = "landlang.learn.unfitted.uniform"
 
 
 class Nearness(Unfitted):
-    """No learning: the nearer a cell is to a class, the likelier it is to join it."""
+    """Learns nothing. The nearer a cell is to a class, the more likely it is to join it."""
 
     name = "nearness"
     implementation = "landlang.learn.unfitted.nearness"

@@ -1,4 +1,8 @@
-"""Fills a learner's or an allocator's options from a call, guided by the types of its fields."""
+"""Builds a learner's or an allocator's options from the arguments of a call.
+
+The type of each field says how its argument is read. A mark is a string in an `Annotated` type,
+such as "driver" or "class". It chooses a special reader for that field.
+"""
 
 from collections.abc import Mapping
 from functools import cache
@@ -12,7 +16,7 @@ from landlang.diagnostics.diagnostic import StudyError
 from landlang.study.options import allocators, deep, learners
 from landlang.study.options.base import AllocatorOptions, LearnerOptions, Options
 from landlang.study.resolve import read
-from landlang.study.resolve.faults import both, each, fault, listing, suggest, twice
+from landlang.study.resolve.errors import both, duplicate, each, listing, study_error, suggest
 from landlang.study.resolve.scope import Scope
 from landlang.study.resolve.settings import Settings
 from landlang.study.resolve.values import wrong_kind
@@ -34,13 +38,16 @@ _BOUNDS = {
 
 @cache
 def _plugins() -> Mapping[str, Any]:
-    from importlib.metadata import entry_points  # slow, and seldom needed
+    from importlib.metadata import entry_points  # This import is slow, and seldom needed.
 
     return {point.name: point for point in entry_points(group="landlang.learners")}
 
 
 def options_class(term: tree.Term, base: type[Options]) -> tuple[type[Options], tree.Call]:
-    """The options that a call names. A bare name is a call with no arguments."""
+    """Return the options class that a term names, and the term as a call.
+
+    A bare name counts as a call with no arguments.
+    """
     what = "learner" if base is LearnerOptions else "allocator"
     example = "ranked()" if base is AllocatorOptions else "logistic()"
     call = tree.Call(term.span, term, ()) if isinstance(term, tree.Name) else term
@@ -52,12 +59,15 @@ def options_class(term: tree.Term, base: type[Options]) -> tuple[type[Options], 
         known = [name for name, options in BUILT_IN.items() if issubclass(options, base)]
         fix = suggest(word, known, f"use {listing(known)}")
         message = f"no kind of {what} is called `{word}`"
-        raise fault(Language.UNKNOWN_NAME, call.function.span, message, fix)
+        raise study_error(Language.UNKNOWN_NAME, call.function.span, message, fix)
     return found, call
 
 
 def fill(kind: type[Options], given: Settings, marked: Mapping[str, Any] = {}) -> Any:
-    """`marked` has a reader for each mark, such as "driver", whose meaning the caller knows."""
+    """Return the options of class `kind` that the arguments give.
+
+    `marked` adds readers for the marks that only the caller can resolve, such as "driver".
+    """
     values = {}
     _move_table(kind, given)
     for name, field in kind.model_fields.items():
@@ -67,7 +77,7 @@ def fill(kind: type[Options], given: Settings, marked: Mapping[str, Any] = {}) -
 
         needed = field.is_required()
         if (
-            found := given.need(name, reader, f"{name} = ...")
+            found := given.require(name, reader, f"{name} = ...")
             if needed
             else given.get(name, reader)
         ):
@@ -78,21 +88,27 @@ def fill(kind: type[Options], given: Settings, marked: Mapping[str, Any] = {}) -
         unread = given.failed
         for problem in error.errors():
             if problem["type"] != "missing" and (problem["loc"] or not unread):
-                given.add(_complaint(given, problem))
+                given.add(_invalid_option(given, problem))
     given.raise_any()
     return options
 
 
 def _move_table(kind: type[Options], given: Settings) -> None:
-    """`f({ built: a })` fills the first field's plural if there is one: `layers` for `layer`."""
+    """Move a table argument to the plural of the first field, if there is such a field.
+
+    So `potential({ built: a })` fills `layers`, not `layer`.
+    """
     for name in kind.positional[:1]:
         if name in given and f"{name}s" in kind.model_fields and f"{name}s" not in given:
             term = given.scope.follow(given.term(name))
-            if isinstance(term, tree.Table) and any(any(tree.names(p.key)) for p in term.items):
-                given.given[f"{name}s"] = given.given.pop(name)
+            if isinstance(term, tree.TableLiteral) and any(
+                any(tree.names(p.key)) for p in term.items
+            ):
+                given.lines[f"{name}s"] = given.lines.pop(name)
 
 
-def _complaint(given: Settings, problem: Any) -> StudyError:
+def _invalid_option(given: Settings, problem: Any) -> StudyError:
+    """Turn one of pydantic's validation problems into an error for the user."""
     name = str(problem["loc"][0]) if problem["loc"] else ""
     subject = f"`{name}`" if name else given.owner
     context = problem.get("ctx", {})
@@ -102,10 +118,11 @@ def _complaint(given: Settings, problem: Any) -> StudyError:
     elif "error" in context:
         message = f"in {subject}, {context['error']}"
         fix = fix if name else "change its arguments to fit"
-    return fault(Language.BAD_VALUE, given.place(name), message, fix)
+    return study_error(Language.BAD_VALUE, given.place(name), message, fix)
 
 
 def _convert(scope: Scope, term: tree.Term, hint: Any, marked: Mapping[str, Any]) -> Any:
+    """Read a term as a value of the type `hint`."""
     origin, parts = get_origin(hint), get_args(hint)
     if origin is Annotated:
         marks = [mark for mark in parts[1:] if isinstance(mark, str) and mark in marked]
@@ -148,7 +165,7 @@ def _table(
     first: dict[Any, tree.Pair] = {}
     for pair, (key, _) in zip(pairs, rows, strict=True):
         if first.setdefault(key, pair) is not pair:
-            raise twice(f"`{flat(pair.key)}` is given", first[key].key.span, pair.key.span)
+            raise duplicate(f"`{flat(pair.key)}` is given", first[key].key.span, pair.key.span)
     return tuple(sorted(rows))
 
 

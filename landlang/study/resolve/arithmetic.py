@@ -1,4 +1,4 @@
-"""Operations on values, with their units checked and their constants folded."""
+"""Applies operators to values. It checks their units, and computes constants at once."""
 
 import math
 import operator
@@ -8,7 +8,7 @@ from typing import Any
 from landlang.diagnostics.codes.language import Language
 from landlang.study import expressions as ex
 from landlang.study.resolve import read
-from landlang.study.resolve.faults import each, fault
+from landlang.study.resolve.errors import each, study_error
 from landlang.study.resolve.values import (
     Value,
     as_zone,
@@ -20,7 +20,7 @@ from landlang.syntax import tree
 from landlang.syntax.printer import flat
 from landlang.syntax.units import PLAIN, Dimension
 
-Operand = tuple[tree.Term, Value]
+Operand = tuple[tree.Term, Value]  # a value, with its term for error messages
 
 COMPARISONS: dict[str, Callable[..., Any]] = {
     **{"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge},
@@ -49,7 +49,7 @@ def unary(term: tree.Term, op: Any, operand: Operand) -> Value:
         dimension = PLAIN.times(dimension, 0.5)
     expr: ex.Expr = ex.Unary(op=op, operand=value.expr, span=term.span)
     if value.constant is not None:
-        expr = computed(term, _UNARY[op], value.constant)
+        expr = fold_constant(term, _UNARY[op], value.constant)
     return Value(expr, dimension, "truth" if op == "not" else "number", value.layer)
 
 
@@ -66,30 +66,36 @@ def binary(term: tree.Term, op: Any, first: Operand, second: Operand) -> Value:
         elif left.dimension is not None:
             dimension = PLAIN.times(left.dimension, right.constant)
     else:
-        (left, right), dimension = alike([(first[0], left), (second[0], right)])
+        (left, right), dimension = in_common_unit([(first[0], left), (second[0], right)])
     if left.layer != right.layer:
-        read.only_reading(*(second if left.layer else first))
+        read.reject_unavailable(*(second if left.layer else first))
     if op == "/" and right.constant == 0:
-        raise fault(Language.BAD_VALUE, term.span, "this divides by zero", "change the divisor")
+        raise study_error(
+            Language.BAD_VALUE, term.span, "this divides by zero", "change the divisor"
+        )
     expr: ex.Expr = ex.Binary(op=op, left=left.expr, right=right.expr, span=term.span)
     if left.constant is not None and right.constant is not None:
-        expr = computed(term, _BINARY[op], left.constant, right.constant)
+        expr = fold_constant(term, _BINARY[op], left.constant, right.constant)
     if op in ("and", "or", *COMPARISONS):
         return Value(expr, PLAIN, "truth", left.layer or right.layer)
     return Value(expr, dimension, "number", left.layer or right.layer)
 
 
-def joined(term: tree.Term, op: str, operands: Sequence[Operand]) -> Value:
-    """Halves the list at each level, so that a long one stays shallow."""
+def combine(term: tree.Term, op: str, operands: Sequence[Operand]) -> Value:
+    """Join the operands with `op`. A balanced tree keeps a long list from nesting deeply."""
     if len(operands) == 1:
         return operands[0][1]
     halves = operands[: len(operands) // 2], operands[len(operands) // 2 :]
-    first, second = ((half[0][0], joined(term, op, half)) for half in halves)
+    first, second = ((half[0][0], combine(term, op, half)) for half in halves)
     return binary(term, op, first, second)
 
 
-def alike(operands: Sequence[Operand]) -> tuple[tuple[Value, ...], Dimension | None]:
-    """Values in one unit. A layer sets it, or else the first value that has one."""
+def in_common_unit(operands: Sequence[Operand]) -> tuple[tuple[Value, ...], Dimension | None]:
+    """Return the values in one dimension, and that dimension.
+
+    A layer decides the dimension. Without one, the first value that has a unit decides. The
+    dimension is None if only values from files could decide it.
+    """
     known = [value for _, value in operands if value.dimension is not None]
     known.sort(key=lambda v: (v.dimension == PLAIN and not v.layer, not v.layer, counts_cells(v)))
     dimension = known[0].dimension if known else None
@@ -98,7 +104,8 @@ def alike(operands: Sequence[Operand]) -> tuple[tuple[Value, ...], Dimension | N
     return each(lambda operand: in_unit(*operand, dimension), operands), dimension
 
 
-def computed(term: tree.Term, function: Callable[..., Any], *arguments: object) -> ex.Number:
+def fold_constant(term: tree.Term, function: Callable[..., Any], *arguments: object) -> ex.Number:
+    """Return the result of a function as a Number. Raise an error if it is not finite."""
     try:
         result = float(function(*arguments))
     except (ValueError, OverflowError):

@@ -1,4 +1,4 @@
-"""The classes of a study, with those that were merged into others or ignored taken out."""
+"""Resolves the classes of a study. Classes that are merged into others or ignored are left out."""
 
 import re
 from collections import Counter
@@ -8,8 +8,8 @@ from landlang.diagnostics.codes.language import Language
 from landlang.diagnostics.span import Span
 from landlang.study.resolve import read
 from landlang.study.resolve.colors import choose_color
-from landlang.study.resolve.faults import Faults, already_reported, each, fault
-from landlang.study.resolve.program import Entry
+from landlang.study.resolve.errors import ErrorCollector, already_reported, each, study_error
+from landlang.study.resolve.program import Symbol
 from landlang.study.resolve.scope import Scope, cycle
 from landlang.study.resolve.settings import Settings
 from landlang.study.study import LandClass
@@ -19,81 +19,91 @@ Codes = tuple[tuple[int, Span], ...]
 
 
 def resolve_classes(
-    scope: Scope, ignores: Sequence[tree.Term], faults: Faults
+    scope: Scope, ignores: Sequence[tree.Term], errors: ErrorCollector
 ) -> tuple[tuple[LandClass, ...], tuple[int, ...]]:
-    """Fills the scope's legend even if some classes are at fault. Also gives the ignored codes."""
-    entries = scope.program.entries("class")
-    reader = _CodeReader(scope, faults)
-    for entry in entries:
-        reader.of_class(entry)
+    """Return the classes and the ignored codes.
+
+    The classes are also entered in `scope.index`, even if some of them have errors.
+    """
+    symbols = scope.program.symbols("class")
+    reader = _CodeReader(scope, errors)
+    for symbol in symbols:
+        reader.of_class(symbol)
     ignored: Codes = ()
     for term in ignores:
-        with faults:
+        with errors:
             ignored += reader.codes(scope, term)
-    live = [entry for entry in entries if entry not in scope.legend.merged]
-    live.sort(key=lambda entry: [code for code, _ in reader.found[entry][:1]])
-    scope.legend.indices.update({entry: index for index, entry in enumerate(live)})
+    live = [symbol for symbol in symbols if symbol not in scope.index.merged]
+    live.sort(key=lambda symbol: [code for code, _ in reader.found[symbol][:1]])
+    scope.index.classes.update({symbol: index for index, symbol in enumerate(live)})
     owners = {"ignored": ignored} | {
-        f"in `{scope.program.public_name(entry)}`": reader.found[entry] for entry in live
+        f"in `{scope.program.public_name(symbol)}`": reader.found[symbol] for symbol in live
     }
-    _check_shared(owners, faults)
+    _check_shared(owners, errors)
     if len(live) > limits.CLASSES:
         message = f"there are {len(live)} classes; the limit is {limits.CLASSES}"
         fix = "give one class the codes of several"
-        faults.add(fault(Language.LIMIT, live[-1].name.span, message, fix))
+        errors.add(study_error(Language.LIMIT, live[-1].name.span, message, fix))
         return (), ()
-    return _classes(scope, live, reader, faults), tuple(sorted({code for code, _ in ignored}))
+    return _classes(scope, live, reader, errors), tuple(sorted({code for code, _ in ignored}))
 
 
 class _CodeReader:
-    def __init__(self, scope: Scope, faults: Faults) -> None:
-        self.scope = scope
-        self.faults = faults
-        self.found: dict[Entry, Codes] = {}
-        self.settings: dict[Entry, Settings] = {}
-        self.active: list[Entry] = []
+    """Reads the map codes of each class. A class that is named in a list of codes is merged."""
 
-    def of_class(self, entry: Entry) -> Codes:
-        if entry in self.active:
-            raise cycle(self.active[self.active.index(entry) :])
+    def __init__(self, scope: Scope, errors: ErrorCollector) -> None:
+        self.scope = scope
+        self.errors = errors
+        self.found: dict[Symbol, Codes] = {}
+        self.settings: dict[Symbol, Settings] = {}
+        self.active: list[Symbol] = []
+
+    def of_class(self, symbol: Symbol) -> Codes:
+        if symbol in self.active:
+            raise cycle(self.active[self.active.index(symbol) :])
         if len(self.active) > limits.ANCESTORS:
             message = f"classes are merged more than {limits.ANCESTORS} deep"
-            raise fault(Language.LIMIT, entry.name.span, message, "list their codes in one class")
-        if entry not in self.found:
-            self.active.append(entry)
-            self.found[entry] = self._read(entry)
+            raise study_error(
+                Language.LIMIT, symbol.name.span, message, "list their codes in one class"
+            )
+        if symbol not in self.found:
+            self.active.append(symbol)
+            self.found[symbol] = self._read(symbol)
             self.active.pop()
-        return self.found[entry]
+        return self.found[symbol]
 
     def codes(self, scope: Scope, term: tree.Term) -> Codes:
         return tuple(code for part in each(self._part, read.items(scope, term)) for code in part)
 
-    def _read(self, entry: Entry) -> Codes:
-        if not isinstance(entry.statement, tree.Block):
-            self.faults.add(already_reported())
+    def _read(self, symbol: Symbol) -> Codes:
+        if not isinstance(symbol.statement, tree.Block):
+            self.errors.add(already_reported())
             return ()
-        given = self.settings[entry] = Settings.of_block(self.scope, entry.statement)
-        codes = given.need("codes", self.codes, "codes = [1]")
+        given = self.settings[symbol] = Settings.of_block(self.scope, symbol.statement)
+        codes = given.require("codes", self.codes, "codes = [1]")
         if (
             "codes" in given
             and not given.failed
             and not read.items(self.scope, given.term("codes"))
         ):
-            message = f"`{entry.name.word}` has no code"
-            given.add(fault(Language.MISSING, given.place("codes"), message, "write `codes = [1]`"))
+            message = f"`{symbol.name.word}` has no code"
+            given.add(
+                study_error(Language.MISSING, given.place("codes"), message, "write `codes = [1]`")
+            )
         return tuple(dict(codes or ()).items())
 
     def _part(self, term: tree.Term) -> Codes:
         written = self.scope.follow(term)
         if not isinstance(written, tree.Name):
             return ((read.whole(self.scope, term), term.span),)
-        entry = self.scope.entry(written, "class")
-        codes = self.of_class(entry)
-        self.scope.legend.merged.setdefault(entry, term.span)
+        symbol = self.scope.symbol(written, "class")
+        codes = self.of_class(symbol)
+        self.scope.index.merged.setdefault(symbol, term.span)
         return tuple((code, term.span) for code, _ in codes)
 
 
-def _check_shared(owners: dict[str, Codes], faults: Faults) -> None:
+def _check_shared(owners: dict[str, Codes], errors: ErrorCollector) -> None:
+    """Report each code that belongs to two classes, or to a class and to `ignore`."""
     seen: dict[int, tuple[str, Span]] = {}
     for owner, codes in owners.items():
         for code, span in codes:
@@ -101,31 +111,31 @@ def _check_shared(owners: dict[str, Codes], faults: Faults) -> None:
             if other != owner:
                 message = f"code {code} is {owner} and also {other}"
                 fix = "remove it from one of them"
-                faults.add(fault(Language.SHARED_CODE, span, message, fix, (first, other)))
+                errors.add(study_error(Language.SHARED_CODE, span, message, fix, (first, other)))
 
 
 def _classes(
-    scope: Scope, live: list[Entry], reader: _CodeReader, faults: Faults
+    scope: Scope, live: list[Symbol], reader: _CodeReader, errors: ErrorCollector
 ) -> tuple[LandClass, ...]:
-    colors = {entry: given.get("color", _color) for entry, given in reader.settings.items()}
-    labels = {entry: given.get("label", read.text) for entry, given in reader.settings.items()}
+    colors = {symbol: given.get("color", _color) for symbol, given in reader.settings.items()}
+    labels = {symbol: given.get("label", read.text) for symbol, given in reader.settings.items()}
     for given in reader.settings.values():
-        with faults:
+        with errors:
             given.raise_any()
-    taken = {color for entry in live if (color := colors.get(entry))}
-    uses = Counter(entry.name.word.casefold() for entry in live)
+    taken = {color for symbol in live if (color := colors.get(symbol))}
+    uses = Counter(symbol.name.word.casefold() for symbol in live)
     classes = []
-    for entry in live:
-        word = entry.name.word
-        color = colors.get(entry) or choose_color(word, taken)
+    for symbol in live:
+        word = symbol.name.word
+        color = colors.get(symbol) or choose_color(word, taken)
         taken.add(color)
         classes.append(
             LandClass(
-                name=word if uses[word.casefold()] == 1 else scope.program.public_name(entry),
-                codes=tuple(code for code, _ in reader.found[entry]),
-                label=labels.get(entry) or word.replace("_", " "),
+                name=word if uses[word.casefold()] == 1 else scope.program.public_name(symbol),
+                codes=tuple(code for code, _ in reader.found[symbol]),
+                label=labels.get(symbol) or word.replace("_", " "),
                 color=color,
-                span=entry.name.span,
+                span=symbol.name.span,
             )
         )
     return tuple(classes)

@@ -1,23 +1,26 @@
-"""Colours for classes that declare none: telling, and apart for colour-blind readers."""
+"""Chooses colours for the classes that declare none.
+
+A colour suggests its land cover, such as blue for water. The colours are chosen so that
+colour-blind readers can tell them apart.
+"""
 
 import colorsys
 from collections.abc import Collection, Iterator
 from itertools import count
 
-_BY_MEANING = (
-    (("wetland", "marsh", "swamp", "mangrove", "peat"), ("#88ccee", "#9999dd")),
-    (("water", "river", "lake", "ocean", "reservoir", "水"), ("#0072b2", "#56b4e9")),
-    (("plantation", "orchard", "agroforest", "palm", "rubber", "vineyard"), ("#999933",)),
-    (("forest", "wood", "tree", "林"), ("#5aae61", "#117733", "#00441b")),
-    (
-        ("built", "urban", "settle", "town", "city", "develop", "impervious", "residen", "建"),
-        ("#882255", "#cc6677", "#ee8866"),
-    ),
-    (("crop", "farm", "agri", "paddy", "rice", "arable", "cultiv", "耕"), ("#eecc66", "#e69f00")),
-    (("grass", "pasture", "meadow", "shrub", "scrub", "range", "草"), ("#bbdd88", "#aaaa00")),
-    (("snow", "ice", "glacier"), ("#cceeff",)),
-    (("bare", "barren", "desert", "sand", "rock", "open", "other"), ("#d9cfc1", "#999999")),
-)
+from landlang.study.class_names import LandCover, land_covers_in
+
+_BY_COVER: dict[LandCover, tuple[str, ...]] = {
+    "wetland": ("#88ccee", "#9999dd"),
+    "water": ("#0072b2", "#56b4e9"),
+    "plantation": ("#999933",),
+    "forest": ("#5aae61", "#117733", "#00441b"),
+    "built": ("#882255", "#cc6677", "#ee8866"),
+    "cropland": ("#eecc66", "#e69f00"),
+    "grass": ("#bbdd88", "#aaaa00"),
+    "snow": ("#cceeff",),
+    "bare": ("#d9cfc1", "#999999"),
+}
 _SPARE = (
     *("#e69f00", "#aa4499", "#332288", "#cc6677", "#88ccee", "#999933"),
     *("#44aa99", "#882255", "#ddcc77", "#777777", "#ffaabb", "#663333"),
@@ -25,15 +28,14 @@ _SPARE = (
 
 
 def choose_color(name: str, taken: Collection[str]) -> str:
-    return next(color for color in _candidates(name.casefold()) if color not in taken)
+    """Return the best colour for a class's name that is not yet taken."""
+    return next(color for color in _candidates(name) if color not in taken)
 
 
 def _candidates(name: str) -> Iterator[str]:
-    words = name.split("_")
-    if not name.startswith(("non", "not_", "no_")):
-        for stems, colors in _BY_MEANING:
-            if any(word.startswith(stems) or word.endswith(stems[:1]) for word in words):
-                yield from colors
+    """Yield the colours of the name's land covers, then spare ones, then generated ones."""
+    for cover in land_covers_in(name):
+        yield from _BY_COVER[cover]
     yield from _SPARE
     for index in count():
         channels = colorsys.hls_to_rgb(index * 0.618034 % 1, (0.35, 0.55, 0.75)[index % 3], 0.55)

@@ -1,4 +1,8 @@
-"""What is known when: dated layers, enough maps, and hindcasts that cannot see their answer."""
+"""Checks that what a simulation reads is known at the time.
+
+A dated layer must have begun, a model needs enough maps, and a hindcast must not read anything that
+is dated after its start.
+"""
 
 from collections.abc import Sequence
 from typing import Any, get_args
@@ -9,14 +13,14 @@ from landlang.diagnostics.span import Span
 from landlang.study import expressions as ex
 from landlang.study.models import Learner, Model
 from landlang.study.node import Located, Node, rewrite, walk
-from landlang.study.resolve.faults import each, fault, warning
+from landlang.study.resolve.errors import each, study_error, warning
 
-Need = tuple[Span, str]  # the place that needs something, and why
+Requirement = tuple[Span, str]  # the place that needs something, and why
 _FOR_THE_FIT = "the fit for this reads it then"
 
 
-def check_dated(value: Any, year: int, need: Need) -> None:
-    """Every dated layer that is read in `year` must have begun by then."""
+def check_dated(value: Any, year: int, need: Requirement) -> None:
+    """Raise an error if `value` reads, in `year`, a dated layer that has not begun."""
     if isinstance(value, ex.Dated):
         begun = [layer for first, layer in value.layers if first <= year]
         if not begun:
@@ -25,15 +29,15 @@ def check_dated(value: Any, year: int, need: Need) -> None:
     elif isinstance(value, ex.Schedule) and (first := value.values[0][0]) > year + 1:
         message = f"this number is needed in {year + 1}, but its first date is {first}"
         fix = f"add a value for {year + 1} or earlier"
-        raise fault(Language.TOO_EARLY, value.span, message, fix, need)
+        raise study_error(Language.TOO_EARLY, value.span, message, fix, need)
     elif isinstance(value, Node):
         check_dated(tuple(item for _, item in value), year, need)
     elif isinstance(value, tuple):
         each(lambda item: check_dated(item, year, need), [i for i in value if _holds_nodes(i)])
 
 
-def check_years(value: Any, first: int, last: int, need: Need) -> None:
-    """As `check_dated`, in each year from `first` to `last` in which a layer switches."""
+def check_years(value: Any, first: int, last: int, need: Requirement) -> None:
+    """Run `check_dated` for `first`, and for each year up to `last` in which a layer switches."""
     dated = [node for node in walk(value) if type(node) is ex.Dated]
     switches = {year for node in dated for year, _ in node.layers if first < year <= last}
     for year in sorted({first, *switches}) if dated else ():
@@ -41,11 +45,14 @@ def check_years(value: Any, first: int, last: int, need: Need) -> None:
 
 
 def check_model(model: Model, known: Sequence[int], fit_from: int | None, need: Span) -> None:
-    """`known` are the mapped years that the fit may see; it starts from `fit_from` if given."""
+    """Raise an error if a model cannot be fitted on the maps that it may read.
+
+    `known` holds the years of those maps. The fit starts in `fit_from`, if that is given.
+    """
     if model.fit and max(end for _, end in model.fit) > known[-1]:
         message = f"`{model.name}` is fitted on a map later than the start, {known[-1]}"
         fix = f"end its `fit` by {known[-1]}, or remove that setting"
-        raise fault(Language.SEES_ANSWER, need, message, fix, (model.span, "the model"))
+        raise study_error(Language.READS_FUTURE, need, message, fix, (model.span, "the model"))
     if model.fit:
         known = [year for year in known if year <= max(end for _, end in model.fit)]
     neediest = max(model.learners, key=lambda learner: learner.options.dates_needed())
@@ -55,7 +62,7 @@ def check_model(model: Model, known: Sequence[int], fit_from: int | None, need: 
         fix = "add an earlier map; or with only two, validate with `protocol = in_sample`"
         if needed > 2:
             fix = f"add an earlier map, or use a model without `{neediest.options.name}`"
-        raise fault(Language.TOO_FEW_DATES, need, message, fix)
+        raise study_error(Language.TOO_FEW_DATES, need, message, fix)
     first = fit_from or (model.fit[0][0] if model.fit else known[0])
     why = (need, _FOR_THE_FIT)
     for learner in model.learners:
@@ -64,8 +71,8 @@ def check_model(model: Model, known: Sequence[int], fit_from: int | None, need: 
     check_dated(model.fit_zone, known[-1], why)
 
 
-def as_known(value: Any, year: int, need: Need) -> Any:
-    """Without the layers dated after `year`."""
+def drop_later_layers(value: Any, year: int, need: Requirement) -> Any:
+    """Return `value` without the versions of dated layers that begin after `year`."""
 
     def trim(node: Node) -> Node:
         if not isinstance(node, ex.Dated):
@@ -79,28 +86,37 @@ def as_known(value: Any, year: int, need: Need) -> Any:
 
 
 def later_map(value: Any, year: int) -> ex.ClassMask | ex.Area | None:
+    """Return the first node that reads a map later than `year`, or None."""
     for node in walk(value):
         if isinstance(node, ex.ClassMask | ex.Area) and (node.year or 0) > year:
             return node
     return None
 
 
-def blind(node: Located, year: int, need: Need) -> Any:
-    """A rule, a stock or a demand as a hindcast from `year` may have it."""
-    node = as_known(node, year, need)
+def without_future(node: Located, year: int, need: Requirement) -> Any:
+    """Return a rule, a stock or a demand for a hindcast that starts in `year`.
+
+    Later versions of dated layers are dropped. Reading a later map is an error.
+    """
+    node = drop_later_layers(node, year, need)
     if seen := later_map(node, year):
         message = f"this reads the map of {seen.year}, which a hindcast from {year} must not see"
         places = [need] if seen.span.line == node.span.line else [(seen.span, "read here"), need]
-        raise fault(Language.SEES_ANSWER, node.span, message, f"use {year} there", *places)
+        raise study_error(Language.READS_FUTURE, node.span, message, f"use {year} there", *places)
     return node
 
 
-def blind_model(model: Model, year: int, need: Need, notes: list[Diagnostic]) -> Model:
-    """A driver that reads a later map is left out, with a warning in `notes`."""
+def model_without_future(
+    model: Model, year: int, need: Requirement, notes: list[Diagnostic]
+) -> Model:
+    """Return a model for a hindcast that starts in `year`.
 
-    def without_answers(learner: Learner) -> Learner:
+    A driver that reads a later map is left out, and a warning is added to `notes`.
+    """
+
+    def without_later_drivers(learner: Learner) -> Learner:
         drivers, options = [], learner.options
-        for driver in as_known(learner.drivers, year, need):
+        for driver in drop_later_layers(learner.drivers, year, need):
             if not (seen := later_map(driver, year)):
                 drivers.append(driver)
                 continue
@@ -110,18 +126,20 @@ def blind_model(model: Model, year: int, need: Need, notes: list[Diagnostic]) ->
                     kept = tuple(item for item in held if item != driver.name)
                     options = options.model_copy(update={name: kept})
                 elif _mentions(held, driver.name):
-                    blind(driver, year, need)  # raises: the learner cannot do without it
+                    without_future(driver, year, need)  # The learner needs it, so this raises.
             message = f"`{driver.name}` reads the map of {seen.year}, so a hindcast leaves it out"
             fix = "remove `at` and the year, so that it follows the map in hand"
             notes.append(warning(Language.LEFT_OUT, driver.span, message, fix, need))
         return learner.model_copy(update={"drivers": tuple(drivers), "options": options})
 
-    zone = blind(model.fit_zone, year, need) if model.fit_zone else None
-    learners = each(without_answers, model.learners)
+    zone = without_future(model.fit_zone, year, need) if model.fit_zone else None
+    learners = each(without_later_drivers, model.learners)
     return model.model_copy(update={"learners": learners, "fit_zone": zone})
 
 
 def _driver_options(options: Node) -> list[str]:
+    """Return the names of the option fields that hold names of drivers."""
+
     def marked(hint: object) -> bool:
         return hint == "driver" or any(map(marked, get_args(hint)))
 
@@ -137,10 +155,10 @@ def _holds_nodes(value: object) -> bool:
     return isinstance(value, Node | tuple)
 
 
-def _too_early(dated: ex.Dated, year: int, need: Need) -> StudyError:
+def _too_early(dated: ex.Dated, year: int, need: Requirement) -> StudyError:
     first = dated.layers[0][0]
     message = f"this layer is needed in {year}, but its first date is {first}"
     fix = f"add a layer for {year} or earlier"
     if need[1] == _FOR_THE_FIT:
         fix += f", or give the model a `fit` that starts in {first} or later"
-    return fault(Language.TOO_EARLY, dated.span, message, fix, need)
+    return study_error(Language.TOO_EARLY, dated.span, message, fix, need)

@@ -1,22 +1,18 @@
-"""The functions that give a layer or a number."""
-
-from __future__ import annotations
+"""The functions of the language that return a layer or a number, such as `distance`."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from landlang.diagnostics.codes.language import Language
 from landlang.study import expressions as ex
 from landlang.study.resolve import arithmetic, read
-from landlang.study.resolve.faults import each, fault, suggest
+from landlang.study.resolve.errors import each, study_error, suggest
+from landlang.study.resolve.scope import Scope
 from landlang.study.resolve.settings import Settings
 from landlang.study.resolve.values import Value, as_partition, as_zone, in_unit, wrong_kind
 from landlang.study.resolve.vocabulary import FUNCTIONS, SCORES
 from landlang.syntax import limits, tree
 from landlang.syntax.units import ANGLE, AREA, LENGTH, PLAIN
-
-if TYPE_CHECKING:
-    from landlang.study.resolve.scope import Scope
 
 
 def call(scope: Scope, term: tree.Call) -> Value:
@@ -25,21 +21,26 @@ def call(scope: Scope, term: tree.Call) -> Value:
         if name.word in FUNCTIONS:
             raise wrong_kind(term, None, "a layer or a number", "use it in its own setting")
         fix = suggest(name.word, _BY_NAME, "use one such as `raster`, `distance` or `slope`")
-        raise fault(Language.UNKNOWN_NAME, name.span, f"no function is called `{name.word}`", fix)
+        raise study_error(
+            Language.UNKNOWN_NAME, name.span, f"no function is called `{name.word}`", fix
+        )
     if name.word in ("min", "max", "kmeans"):
-        term = gathered(scope, term)
+        term = collect_positional(scope, term)
     return _BY_NAME[name.word](Settings.of_call(scope, term), term)
 
 
-def gathered(scope: Scope, term: tree.Call) -> tree.Call:
-    """`f(a, b)` as `f([a, b])`."""
+def collect_positional(scope: Scope, term: tree.Call) -> tree.Call:
+    """Return the call with its unnamed arguments in one list, so `f(a, b)` becomes `f([a, b])`."""
     loose = [i for arg in term.items if not arg.name for i in read.items(scope, arg.value)]
     named = [argument for argument in term.items if argument.name]
-    first = [tree.Argument(term.span, None, tree.Series(term.span, tuple(loose)))] if loose else []
+    first = (
+        [tree.Argument(term.span, None, tree.ListLiteral(term.span, tuple(loose)))] if loose else []
+    )
     return term._replace(items=(*first, *named))
 
 
 def area_of(term: tree.Term, value: Value) -> ex.Area:
+    """Return the expression for the area of a class, a zone, or a class within a zone."""
     if value.word in ("region", "zone"):
         return ex.Area(where="region" if value.word == "region" else "scope", span=term.span)
     expr = value.expr if value.kind == "partition" else as_zone(term, value).expr
@@ -58,7 +59,7 @@ def _raster(given: Settings, term: tree.Call) -> Value:
         return spelled or read.number(scope, value)
 
     fields: dict[str, Any] = {
-        "path": given.need("path", read.path, '"file.tif"'),
+        "path": given.require("path", read.path, '"file.tif"'),
         "band": given.get("band", lambda scope, band: read.whole(scope, band, 1, 65535)),
         "nodata": given.get("nodata", nodata),
         "crs": given.get("crs", read.crs),
@@ -71,7 +72,7 @@ def _raster(given: Settings, term: tree.Call) -> Value:
 
 def _vector(given: Settings, term: tree.Call) -> Value:
     fields: dict[str, Any] = {
-        "path": given.need("path", read.path, '"file.gpkg"'),
+        "path": given.require("path", read.path, '"file.gpkg"'),
         **{name: given.get(name, read.text) for name in ("layer", "where", "field")},
         "crs": given.get("crs", read.crs),
         "buffer": given.get("buffer", lambda scope, size: read.scalar(scope, size, LENGTH).expr),
@@ -85,7 +86,7 @@ def _vector(given: Settings, term: tree.Call) -> Value:
 
 
 def _distance(given: Settings, term: tree.Call) -> Value:
-    to = given.need("to", read.mask, "built")
+    to = given.require("to", read.mask, "built")
     given.raise_any()
     return Value(ex.Distance(to=to, span=term.span), LENGTH, layer=True)
 
@@ -97,21 +98,21 @@ def _terrain(given: Settings, term: tree.Call) -> Value:
             raise wrong_kind(layer, None, "a layer of heights", "give it an elevation raster")
         return in_unit(layer, value, LENGTH).expr
 
-    of = given.need("of", heights, "elevation")
+    of = given.require("of", heights, "elevation")
     given.raise_any()
     kind = ex.Slope if term.function.word == "slope" else ex.Aspect
     return Value(kind(of=of, span=term.span), ANGLE, layer=True)
 
 
 def _share(given: Settings, term: tree.Call) -> Value:
-    of = given.need("of", read.mask, "forest")
-    within = given.need("within", lambda s, size: read.extent(s, size, LENGTH), "within = 500 m")
+    of = given.require("of", read.mask, "forest")
+    within = given.require("within", lambda s, size: read.extent(s, size, LENGTH), "within = 500 m")
     given.raise_any()
     return Value(ex.Share(of=of, within=within, span=term.span), layer=True)
 
 
 def _partition(given: Settings, term: tree.Call) -> Value:
-    parts = given.need("of", lambda s, of: as_partition(of, s.value(of)), "a layer")
+    parts = given.require("of", lambda s, of: as_partition(of, s.value(of)), "a layer")
     given.raise_any()
     assert parts is not None
     return parts
@@ -121,7 +122,7 @@ def _kmeans(given: Settings, term: tree.Call) -> Value:
     def rows(scope: Scope, matrix: tree.Term) -> tuple[tuple[float, ...], ...]:
         return read.several(scope, matrix, lambda _, row: read.several(scope, row, read.number))
 
-    layers = given.need("layers", lambda s, all_: read.several(s, all_, read.layer), "elevation")
+    layers = given.require("layers", lambda s, all_: read.several(s, all_, read.layer), "elevation")
     k = given.get("k", lambda scope, count: read.whole(scope, count, 2, limits.CLASSES))
     prior = given.get("prior", rows)
     given.raise_any()
@@ -135,13 +136,13 @@ def _kmeans(given: Settings, term: tree.Call) -> Value:
 
 
 def _area(given: Settings, term: tree.Call) -> Value:
-    """The second argument may be the zone, when there is no year."""
+    """Evaluate `area(...)`. The second argument may be the zone if there is no year."""
     scope = given.scope
     area = given.get("of", lambda _, of: area_of(of, scope.value(of)), ex.Area())
     if "year" in given and "zone" not in given and scope.value(given.term("year")).layer:
-        given.given["zone"] = given.given.pop("year")
+        given.lines["zone"] = given.lines.pop("year")
     year = given.get("year", read.mapped_year)
-    zone = given.get("zone", lambda _, zone: _extent_of(zone, scope.value(zone)))
+    zone = given.get("zone", lambda _, zone: _zone_of(zone, scope.value(zone)))
     given.raise_any()
     assert area is not None
     if isinstance(zone, ex.Expr) and isinstance(area.where, ex.Expr):
@@ -150,30 +151,32 @@ def _area(given: Settings, term: tree.Call) -> Value:
     return Value(area.model_copy(update=changes), AREA)
 
 
-def _extent_of(term: tree.Term, value: Value) -> ex.Expr | str:
+def _zone_of(term: tree.Term, value: Value) -> ex.Expr | str:
     if value.word in ("region", "zone") or value.kind == "partition":
         return area_of(term, value).where
     return as_zone(term, value).expr
 
 
-def _extreme(given: Settings, term: tree.Call) -> Value:
-    values = given.need("values", read.items, "a, b")
+def _min_or_max(given: Settings, term: tree.Call) -> Value:
+    values = given.require("values", read.items, "a, b")
     given.raise_any()
     operands = each(lambda item: (item, given.scope.value(item)), values or ())
     if not operands:
-        raise fault(Language.MISSING, term.span, "this list is empty", "give at least one value")
-    return arithmetic.joined(term, term.function.word, operands)
+        raise study_error(
+            Language.MISSING, term.span, "this list is empty", "give at least one value"
+        )
+    return arithmetic.combine(term, term.function.word, operands)
 
 
 def _maths(given: Settings, term: tree.Call) -> Value:
-    operand = given.need("of", lambda scope, of: (of, scope.value(of)), "a value")
+    operand = given.require("of", lambda scope, of: (of, scope.value(of)), "a value")
     given.raise_any()
     assert operand is not None
     return arithmetic.unary(term, term.function.word, operand)
 
 
 def _score(given: Settings, term: tree.Call) -> Value:
-    model = given.need("model", lambda scope, name: scope.entry(name, "model"), "auto")
+    model = given.require("model", lambda scope, name: scope.symbol(name, "model"), "auto")
     given.raise_any()
     assert model is not None
     name = given.scope.program.public_name(model)
@@ -189,7 +192,7 @@ _BY_NAME: dict[str, Callable[[Settings, tree.Call], Value]] = {
     "kmeans": _kmeans,
     "area": _area,
     **dict.fromkeys(("slope", "aspect"), _terrain),
-    **dict.fromkeys(("min", "max"), _extreme),
+    **dict.fromkeys(("min", "max"), _min_or_max),
     **dict.fromkeys(("abs", "sqrt", "log", "exp"), _maths),
     **dict.fromkeys(SCORES, _score),
 }

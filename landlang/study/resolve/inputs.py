@@ -1,4 +1,4 @@
-"""The declarations that describe a study's data."""
+"""Resolves the declarations that describe a study's data, such as maps, drivers and zones."""
 
 import re
 from collections.abc import Iterable
@@ -9,8 +9,8 @@ from landlang.study import expressions as ex
 from landlang.study.models import Driver
 from landlang.study.node import walk
 from landlang.study.resolve import read
-from landlang.study.resolve.faults import Faults, already_reported, fault, twice
-from landlang.study.resolve.program import Entry
+from landlang.study.resolve.errors import ErrorCollector, already_reported, duplicate, study_error
+from landlang.study.resolve.program import Symbol
 from landlang.study.resolve.scope import Scope
 from landlang.study.resolve.settings import Settings
 from landlang.study.resolve.values import Value, as_codes, wrong_kind
@@ -20,25 +20,25 @@ from landlang.syntax import tree
 from landlang.syntax.units import AREA, LENGTH
 
 
-def resolve_maps(scope: Scope, faults: Faults) -> tuple[Map, ...]:
-    """Gives the legend its years, unless some may be unknown."""
+def resolve_maps(scope: Scope, errors: ErrorCollector) -> tuple[Map, ...]:
+    """Return the maps. Enter their years in `scope.index`, unless an error may hide some."""
     lines: dict[int, tree.Declaration] = {}
     statements = list(scope.program.statements("map"))
     unread = len(statements)
     for line in statements:
         if isinstance(line, tree.Declaration):
-            with faults:
+            with errors:
                 word, span = line.name.word, line.name.span
                 written = tree.Numeral(span, word) if word[0] in ".0123456789" else line.name
                 year = read.year(scope, written)
                 unread -= 1
                 if lines.setdefault(year, line) is not line:
-                    raise twice(f"the map of {year} is declared", lines[year].name.span, span)
+                    raise duplicate(f"the map of {year} is declared", lines[year].name.span, span)
     if lines and not unread and scope.program.complete:
-        scope.legend.years = tuple(sorted(lines))
+        scope.index.years = tuple(sorted(lines))
     maps = []
     for year, line in sorted(lines.items()):
-        with faults:
+        with errors:
             maps.append(Map(year=year, source=_map_source(scope, line.value), span=line.span))
     return tuple(maps)
 
@@ -56,7 +56,9 @@ def region(scope: Scope, term: tree.Term) -> ex.Expr:
     expr = read.mask(scope, term)
     if any(isinstance(node, ex.ClassMask | ex.Dated) for node in walk(expr)):
         message = "the region is the same at every date, so it cannot read a class or a dated layer"
-        raise fault(Language.WRONG_KIND, term.span, message, "use `ignore` to leave a class out")
+        raise study_error(
+            Language.WRONG_KIND, term.span, message, "use `ignore` to leave a class out"
+        )
     return expr
 
 
@@ -71,8 +73,8 @@ def grid(scope: Scope, block: tree.Block) -> GridSettings:
     return GridSettings(cell=cell, crs=crs, unit=unit, span=block.span)
 
 
-def measure(scope: Scope, entry: Entry) -> Measure:
-    block = entry.statement
+def measure(scope: Scope, symbol: Symbol) -> Measure:
+    block = symbol.statement
     if not isinstance(block, tree.Block):
         raise already_reported()
 
@@ -82,7 +84,7 @@ def measure(scope: Scope, entry: Entry) -> Measure:
     others = tuple(line for line in block.items if not is_amount(line))
     given = Settings.of_block(scope, block._replace(items=others))
     unit = given.get("unit", read.text, "")
-    per = given.need(
+    per = given.require(
         "per", lambda _, area: read.positive(scope, read.with_amount(area), AREA), "per = 1 ha"
     )
     amounts: dict[int, tuple[float, Span]] = {}
@@ -91,12 +93,12 @@ def measure(scope: Scope, entry: Entry) -> Measure:
             with given:
                 index = read.one_class(scope, line.name)
                 if index in amounts:
-                    raise twice(f"`{line.name.word}` is set", amounts[index][1], line.name.span)
+                    raise duplicate(f"`{line.name.word}` is set", amounts[index][1], line.name.span)
                 amounts[index] = (read.number(scope, line.value), line.name.span)
     given.raise_any()
     assert per is not None
-    rates = [amounts[i][0] / per if i in amounts else 0.0 for i in scope.legend.everything]
-    name = scope.program.public_name(entry)
+    rates = [amounts[i][0] / per if i in amounts else 0.0 for i in scope.index.all_classes]
+    name = scope.program.public_name(symbol)
     return Measure(name=name, per_square_metre=tuple(rates), unit=unit, span=block.span)
 
 
@@ -108,12 +110,12 @@ def download(scope: Scope, block: tree.Block) -> Download:
         return text
 
     given = Settings.of_block(scope, block)
-    url = given.need(
+    url = given.require(
         "url",
         lambda _, term: matching(term, r"https?://.+", "a web address", "start it with https://"),
         'url = "https://..."',
     )
-    sha256 = given.need(
+    sha256 = given.require(
         "sha256",
         lambda _, term: matching(
             term, r"[0-9a-fA-F]{64}", "a SHA-256 hash", "paste the 64 digits that sha256sum prints"
@@ -132,18 +134,18 @@ def as_driver(name: str, value: Value, span: Span) -> Driver:
     return Driver(name=name, expr=expr, categorical=value.categorical, span=span)
 
 
-def driver(scope: Scope, entry: Entry) -> Driver:
-    version = scope.current(entry)
+def driver(scope: Scope, symbol: Symbol) -> Driver:
+    version = scope.current(symbol)
     value = scope.declared(version)
     assert isinstance(value, Value)
-    return as_driver(scope.program.public_name(entry), value, version.statement.span)
+    return as_driver(scope.program.public_name(symbol), value, version.statement.span)
 
 
-def zone(scope: Scope, entry: Entry) -> Zone:
-    version = scope.current(entry)
+def zone(scope: Scope, symbol: Symbol) -> Zone:
+    version = scope.current(symbol)
     value = scope.declared(version)
     assert isinstance(value, Value)
-    name, span = scope.program.public_name(entry), version.statement.span
+    name, span = scope.program.public_name(symbol), version.statement.span
     return Zone(name=name, expr=value.expr, partition=value.kind == "partition", span=span)
 
 

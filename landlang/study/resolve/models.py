@@ -1,4 +1,4 @@
-"""Models: their learners, how these are fused, and their allocator."""
+"""Resolves a model: its learners, their fusion and its allocator."""
 
 import math
 from collections.abc import Sequence
@@ -13,10 +13,10 @@ from landlang.study.options.allocators import Ranked
 from landlang.study.options.base import AllocatorOptions, LearnerOptions
 from landlang.study.resolve import inputs, read
 from landlang.study.resolve.arguments import BUILT_IN, fill, options_class
-from landlang.study.resolve.faults import already_reported, each, fault, warning
-from landlang.study.resolve.functions import gathered
-from landlang.study.resolve.lineage import flatten
-from landlang.study.resolve.program import Entry
+from landlang.study.resolve.errors import already_reported, each, study_error, warning
+from landlang.study.resolve.functions import collect_positional
+from landlang.study.resolve.inheritance import flatten
+from landlang.study.resolve.program import Symbol
 from landlang.study.resolve.rules import partition_zone, plain_zone
 from landlang.study.resolve.scope import Scope, cycle
 from landlang.study.resolve.settings import Settings
@@ -25,29 +25,31 @@ from landlang.syntax import limits, tree
 from landlang.syntax.printer import flat
 
 
-def resolve_model(scope: Scope, entry: Entry, drivers: Sequence[Entry]) -> Model:
-    """`drivers` go to each learner that lists none."""
-    key = (entry, *drivers)
+def resolve_model(scope: Scope, symbol: Symbol, drivers: Sequence[Symbol]) -> Model:
+    """Return the model that a symbol declares. Learners that list no drivers get `drivers`."""
+    key = (symbol, *drivers)
     if key not in scope.memo:
-        scope.memo[key] = _model(scope, entry, drivers)
+        scope.memo[key] = _model(scope, symbol, drivers)
     return scope.memo[key]
 
 
-def _model(outer: Scope, entry: Entry, drivers: Sequence[Entry]) -> Model:
-    body = flatten(replace(outer, local={}) if outer.local else outer, entry)
+def _model(outer: Scope, symbol: Symbol, drivers: Sequence[Symbol]) -> Model:
+    body = flatten(replace(outer, local={}) if outer.local else outer, symbol)
     scope, given = body.scope, body.settings
     chosen = given.get("drivers", lambda _, term: _drivers(outer, term))
-    team = Team(scope, outer, chosen, drivers)
+    learner_set = LearnerSet(scope, outer, chosen, drivers)
     own = [item for item in scope.local.values() if item.kind == "learner"]
     for item in body.items:
         with given:
-            Team(scope, outer, (), ()).add_entry(item)
+            LearnerSet(scope, outer, (), ()).add_symbol(item)
     fusion: Weighted | Learned | None = None
     if "fuse" not in given and len(own) == 1:
         with given:
-            fusion = Weighted(weights=((team.add_entry(scope.current(own[0])), 1.0),))
+            fusion = Weighted(weights=((learner_set.add_symbol(scope.current(own[0])), 1.0),))
     else:
-        fusion = given.need("fuse", lambda _, term: team.fusion(term), "fuse = logistic()")
+        fusion = given.require(
+            "fuse", lambda _, term: learner_set.fusion(term), "fuse = logistic()"
+        )
     fields = {
         "allocator": given.get("allocate", _allocator, Ranked()),
         "fit": given.get("fit", read.periods),
@@ -58,11 +60,13 @@ def _model(outer: Scope, entry: Entry, drivers: Sequence[Entry]) -> Model:
     if "fit_in" in given and "fit_per" in given:
         message = "a model cannot have both `fit_in` and `fit_per`"
         other = (given.place("fit_in"), "`fit_in` is set here")
-        given.add(fault(Language.DUPLICATE, given.place("fit_per"), message, "remove one", other))
+        given.add(
+            study_error(Language.DUPLICATE, given.place("fit_per"), message, "remove one", other)
+        )
     given.raise_any()
-    learners = tuple(team.learners[name] for name in sorted(team.learners))
-    name = scope.program.public_name(entry)
-    return Model(name=name, learners=learners, fusion=fusion, span=entry.name.span, **fields)
+    learners = tuple(learner_set.learners[name] for name in sorted(learner_set.learners))
+    name = scope.program.public_name(symbol)
+    return Model(name=name, learners=learners, fusion=fusion, span=symbol.name.span, **fields)
 
 
 def _allocator(scope: Scope, term: tree.Term) -> AllocatorOptions:
@@ -71,43 +75,47 @@ def _allocator(scope: Scope, term: tree.Term) -> AllocatorOptions:
 
 
 def _driver(scope: Scope, term: tree.Term, *kinds: str) -> Driver:
-    """A declared driver by its name, or a layer written in place."""
+    """Return the driver for a term, which is a declared name or a layer expression."""
     name = scope.follow(term)
-    entry = scope.find(name) if isinstance(name, tree.Name) else None
+    symbol = scope.find(name) if isinstance(name, tree.Name) else None
     value = read.layer(scope, term)
-    if entry is None or entry.kind == "class":
+    if symbol is None or symbol.kind == "class":
         return inputs.as_driver(flat(name), value, term.span)
-    if entry.kind not in kinds:
-        message = f"`{entry.name.word}` is a {entry.kind}, which is never a predictor"
+    if symbol.kind not in kinds:
+        message = f"`{symbol.name.word}` is a {symbol.kind}, which is never a predictor"
         fix = "declare it with `driver`"
-        raise fault(Language.WRONG_KIND, term.span, message, fix, entry.declared)
-    return inputs.driver(scope, entry)
+        raise study_error(Language.WRONG_KIND, term.span, message, fix, symbol.declared)
+    return inputs.driver(scope, symbol)
 
 
 def _drivers(scope: Scope, term: tree.Term) -> Sequence[Driver]:
     return each(lambda item: _driver(scope, item, "driver", "zone"), read.items(scope, term))
 
 
-class Team:
-    """Gathers the learners that one model uses. Drivers are named in the `outer` scope."""
+class LearnerSet:
+    """Collects the learners that one model uses.
+
+    Names of learners are looked up in `scope`, and names of drivers in `outer`. The default drivers
+    are `chosen` if the model lists some, and `declared` otherwise.
+    """
 
     def __init__(
         self,
         scope: Scope,
         outer: Scope,
         chosen: Sequence[Driver] | None,
-        declared: Sequence[Entry],
+        declared: Sequence[Symbol],
     ) -> None:
         self.scope = scope
         self.outer = outer
         self.learners: dict[str, Learner] = {}
-        self.active: list[Entry] = []
+        self.active: list[Symbol] = []
         self.drivers = list(chosen or ())
-        for entry in declared if chosen is None else ():
+        for symbol in declared if chosen is None else ():
             try:
-                self.drivers.append(inputs.driver(outer, entry))
+                self.drivers.append(inputs.driver(outer, symbol))
             except StudyError as error:
-                scope.program.report(error)  # and go on, to find the model's own faults
+                scope.program.report(error)  # Continue, to find the model's own errors too.
 
     def fusion(self, term: tree.Term) -> Weighted | Learned:
         written = self.scope.follow(term)
@@ -124,11 +132,12 @@ class Team:
         return Weighted(weights=tuple((name, weights[name] / total) for name in sorted(weights)))
 
     def add(self, term: tree.Term) -> str:
+        """Add the learner that a term names or calls, and return its name."""
         written = self.scope.follow(term)
         if isinstance(written, tree.Name) and written.word in BUILT_IN and self._is_free(written):
             written = tree.Call(written.span, written, ())
         if not isinstance(written, tree.Call):
-            return self.add_entry(self.scope.entry(written, "learner"))
+            return self.add_symbol(self.scope.symbol(written, "learner"))
         word = written.function.word
         self._check_room(written.span)
         spare = (f"{word}_{n}" if n > 1 else word for n in count(1))
@@ -136,17 +145,18 @@ class Team:
         self.learners[name] = self._learner(name, written)
         return name
 
-    def add_entry(self, entry: Entry) -> str:
-        name = self.scope.program.public_name(entry)
+    def add_symbol(self, symbol: Symbol) -> str:
+        """Add a declared learner if it is not yet in the set, and return its name."""
+        name = self.scope.program.public_name(symbol)
         if name not in self.learners:
-            if entry in self.active:
-                raise cycle(self.active[self.active.index(entry) :])
-            self._check_room(entry.name.span)
-            if not isinstance(entry.statement, tree.Declaration):
+            if symbol in self.active:
+                raise cycle(self.active[self.active.index(symbol) :])
+            self._check_room(symbol.name.span)
+            if not isinstance(symbol.statement, tree.Declaration):
                 raise already_reported()
-            self.active.append(entry)
+            self.active.append(symbol)
             try:
-                self.learners[name] = self._learner(name, entry.statement.value)
+                self.learners[name] = self._learner(name, symbol.statement.value)
             finally:
                 self.active.pop()
         return name
@@ -154,7 +164,7 @@ class Team:
     def _check_room(self, span: Span) -> None:
         if len(self.learners) + len(self.active) >= limits.LEARNERS:
             message = f"a model may have at most {limits.LEARNERS} learners"
-            raise fault(Language.LIMIT, span, message, "fuse fewer")
+            raise study_error(Language.LIMIT, span, message, "fuse fewer")
 
     def _is_free(self, name: tree.Name) -> bool:
         found = self.scope.find(name)
@@ -176,20 +186,20 @@ class Team:
             return found.name
 
         def named_learner(_: Scope, other: tree.Term) -> str:
-            return self.add_entry(self.scope.entry(other, "learner"))
+            return self.add_symbol(self.scope.symbol(other, "learner"))
 
         options = fill(kind, given, {"driver": named_driver, "learner": named_learner})
         ordered = tuple(drivers[key] for key in sorted(drivers))
         return Learner(name=name, options=options, drivers=ordered, span=term.span)
 
     def _learned(self, call: tree.Call) -> Learned:
-        def team(scope: Scope, term: tree.Term) -> tuple[str, ...]:
+        def listed(scope: Scope, term: tree.Term) -> tuple[str, ...]:
             return tuple(sorted(set(each(self.add, read.items(scope, term)))))
 
-        given = Settings.of_call(self.scope, gathered(self.scope, call))
-        names = given.need("learners", team, "a, b") or ()
+        given = Settings.of_call(self.scope, collect_positional(self.scope, call))
+        names = given.require("learners", listed, "a, b") or ()
         per_cell = given.get("per_cell", read.flag, False)
-        suppress = given.get("suppress", team) or ()
+        suppress = given.get("suppress", listed) or ()
         given.raise_any()
         if not set(suppress) < set(names):
             fix = "fuse at least one learner, and suppress only some of those"
@@ -197,7 +207,7 @@ class Team:
         return Learned(learners=names, per_cell=per_cell, suppress=suppress)
 
     def _weights(self, term: tree.Term, depth: int) -> dict[str, float]:
-        """A sum of learners, each times a number."""
+        """Return each learner's weight in a sum such as `0.8 * deep + 0.2 * trees`."""
         written = self.scope.follow(term) if depth == 0 else term
         while isinstance(written, tree.Group):
             written = written.inner

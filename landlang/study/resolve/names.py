@@ -1,4 +1,4 @@
-"""Names become file names in the results, so they must be safe on every disk."""
+"""Checks declared names. Some become file names, so they must be safe on every file system."""
 
 import re
 import unicodedata
@@ -22,17 +22,18 @@ def check_name(name: tree.Name, kind: str) -> Iterator[Diagnostic]:
     elif len(word) > limits.NAME_LENGTH:
         message = f"this name has {len(word)} letters; the limit is {limits.NAME_LENGTH}"
         yield Diagnostic(Language.LIMIT, message, name.span, "shorten it")
-    elif kind in _IN_FILE_NAMES and _WINDOWS_DEVICE.fullmatch(_as_a_disk_sees(word)):
+    elif kind in _IN_FILE_NAMES and _WINDOWS_DEVICE.fullmatch(_as_file_name(word)):
         message = f"Windows allows no file called `{word}`, and results are named after each {kind}"
         yield Diagnostic(Language.UNSAFE_NAME, message, name.span, f"call it `{word}_{kind}`")
 
 
 def check_case(named: Iterable[tuple[str, Span]], kind: str) -> Iterator[Diagnostic]:
+    """Report names that differ only in case, and names that repeat a built-in one."""
     if kind not in _IN_FILE_NAMES:
         return
     seen: dict[str, tuple[str, Span]] = {}
     for word, span in named:
-        other, first = seen.setdefault(_as_a_disk_sees(word), (word, span))
+        other, first = seen.setdefault(_as_file_name(word), (word, span))
         related = ((first, f"`{other}` is declared here"),)
         if other != word:
             message = f"`{word}` and `{other}` would be one file on a disk that ignores case"
@@ -42,6 +43,7 @@ def check_case(named: Iterable[tuple[str, Span]], kind: str) -> Iterator[Diagnos
             yield Diagnostic(Language.DUPLICATE, f"`{word}` is built in", span, fix)
 
 
-def _as_a_disk_sees(word: str) -> str:
+def _as_file_name(word: str) -> str:
+    """Return a form that is equal for all names that some file system treats as one."""
     joined = word.replace("\u200c", "").replace("\u200d", "")
     return unicodedata.normalize("NFKC", joined).upper().casefold()

@@ -1,10 +1,10 @@
-"""Values from the command line, in place of a param's own."""
+"""Replaces the value of a param with one from the command line."""
 
 from typing import Any
 
 from landlang.diagnostics.codes.language import Language
 from landlang.diagnostics.span import Span
-from landlang.study.resolve.faults import fault
+from landlang.study.resolve.errors import study_error
 from landlang.syntax import tree
 from landlang.syntax.parser import parse
 from landlang.syntax.printer import flat
@@ -12,12 +12,15 @@ from landlang.syntax.units import PLAIN, UNITS, Dimension
 
 
 def set_param(param: tree.Declaration, text: str) -> tree.Declaration:
-    """Text needs no quotes, since a shell would remove them."""
+    """Return the param with `text` as its value.
+
+    A text param needs no quotes, because a shell would remove them.
+    """
     span = param.value.span
     if _is_text(param.value):
         quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "\"'"
         bare = text[1:-1] if quoted else text
-        return param._replace(value=tree.Text(span, bare, f'"{bare}"', typed=True))
+        return param._replace(value=tree.StringLiteral(span, bare, f'"{bare}"', typed=True))
     document, diagnostics = parse(f"value = {text}", span.file)
     given, *extra = document.statements
     expected = _dimension(param.value)
@@ -25,20 +28,20 @@ def set_param(param: tree.Declaration, text: str) -> tree.Declaration:
         found = _dimension(given.value)
         unlike = found != expected and (found is not None or _is_word(given.value))
         if expected is None or not unlike:
-            return param._replace(value=_placed(given.value, span))
+            return param._replace(value=_with_span(given.value, span))
     message = f"--set gives `{param.name.word}` the value `{text}`, which is not of its kind"
     fix = f'write it like the param\'s own value: --set "{param.name.word}={flat(param.value)}"'
-    raise fault(Language.BAD_PARAM, span, message, fix)
+    raise study_error(Language.BAD_PARAM, span, message, fix)
 
 
 def _is_text(term: tree.Term) -> bool:
     if isinstance(term, tree.Infix) and term.op == "+":
         return _is_text(term.left) or _is_text(term.right)
-    return isinstance(term, tree.Text)
+    return isinstance(term, tree.StringLiteral)
 
 
 def _is_word(term: tree.Term) -> bool:
-    return isinstance(term, tree.Text | tree.Name)
+    return isinstance(term, tree.StringLiteral | tree.Name)
 
 
 def _dimension(term: tree.Term) -> Dimension | None:
@@ -47,13 +50,13 @@ def _dimension(term: tree.Term) -> Dimension | None:
     return PLAIN if isinstance(term, tree.Numeral) else None
 
 
-def _placed(node: Any, span: Span) -> Any:
-    """The term as if it stood in the file, where faults in it can be shown."""
+def _with_span(node: Any, span: Span) -> Any:
+    """Return a term with every position set to `span`, so that its errors point into the file."""
     if isinstance(node, Span):
         return span
-    if isinstance(node, tree.Text):
+    if isinstance(node, tree.StringLiteral):
         return node._replace(span=span, typed=True)
     if isinstance(node, tuple):
-        parts = [_placed(part, span) for part in node]
+        parts = [_with_span(part, span) for part in node]
         return node._make(parts) if hasattr(node, "_make") else tuple(parts)
     return node

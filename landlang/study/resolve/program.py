@@ -1,4 +1,4 @@
-"""The files of a study, and the names that each of them can see."""
+"""Loads the files of a study, and lists the names that each file can see."""
 
 import os
 from collections import defaultdict
@@ -10,7 +10,7 @@ from pathlib import Path
 from landlang.diagnostics.codes.language import Language
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
-from landlang.study.resolve.faults import fault, suggest, twice
+from landlang.study.resolve.errors import duplicate, study_error, suggest
 from landlang.study.resolve.names import check_case, check_name
 from landlang.study.resolve.params import set_param
 from landlang.study.resolve.paths import local_path
@@ -29,8 +29,8 @@ NAMED = (
 
 
 @dataclass(eq=False)
-class Entry:
-    """One declared name. `local` ones are declared inside a block."""
+class Symbol:
+    """A declared name and its statement. It is `local` if it is declared inside a block."""
 
     name: tree.Name
     statement: tree.Declaration | tree.Block | tree.Broken
@@ -51,16 +51,22 @@ class Entry:
 
 @dataclass(eq=False)
 class Module:
+    """One parsed file. `symbols` are its own, and `visible` adds those that it imports."""
+
     file: Path
     statements: tuple[tree.Statement, ...]
-    entries: list[Entry] = field(default_factory=list)
-    visible: dict[str, Entry] = field(default_factory=dict)
-    by_kind: dict[str, list[Entry]] = field(default_factory=lambda: defaultdict(list))
-    reach: set[Path] = field(default_factory=set)  # itself and all that it imports
+    symbols: list[Symbol] = field(default_factory=list)
+    visible: dict[str, Symbol] = field(default_factory=dict)
+    by_kind: dict[str, list[Symbol]] = field(default_factory=lambda: defaultdict(list))
+    reach: set[Path] = field(default_factory=set)  # this file and all that it imports
 
 
 class Program:
-    """`read` may give another text than the disk's: an editor's, or a git revision's."""
+    """A study's file and all that it imports, parsed but not yet resolved.
+
+    `overrides` gives params their values, written as on the command line. `read` returns the text
+    of a file. It may take the text from an editor or a git revision instead of the disk.
+    """
 
     def __init__(
         self, path: Path, overrides: Mapping[str, str] = {}, read: Reader = read_source
@@ -68,9 +74,9 @@ class Program:
         self._read = read
         self.diagnostics: list[Diagnostic] = []
         self.modules: dict[Path, Module] = {}
-        self.imported: dict[Span, Path] = {}  # by the place of the import
-        self.guesses = 0  # at what an unknown name was meant to be, each a search of them all
-        self.complete = True  # false if an import failed, so that any name may be in it
+        self.imported: dict[Span, Path] = {}  # the file that each import statement names
+        self.suggestions = 0  # how many unknown names needed a search for a similar name
+        self.complete = True  # false if an import failed, since it might declare any name
         self.prelude = self._load(STDLIB / "prelude.lus", ())
         self.root = self._load(Path(os.path.realpath(path)), ())
         self._check_names()
@@ -82,33 +88,36 @@ class Program:
 
     @property
     def is_library(self) -> bool:
-        """Whether the file only declares things for a study to import."""
+        """Return whether the file only declares things for a study to import."""
         runnable = (any(self.statements(keyword)) for keyword in ("map", "scenario", "validate"))
         return bool(self.root.statements) and not any(runnable)
 
     def report(self, error: StudyError) -> None:
         self.diagnostics += error.diagnostics
 
-    def entries(self, *kinds: str, file: Path | None = None) -> list[Entry]:
-        """What a file and its imports declare, by name."""
+    def symbols(self, *kinds: str, file: Path | None = None) -> list[Symbol]:
+        """Return the symbols of these kinds in a file and its imports, sorted by name."""
         found = [e for module in self.reached(file) for k in kinds for e in module.by_kind[k]]
-        return sorted(found, key=lambda entry: entry.name.word)
+        return sorted(found, key=lambda symbol: symbol.name.word)
 
     def statements(self, keyword: str, file: Path | None = None) -> Iterator[tree.Statement]:
         for module in self.reached(file):
             yield from (line for line in module.statements if line.keyword == keyword)
 
     def reached(self, file: Path | None = None) -> list[Module]:
-        """A file, by default the study's, comes after all that it imports."""
+        """Return a file and all that it imports, each file after its own imports.
+
+        The default is the study's file.
+        """
         modules = (self.modules[path] for path in self.modules[file or self.root.file].reach)
         return sorted(modules, key=lambda module: (len(module.reach), module.file))
 
-    def public_name(self, entry: Entry) -> str:
-        """The name in results: as the study's file would write it."""
-        if entry.local or self.root.visible.get(entry.name.word) is entry:
-            return entry.name.word
-        names = [name for name, seen in self.root.visible.items() if seen is entry]
-        return min(names, key=lambda name: (len(name), name), default=entry.name.word)
+    def public_name(self, symbol: Symbol) -> str:
+        """Return the name used in the results, which is the name in the study's own file."""
+        if symbol.local or self.root.visible.get(symbol.name.word) is symbol:
+            return symbol.name.word
+        names = [name for name, seen in self.root.visible.items() if seen is symbol]
+        return min(names, key=lambda name: (len(name), name), default=symbol.name.word)
 
     def _load(self, file: Path, chain: tuple[tree.Import, ...]) -> Module:
         if file in self.modules:
@@ -140,7 +149,9 @@ class Program:
             route = " -> ".join([*(link.span.file.name for link in loop), file.name])
             links = [(link.span, "imported from here") for link in loop[:-1]]
             fix = "move what they share into a third file that both import"
-            raise fault(Language.IMPORT_CYCLE, line.span, f"import cycle: {route}", fix, *links)
+            raise study_error(
+                Language.IMPORT_CYCLE, line.span, f"import cycle: {route}", fix, *links
+            )
         if len(chain) > limits.IMPORT_DEPTH or len(self.modules) > limits.FILES:
             raise _too_many(line, f"{limits.FILES} files, imported {limits.IMPORT_DEPTH} deep")
         imported = self._load(file, chain)
@@ -148,54 +159,58 @@ class Program:
             raise _too_many(line, f"{limits.NAMES:,} names")
         module.reach |= imported.reach
         prefix = f"{line.alias.word}." if line.alias else ""
-        for name, entry in imported.visible.items():
-            self._show(module, prefix + name, entry)
+        for name, symbol in imported.visible.items():
+            self._make_visible(module, prefix + name, symbol)
 
     def _declare(
         self, module: Module, statement: tree.Declaration | tree.Block | tree.Broken
     ) -> None:
         if statement.keyword in (*NAMED, "unknown") and not getattr(statement, "override", False):
-            entry = Entry(statement.name, statement)
-            if self._show(module, entry.name.word, entry):
-                module.entries.append(entry)
-                module.by_kind[entry.kind].append(entry)
+            symbol = Symbol(statement.name, statement)
+            if self._make_visible(module, symbol.name.word, symbol):
+                module.symbols.append(symbol)
+                module.by_kind[symbol.kind].append(symbol)
 
-    def _show(self, module: Module, name: str, entry: Entry) -> bool:
-        first = module.visible.setdefault(name, entry)
-        if first is not entry and "unknown" not in (first.kind, entry.kind):
+    def _make_visible(self, module: Module, name: str, symbol: Symbol) -> bool:
+        first = module.visible.setdefault(name, symbol)
+        if first is not symbol and "unknown" not in (first.kind, symbol.kind):
             fix = "rename one of them"
-            if first.file != entry.file:
+            if first.file != symbol.file:
                 fix += ", or keep the import apart with `import ... as other`"
-            self.report(twice(f"`{name}` is declared", first.name.span, entry.name.span, fix))
-        return first is entry
+            self.report(duplicate(f"`{name}` is declared", first.name.span, symbol.name.span, fix))
+        return first is symbol
 
     def _check_names(self) -> None:
         for kind in NAMED:
-            declared = (entry for module in self.reached() for entry in module.by_kind[kind])
-            entries = [entry for entry in declared if not isinstance(entry.statement, tree.Broken)]
-            if kind in INHERITS and len(entries) > limits.BLOCKS:
+            declared = (symbol for module in self.reached() for symbol in module.by_kind[kind])
+            symbols = [
+                symbol for symbol in declared if not isinstance(symbol.statement, tree.Broken)
+            ]
+            if kind in INHERITS and len(symbols) > limits.BLOCKS:
                 message = f"a study may have at most {limits.BLOCKS} of these"
                 fix = "split it into studies that import one base"
-                raise fault(Language.LIMIT, entries[limits.BLOCKS].name.span, message, fix)
-            for entry in entries:
-                self.diagnostics += check_name(entry.name, kind)
-            built_in = [e for e in self.prelude.entries if e.kind == kind and e not in entries]
-            named = [(self.public_name(e), e.name.span) for e in (*built_in, *entries)]
+                raise study_error(Language.LIMIT, symbols[limits.BLOCKS].name.span, message, fix)
+            for symbol in symbols:
+                self.diagnostics += check_name(symbol.name, kind)
+            built_in = [e for e in self.prelude.symbols if e.kind == kind and e not in symbols]
+            named = [(self.public_name(e), e.name.span) for e in (*built_in, *symbols)]
             self.diagnostics += check_case(named, kind)
 
     def _set(self, name: str, text: str) -> None:
-        params = {key: entry for key, entry in self.root.visible.items() if entry.kind == "param"}
+        params = {
+            key: symbol for key, symbol in self.root.visible.items() if symbol.kind == "param"
+        }
         if name not in params and self.complete:
             fix = suggest(name, params, f"declare it: `param {name} = ...`")
             message = f"--set names `{name}`, which is not a param of this study"
-            raise fault(Language.BAD_PARAM, Span(self.root.file), message, fix)
+            raise study_error(Language.BAD_PARAM, Span(self.root.file), message, fix)
         if name in params and isinstance(declared := params[name].statement, tree.Declaration):
             params[name].statement = set_param(declared, text)
 
 
 def _too_many(line: tree.Import, limit: str) -> StudyError:
     message = f"a study may have at most {limit}"
-    return fault(Language.LIMIT, line.span, message, "join some files, or import fewer")
+    return study_error(Language.LIMIT, line.span, message, "join some files, or import fewer")
 
 
 def _imported_file(line: tree.Import) -> Path:
@@ -206,8 +221,10 @@ def _imported_file(line: tree.Import) -> Path:
             return known[written]
         fix = suggest(written, known, "choose a file in std/models or std/legends")
         message = f"the standard library has no {written}"
-        raise fault(Language.UNREADABLE, line.path.span, message, fix)
+        raise study_error(Language.UNREADABLE, line.path.span, message, fix)
     if not written.lower().endswith(".lus"):
         fix = f'write `import "{written}.lus"`'
-        raise fault(Language.UNREADABLE, line.path.span, "only .lus files can be imported", fix)
+        raise study_error(
+            Language.UNREADABLE, line.path.span, "only .lus files can be imported", fix
+        )
     return Path(os.path.realpath(local_path(written, line.span.file.parent, line.path.span)))

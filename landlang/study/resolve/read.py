@@ -1,28 +1,35 @@
-"""Reading a term as the kind of value that its place needs."""
+"""Readers, which each turn a term into one kind of value, such as a year, a path or a class.
 
-from __future__ import annotations
+A reader takes a scope and a term. It raises StudyError if the term is of another kind.
+"""
 
 import os
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from landlang.diagnostics.codes.language import Language
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.study import expressions as ex
 from landlang.study.node import walk
-from landlang.study.resolve.faults import already_reported, each, fault, listing, suggest
+from landlang.study.resolve.errors import already_reported, each, listing, study_error, suggest
 from landlang.study.resolve.paths import local_path
-from landlang.study.resolve.values import Value, Words, as_zone, in_unit, one, quoted, wrong_kind
+from landlang.study.resolve.scope import Scope
+from landlang.study.resolve.values import (
+    TextValue,
+    Value,
+    as_zone,
+    in_unit,
+    one_unit,
+    quoted,
+    wrong_kind,
+)
 from landlang.syntax import limits, tree
 from landlang.syntax.printer import flat
 from landlang.syntax.units import PLAIN, TIME, UNITS, Dimension
 
-if TYPE_CHECKING:
-    from landlang.study.resolve.scope import Scope
-
 T = TypeVar("T")
-_WHERE_KNOWN = {
+_ONLY_VALID_IN = {
     ex.Score: ("a score", "an `expect`"),
     ex.StockValue: ("a stock", "a stock's `change` or a `demand`"),
     ex.Year: ("`year`", "a stock's `change` or a `demand`"),
@@ -33,43 +40,48 @@ _WHERE_KNOWN = {
 
 def out_of_range(term: tree.Term, needed: str, fix: str = "") -> StudyError:
     message = f"{quoted(term)} is not {needed}"
-    return fault(Language.BAD_VALUE, term.span, message, fix or f"give {needed}")
+    return study_error(Language.BAD_VALUE, term.span, message, fix or f"give {needed}")
 
 
-def only_reading(term: tree.Term, value: Value, *allowed: type[ex.Expr]) -> Value:
-    """Refuses stocks, scores and the like where they have no value yet."""
+def reject_unavailable(term: tree.Term, value: Value, *allowed: type[ex.Expr]) -> Value:
+    """Return the value, unless it uses something that is not available in its place.
+
+    Scores, stocks, areas, dated numbers and `year` are refused unless their types are `allowed`.
+    """
     for node in walk(value.expr):
-        if type(node) in _WHERE_KNOWN and type(node) not in allowed:
-            what, where = _WHERE_KNOWN[type(node)]
+        if type(node) in _ONLY_VALID_IN and type(node) not in allowed:
+            what, where = _ONLY_VALID_IN[type(node)]
             fix = f"use it in {where}, and write a number here"
-            raise fault(Language.WRONG_KIND, term.span, f"{what} has no value here", fix)
+            raise study_error(Language.WRONG_KIND, term.span, f"{what} has no value here", fix)
     return value
 
 
 def scalar(
     scope: Scope, term: tree.Term, dimension: Dimension | None, *allowed: type[ex.Expr]
 ) -> Value:
+    """Read a single number, which may depend on the maps. A dimension of None allows any unit."""
     value = scope.value(term)
     if value.layer or value.kind != "number":
         measurable = value.kind in ("classes", "truth") and value.layer and ex.Area in allowed
         fix = f"write `area({flat(term)})`" if measurable else "write a number"
         raise wrong_kind(term, value, "a single number", fix)
-    only_reading(term, value, *allowed)
+    reject_unavailable(term, value, *allowed)
     return value if dimension is None else in_unit(term, value, dimension)
 
 
 def number(scope: Scope, term: tree.Term, dimension: Dimension = PLAIN) -> float:
+    """Read a constant, in metres, degrees and years."""
     constant = scalar(scope, term, dimension).constant
     if constant is None:
         message = "the size of a cell is not known here"
-        raise fault(Language.WRONG_UNIT, term.span, message, "give it in metres or hectares")
+        raise study_error(Language.WRONG_UNIT, term.span, message, "give it in metres or hectares")
     return constant
 
 
 def with_amount(term: tree.Term) -> tree.Term:
-    """`ha` as `1 ha`."""
+    """Return a bare unit as one of that unit, so `ha` becomes `1 ha`."""
     spelled = flat(term).strip('"')
-    return one(tree.Name(term.span, spelled)) if spelled in UNITS else term
+    return one_unit(tree.Name(term.span, spelled)) if spelled in UNITS else term
 
 
 def positive(scope: Scope, term: tree.Term, dimension: Dimension) -> float:
@@ -80,7 +92,7 @@ def positive(scope: Scope, term: tree.Term, dimension: Dimension) -> float:
 
 
 def extent(scope: Scope, term: tree.Term, dimension: Dimension) -> ex.Expr:
-    """A length or an area above zero, which may be in cells."""
+    """Read a length or an area above zero. It may be given in cells."""
     expr = scalar(scope, term, dimension).expr
     if any(isinstance(node, ex.Number) and node.value <= 0 for node in walk(expr)):
         raise out_of_range(term, "above zero", "give a larger value")
@@ -110,14 +122,15 @@ def year(scope: Scope, term: tree.Term) -> int:
 
 
 def mapped_year(scope: Scope, term: tree.Term) -> int:
-    found, years = year(scope, term), scope.legend.years
+    found, years = year(scope, term), scope.index.years
     if years is not None and found not in years:
         fix = f"use {listing(years)}, or add `map {found} = ...`"
-        raise fault(Language.NO_SUCH_MAP, term.span, f"there is no map of {found}", fix)
+        raise study_error(Language.NO_SUCH_MAP, term.span, f"there is no map of {found}", fix)
     return found
 
 
 def arrow(scope: Scope, term: tree.Term) -> tuple[tree.Term, tree.Term] | None:
+    """Return the two sides of `a -> b`, or None for any other term."""
     written = scope.follow(term)
     if isinstance(written, tree.Infix) and written.op == "->":
         return written.left, written.right
@@ -142,22 +155,27 @@ def flag(scope: Scope, term: tree.Term) -> bool:
     return choice(scope, term, ("true", "false")) == "true"
 
 
-def words(scope: Scope, term: tree.Term) -> Words:
+def text_value(scope: Scope, term: tree.Term) -> TextValue:
     written = scope.follow(term)
     if isinstance(written, tree.Name) and scope.find(written) is None and scope.program.complete:
         raise wrong_kind(term, None, "text or a param", f'put it in quotes: "{written.word}"')
     found = scope.evaluate(term)
-    if not isinstance(found, Words):
+    if not isinstance(found, TextValue):
         raise wrong_kind(term, found, "text", "write it in quotes")
     return found
 
 
 def text(scope: Scope, term: tree.Term) -> str:
-    return words(scope, term).text
+    return text_value(scope, term).text
 
 
 def path(scope: Scope, term: tree.Term) -> Path:
-    found = words(scope, term)
+    """Read a path, which starts from the folder of the file where it was written.
+
+    A path from the command line starts from the working folder, unless it exists only beside the
+    file.
+    """
+    found = text_value(scope, term)
     beside_file = local_path(found.text, found.folder, term.span)
     if not found.typed:
         return beside_file
@@ -167,14 +185,14 @@ def path(scope: Scope, term: tree.Term) -> Path:
 
 
 def crs(scope: Scope, term: tree.Term) -> str:
-    """A bare number is an EPSG code."""
+    """Read a coordinate system. A bare number is an EPSG code."""
     if isinstance(scope.follow(term), tree.Numeral):
         return f"EPSG:{whole(scope, term, 1)}"
     return text(scope, term)
 
 
 def word(scope: Scope, term: tree.Term, choices: Collection[str]) -> str | None:
-    """The choice that a term spells, with or without quotes."""
+    """Return the choice that a term spells, with or without quotes, or None."""
     written = term if isinstance(term, tree.Name) and term.word in choices else scope.follow(term)
     spelled = flat(written).strip('"')
     return spelled if spelled in choices else None
@@ -189,40 +207,43 @@ def choice(scope: Scope, term: tree.Term, choices: Collection[str]) -> str:
 
 
 def items(scope: Scope, term: tree.Term) -> tuple[tree.Term, ...]:
-    """One value stands for a list of one."""
+    """Return the items of a list. A single value counts as a list of one."""
     written = scope.follow(term)
-    found = written.items if isinstance(written, tree.Series) else (term,)
+    found = written.items if isinstance(written, tree.ListLiteral) else (term,)
     each(_refuse_range, found)
     return found
 
 
 def _refuse_range(term: tree.Term) -> None:
-    """`[10-19]` would be the one number -9."""
+    """Refuse a term like `10-19`, which looks like a range but would be the number -9."""
     match term:
         case tree.Infix(op="-", left=tree.Numeral() as low, right=tree.Numeral() as high):
             if float(low.digits) < float(high.digits):
                 message = f"{quoted(term)} is a subtraction, not a range"
                 fix = f"list each value, or for a period write `{low.digits} -> {high.digits}`"
-                raise fault(Language.BAD_VALUE, term.span, message, fix)
+                raise study_error(Language.BAD_VALUE, term.span, message, fix)
 
 
 def several(scope: Scope, term: tree.Term, read: Callable[[Scope, tree.Term], T]) -> tuple[T, ...]:
+    """Read each item of a list that must not be empty."""
     found = each(lambda item: read(scope, item), items(scope, term))
     if not found:
-        raise fault(Language.MISSING, term.span, "this list is empty", "give at least one value")
+        raise study_error(
+            Language.MISSING, term.span, "this list is empty", "give at least one value"
+        )
     return found
 
 
 def pairs(scope: Scope, term: tree.Term, example: str) -> tuple[tree.Pair, ...]:
     written = scope.follow(term)
-    if not isinstance(written, tree.Table):
+    if not isinstance(written, tree.TableLiteral):
         raise wrong_kind(term, None, "a table", f"write it like `{example}`")
     return written.items
 
 
 def classes(scope: Scope, term: tree.Term) -> ex.Classes:
     value = scope.evaluate(term)
-    if isinstance(value, Words) or value.kind != "classes":
+    if isinstance(value, TextValue) or value.kind != "classes":
         raise wrong_kind(term, value, "a class", "name a class, or several as in `[forest, water]`")
     assert isinstance(value.expr, ex.ClassMask)
     if not value.expr.classes:

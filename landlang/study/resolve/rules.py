@@ -1,4 +1,4 @@
-"""One rule line, resolved."""
+"""Resolves one line of a rule."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +9,7 @@ from landlang.study import expressions as ex
 from landlang.study import rules
 from landlang.study.node import Node, describe, rewrite
 from landlang.study.resolve import read
-from landlang.study.resolve.faults import both, fault, twice
+from landlang.study.resolve.errors import both, duplicate, study_error
 from landlang.study.resolve.scope import Scope
 from landlang.study.resolve.settings import Settings
 from landlang.study.resolve.values import as_partition, has_labels, wrong_kind
@@ -46,7 +46,7 @@ def resolve_rule(scope: Scope, line: tree.RuleLine) -> Rule:
 
 
 def plain_zone(scope: Scope, term: tree.Term) -> Zone | None:
-    """None for the whole region."""
+    """Read a zone. Return None for the whole region."""
     if scope.value(term).word == "region":
         return None
     return Zone(name=flat(term), expr=read.mask(scope, term), span=term.span)
@@ -64,7 +64,10 @@ def partition_zone(scope: Scope, term: tree.Term) -> Zone:
 def amount(
     scope: Scope, term: tree.Term, dimension: Dimension | None, zone: Zone | None, *dynamic: type
 ) -> ex.Expr:
-    """In a rule `in each district`, the area of `district` is that of the part in hand."""
+    """Read a number that may use `area(...)`, and the kinds of expression in `dynamic`.
+
+    In a rule that ends with `in each district`, the area of `district` is that of each part.
+    """
 
     def own_part(node: Node) -> Node:
         if not (isinstance(node, ex.Area) and isinstance(node.where, ex.Partition)):
@@ -72,15 +75,20 @@ def amount(
         if zone is None or describe(zone.expr) != describe(node.where):
             message = "a partition has no single area"
             fix = "choose a part, or end the rule with `in each` and this partition"
-            raise fault(Language.WRONG_KIND, node.span, message, fix)
+            raise study_error(Language.WRONG_KIND, node.span, message, fix)
         return node.model_copy(update={"where": "scope"})
 
     return rewrite(read.scalar(scope, term, dimension, ex.Area, *dynamic).expr, own_part)
 
 
 def _check_order(line: tree.RuleLine) -> None:
-    """`redline forest in park >= 10 km2` parses as a rule in the zone `park >= 10 km2`."""
-    if line.keyword in ("redline", "cap") and isinstance(line.subject, tree.Name | tree.Series):
+    """Refuse a rule whose limit is written after its zone.
+
+    `redline forest in park >= 10 km2` would parse as a rule in the zone `park >= 10 km2`.
+    """
+    if line.keyword in ("redline", "cap") and isinstance(
+        line.subject, tree.Name | tree.ListLiteral
+    ):
         for clause in line.clauses:
             if isinstance(held := clause.value, tree.Infix) and held.op in ("<=", ">="):
                 limit = f"{line.keyword} {flat(line.subject)} {held.op} {flat(held.right)}"
@@ -89,6 +97,7 @@ def _check_order(line: tree.RuleLine) -> None:
 
 
 def _clauses(scope: Scope, line: tree.RuleLine) -> Settings:
+    """Return a rule's clauses as settings, each named by its keyword."""
     known = ("in", "in each", "from", "until", "as", *_OWN_CLAUSES.get(line.keyword, ()))
     given = Settings(scope, f"`{line.keyword}`", line.span, known)
     seen: dict[str, tree.Clause] = {}
@@ -97,19 +106,19 @@ def _clauses(scope: Scope, line: tree.RuleLine) -> Settings:
         if clause.word not in known:
             fix = "write `from`" if clause.word == "by" else "remove it"
             message = f"`{line.keyword}` takes no `{clause.word}`"
-            given.add(fault(Language.RULE_FORM, clause.span, message, fix))
+            given.add(study_error(Language.RULE_FORM, clause.span, message, fix))
         elif seen.setdefault(word, clause) is not clause:
             fix = "join the zones with `and`" if word == "in" else "remove one of them"
-            given.add(twice(f"`{word}` is given", seen[word].span, clause.span, fix))
+            given.add(duplicate(f"`{word}` is given", seen[word].span, clause.span, fix))
         else:
             name = tree.Name(clause.span, clause.word)
-            given.given[clause.word] = tree.Setting(clause.span, name, clause.value)
+            given.lines[clause.word] = tree.Setting(clause.span, name, clause.value)
     return given
 
 
 def _malformed(line: tree.RuleLine, needs: str, example: str = "") -> StudyError:
     fix = f"write it like `{example or EXAMPLES[line.keyword]}`"
-    return fault(Language.RULE_FORM, line.span, f"`{line.keyword}` needs {needs}", fix)
+    return study_error(Language.RULE_FORM, line.span, f"`{line.keyword}` needs {needs}", fix)
 
 
 def _conversion(scope: Scope, line: tree.RuleLine, term: tree.Term) -> Fields:
@@ -148,7 +157,7 @@ def _factor(given: Settings, line: tree.RuleLine) -> float | None:
         if isinstance(scope.follow(term), tree.Quantity):
             message = f"`times {flat(term)}` could mean {factor:g} times as much, or that much more"
             fix = f"write a plain number, such as `times {factor:g}`"
-            raise fault(Language.WRONG_UNIT, term.span, message, fix)
+            raise study_error(Language.WRONG_UNIT, term.span, message, fix)
         if factor < 0:
             raise read.out_of_range(term, "zero or more", "give a factor below 1 for less")
         return factor
@@ -187,7 +196,7 @@ def _allow(given: Settings, line: tree.RuleLine, _: Zone | None) -> tuple[type[R
     if not isinstance(call, tree.Call) or call.function.word != "table":
         raise _malformed(line, "a table of the conversions that may happen")
     arguments = Settings.of_call(given.scope, call, ("path",))
-    table = arguments.need("path", read.path, '"conversions.csv"')
+    table = arguments.require("path", read.path, '"conversions.csv"')
     arguments.raise_any()
     return rules.Allow, {"table": table}
 
@@ -206,7 +215,7 @@ def _bound(given: Settings, line: tree.RuleLine, zone: Zone | None) -> tuple[typ
     if line.keyword == "cap" and read.arrow(scope, subject):
         if "by" in given:
             message = "a cap on a conversion takes no `by`"
-            given.add(fault(Language.RULE_FORM, given.place("by"), message, "write `from`"))
+            given.add(study_error(Language.RULE_FORM, given.place("by"), message, "write `from`"))
         flow, rate = both(
             lambda: _conversion(scope, line, subject), lambda: _limit(scope, limit, RATE, zone)
         )

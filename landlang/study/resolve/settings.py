@@ -1,32 +1,34 @@
-"""The settings of a block or the arguments of a call, read so that every fault is found."""
+"""Reads the settings of a block or the arguments of a call, and collects all their errors."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from landlang.diagnostics.codes.language import Language
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.diagnostics.span import Span
-from landlang.study.resolve.faults import (
-    Faults,
+from landlang.study.resolve.errors import (
+    ErrorCollector,
     already_reported,
-    fault,
+    duplicate,
     listing,
+    study_error,
     suggest,
-    twice,
 )
-from landlang.study.resolve.vocabulary import FUNCTIONS, HOMES, SETTINGS
+from landlang.study.resolve.scope import Scope
+from landlang.study.resolve.vocabulary import ALLOWED_IN, FUNCTIONS, SETTINGS
 from landlang.syntax import tree
-
-if TYPE_CHECKING:
-    from landlang.study.resolve.scope import Scope
 
 T = TypeVar("T")
 
 
-class Settings(Faults):
-    """`get` and `need` give None for a faulty value, and `raise_any` then raises for it."""
+class Settings(ErrorCollector):
+    """The named values of one block or call.
+
+    `get` and `require` return None for a value with an error, and keep the error. The caller reads
+    all the values, then calls `raise_any`. `owner` names the block or call in messages.
+    """
 
     def __init__(self, scope: Scope, owner: str, span: Span, known: Iterable[str]) -> None:
         super().__init__()
@@ -34,8 +36,8 @@ class Settings(Faults):
         self.owner = owner
         self.span = span
         self.known = tuple(known)
-        self.given: dict[str, tree.Setting | tree.Broken] = {}
-        self.garbled = False  # something unreadable may be the setting that seems missing
+        self.lines: dict[str, tree.Setting | tree.Broken] = {}
+        self.unreadable = False  # true if a line with an error may be a setting that seems missing
 
     @classmethod
     def of_block(cls, scope: Scope, block: tree.Block) -> Settings:
@@ -65,38 +67,42 @@ class Settings(Faults):
             spare = [other for other in known if other not in positional]
             fix = f"name it, as in `{spare[0]} = ...`" if spare else "remove it"
             message = f"`{word}` does not know what this value is for"
-            settings.add(fault(Language.UNKNOWN_SETTING, argument.span, message, fix))
-            settings.garbled = True
+            settings.add(study_error(Language.UNKNOWN_SETTING, argument.span, message, fix))
+            settings.unreadable = True
         settings.take(lines, word)
         return settings
 
     def take(self, statements: Iterable[tree.Statement], block: str) -> None:
+        """Store the settings among these statements, and report what `block` does not allow."""
         seen: dict[str, Span] = {}
         for line in statements:
             if isinstance(line, tree.Broken):
                 self.add(already_reported())
-                self.garbled = True
+                self.unreadable = True
                 if line.keyword == "setting":
-                    self.given[line.name.word] = line
+                    self.lines[line.name.word] = line
             elif not isinstance(line, tree.Setting):
-                if block not in HOMES[line.keyword]:
+                if block not in ALLOWED_IN[line.keyword]:
                     self.add(misplaced(line, block))
             elif line.name.word not in self.known:
                 self.add(self._unknown(line.name))
             elif line.name.word in seen:
-                self.add(twice(f"`{line.name.word}` is set", seen[line.name.word], line.name.span))
+                self.add(
+                    duplicate(f"`{line.name.word}` is set", seen[line.name.word], line.name.span)
+                )
             else:
                 seen[line.name.word] = line.name.span
-                self.given[line.name.word] = line
+                self.lines[line.name.word] = line
 
     def __contains__(self, name: str) -> bool:
-        return name in self.given
+        return name in self.lines
 
     def place(self, name: str) -> Span:
-        return self.given[name].span if name in self.given else self.span
+        """Return the position of a setting, or that of its owner if it is not given."""
+        return self.lines[name].span if name in self.lines else self.span
 
     def term(self, name: str) -> tree.Term:
-        line = self.given[name]
+        line = self.lines[name]
         if isinstance(line, tree.Broken):
             raise already_reported()
         return line.value
@@ -104,28 +110,28 @@ class Settings(Faults):
     def get(
         self, name: str, read: Callable[[Scope, tree.Term], T], default: Any = None
     ) -> T | None:
-        if name not in self.given:
+        if name not in self.lines:
             return default
         with self:
             return read(self.scope, self.term(name))
         return None
 
-    def need(self, name: str, read: Callable[[Scope, tree.Term], T], example: str) -> T | None:
-        if name not in self.given and not self.garbled:
+    def require(self, name: str, read: Callable[[Scope, tree.Term], T], example: str) -> T | None:
+        if name not in self.lines and not self.unreadable:
             message = f"{self.owner} needs `{name}`"
-            self.add(fault(Language.MISSING, self.span, message, f"add `{example}`"))
+            self.add(study_error(Language.MISSING, self.span, message, f"add `{example}`"))
         return self.get(name, read)
 
     def _unknown(self, name: tree.Name) -> StudyError:
         choices = f"use {listing(f'`{word}`' for word in self.known)}"
         fix = suggest(name.word, self.known, choices if self.known else "remove it")
-        self.garbled |= fix.startswith("write")
+        self.unreadable |= fix.startswith("write")
         message = f"{self.owner} has no setting `{name.word}`"
-        return fault(Language.UNKNOWN_SETTING, name.span, message, fix)
+        return study_error(Language.UNKNOWN_SETTING, name.span, message, fix)
 
 
 def misplaced(line: tree.Statement, block: str) -> StudyError:
     here = "outside a block" if block == "study" else f"in a {block}"
-    home = HOMES[line.keyword][0]
-    fix = "move it out of the block" if home == "study" else f"move it into a {home} block"
-    return fault(Language.MISPLACED, line.span, f"`{line.keyword}` cannot stand {here}", fix)
+    allowed = ALLOWED_IN[line.keyword][0]
+    fix = "move it out of the block" if allowed == "study" else f"move it into a {allowed} block"
+    return study_error(Language.MISPLACED, line.span, f"`{line.keyword}` cannot stand {here}", fix)

@@ -1,4 +1,8 @@
-"""`validate` blocks: hindcasts, their protocols, sweeps and expectations."""
+"""Resolves `validate` blocks: their hindcasts, protocols, sweeps and expectations.
+
+A hindcast simulates from one mapped year to a later one, so that its result can be scored. A sweep
+repeats it for several values of a param.
+"""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -11,29 +15,29 @@ from landlang.study.demand import Period
 from landlang.study.models import Driver, Model
 from landlang.study.node import describe, walk
 from landlang.study.resolve import dates, read
-from landlang.study.resolve.courses import (
-    check_course,
-    chosen_drivers,
-    contents,
-    overridden,
-    simulated_years,
-)
 from landlang.study.resolve.demands import with_periods
-from landlang.study.resolve.faults import already_reported, each, fault, twice, warning
-from landlang.study.resolve.lineage import Body, flatten
+from landlang.study.resolve.errors import already_reported, duplicate, each, study_error, warning
+from landlang.study.resolve.inheritance import Body, flatten
 from landlang.study.resolve.models import resolve_model
-from landlang.study.resolve.program import Entry
+from landlang.study.resolve.program import Symbol
 from landlang.study.resolve.scope import Scope
 from landlang.study.resolve.settings import Settings
-from landlang.study.resolve.values import Words, wrong_kind
+from landlang.study.resolve.specs import (
+    check_spec,
+    chosen_drivers,
+    overridden_drivers,
+    resolve_shared,
+    simulated_years,
+)
+from landlang.study.resolve.values import TextValue, wrong_kind
 from landlang.study.study import BASELINES, Expectation, Hindcast, Sweep, Validation
 from landlang.syntax import limits, tree
 from landlang.syntax.printer import flat
 from landlang.syntax.units import LENGTH, PLAIN
 
 
-def resolve_validation(scope: Scope, entry: Entry) -> Validation:
-    body = flatten(scope, entry)
+def resolve_validation(scope: Scope, symbol: Symbol) -> Validation:
+    body = flatten(scope, symbol)
     given = body.settings
     protocol, block = given.get("protocol", _protocol) or ("held_out", None)
     refit = given.get("refit", read.flag, False)
@@ -46,14 +50,14 @@ def resolve_validation(scope: Scope, entry: Entry) -> Validation:
             with given:
                 expectations.append(_expectation(body.scope, line, scored))
     with given:
-        hindcast = _hindcast(scope, entry)
-        earlier = _earlier(scope, entry, hindcast) if protocol == "rolling" else ()
+        hindcast = _hindcast(scope, symbol)
+        earlier = _earlier(scope, symbol, hindcast) if protocol == "rolling" else ()
     for _, line in body.lines("sweep"):
         if isinstance(line, tree.Declaration):
             with given:
                 if other := sweeps.get(line.name.word):
-                    raise twice(f"`{line.name.word}` is swept", other.span, line.span)
-                sweeps[line.name.word] = _sweep(scope, entry, line)
+                    raise duplicate(f"`{line.name.word}` is swept", other.span, line.span)
+                sweeps[line.name.word] = _sweep(scope, symbol, line)
     given.raise_any()
     return Validation(
         name=hindcast.name,
@@ -64,25 +68,26 @@ def resolve_validation(scope: Scope, entry: Entry) -> Validation:
         refit=refit,
         sweeps=tuple(sweeps[name] for name in sorted(sweeps)),
         expectations=tuple(sorted(expectations, key=lambda expectation: expectation.text)),
-        span=entry.statement.span,
+        span=symbol.statement.span,
     )
 
 
 def _protocol(scope: Scope, term: tree.Term) -> tuple[str, float | None]:
+    """Return the name of the protocol, and the side of a block in metres if it has blocks."""
     call = scope.follow(term)
     if isinstance(call, tree.Call) and call.function.word == "blocks":
         given = Settings.of_call(scope, call)
-        size = given.need("size", lambda _, side: read.positive(scope, side, LENGTH), "50 km")
+        size = given.require("size", lambda _, side: read.positive(scope, side, LENGTH), "50 km")
         given.raise_any()
         return "blocks", size
     return read.choice(scope, term, ("held_out", "rolling", "in_sample", "blocks(50 km)")), None
 
 
-def _models(body: Body) -> list[Entry]:
-    """Empty if the list is at fault."""
+def _models(body: Body) -> list[Symbol]:
+    """Return the models to score, with the baselines last. Return none if the list has an error."""
 
-    def listed(scope: Scope, term: tree.Term) -> tuple[Entry, ...]:
-        return read.several(scope, term, lambda _, name: scope.entry(name, "model"))
+    def listed(scope: Scope, term: tree.Term) -> tuple[Symbol, ...]:
+        return read.several(scope, term, lambda _, name: scope.symbol(name, "model"))
 
     prelude = body.scope.program.prelude.visible
     baselines = [prelude[name] for name in BASELINES]
@@ -90,16 +95,16 @@ def _models(body: Body) -> list[Entry]:
     return [*dict.fromkeys(m for m in named if m not in baselines), *baselines] if named else []
 
 
-def _hindcast(scope: Scope, entry: Entry, period: Period | None = None) -> Hindcast:
-    body = flatten(scope, entry)
-    given, maps = body.settings, scope.legend.years
-    _, fields = contents(body)
+def _hindcast(scope: Scope, symbol: Symbol, period: Period | None = None) -> Hindcast:
+    body = flatten(scope, symbol)
+    given, maps = body.settings, scope.index.years
+    _, fields = resolve_shared(body)
     step = given.get("step", read.duration, 1)
     protocol = given.get("protocol", _protocol, ("held_out", None))
     models = _models(body)
     if maps and not maps[1:] and "period" not in given:
         message = "a hindcast needs a map to start from and a later one to score against"
-        given.add(fault(Language.TOO_FEW_DATES, given.span, message, "add another map"))
+        given.add(study_error(Language.TOO_FEW_DATES, given.span, message, "add another map"))
     period = period or given.get(
         "period", read.period, (maps[-2], maps[-1]) if maps and maps[1:] else None
     )
@@ -113,58 +118,64 @@ def _hindcast(scope: Scope, entry: Entry, period: Period | None = None) -> Hindc
     need = (place, f"the hindcast starts in {start}")
     with given:
         fields |= {"start": start, "years": simulated_years(start, end, step, place)}
-        check_course(fields, place, given)
+        check_spec(fields, place, given)
     for name in ("rules", "stocks", "class_demands"):
         with given:
-            fields[name] = each(lambda part: dates.blind(part, start, need), fields[name])
+            fields[name] = each(lambda part: dates.without_future(part, start, need), fields[name])
     with given:
         if fields["demand"]:
             fields["demand"] = _known_demand(fields["demand"], known, start, need)
-    if known[1:] or not given.failed:  # or the lack of maps would be told twice
+    if known[1:] or not given.failed:  # Otherwise a lack of maps would be reported twice.
         with given:
-            fields |= _blind_models(scope, body, models, known, start, need)
+            fields |= _hindcast_models(scope, body, models, known, start, need)
     given.raise_any()
-    return Hindcast(name=scope.program.public_name(entry), span=entry.statement.span, **fields)
+    return Hindcast(name=scope.program.public_name(symbol), span=symbol.statement.span, **fields)
 
 
-def _known_demand(demand: Any, known: list[int], start: int, need: dates.Need) -> Any:
+def _known_demand(demand: Any, known: list[int], start: int, need: dates.Requirement) -> Any:
     demand = with_periods(demand, (known[-2], known[-1]) if known[1:] else None)
     if any(end > known[-1] for _, end in demand.periods):
         message = f"this demand reads a map later than {known[-1]}, which the hindcast must not see"
         fix = "remove its period, or write `demand = observed` to be given the end totals"
-        raise fault(Language.SEES_ANSWER, demand.span, message, fix, need)
-    return dates.blind(demand, start, need)
+        raise study_error(Language.READS_FUTURE, demand.span, message, fix, need)
+    return dates.without_future(demand, start, need)
 
 
-def _blind_models(
-    scope: Scope, body: Body, entries: list[Entry], known: list[int], start: int, need: dates.Need
+def _hindcast_models(
+    scope: Scope,
+    body: Body,
+    symbols: list[Symbol],
+    known: list[int],
+    start: int,
+    need: dates.Requirement,
 ) -> dict[str, Any]:
+    """Return a hindcast's `models` and `overrides`, with no layer dated after `start`."""
     drivers, sees_end = chosen_drivers(body, "models"), known[-1] > start
     changed: dict[str, Driver] = {}
 
-    def blind(entry: Entry) -> Model:
-        fitted = resolve_model(scope, entry, drivers)
+    def prepare(symbol: Symbol) -> Model:
+        fitted = resolve_model(scope, symbol, drivers)
         model = fitted.model_copy(update={"fit": None}) if sees_end else fitted
         place = body.settings.place("models" if "models" in body.settings else "period")
         dates.check_model(model, known, start if sees_end else None, place)
-        model = dates.blind_model(model, start, need, scope.program.diagnostics)
+        model = dates.model_without_future(model, start, need, scope.program.diagnostics)
         kept = {driver.name for learner in model.learners for driver in learner.drivers}
-        for name, driver in overridden(body, fitted, entry, drivers, start).items():
+        for name, driver in overridden_drivers(body, fitted, symbol, drivers, start).items():
             if name in kept:
-                changed[name] = dates.blind(driver, start, need)
+                changed[name] = dates.without_future(driver, start, need)
         return model
 
-    models = each(blind, entries)
+    models = each(prepare, symbols)
     return {"models": models, "overrides": tuple(changed[name] for name in sorted(changed))}
 
 
-def _earlier(scope: Scope, entry: Entry, last: Hindcast) -> tuple[Hindcast, ...]:
-    """Every earlier interval that has one before it to learn from."""
+def _earlier(scope: Scope, symbol: Symbol, last: Hindcast) -> tuple[Hindcast, ...]:
+    """Return a hindcast for each earlier interval that has one before it to learn from."""
     found = []
-    known = [year for year in scope.legend.years or () if year <= last.start]
+    known = [year for year in scope.index.years or () if year <= last.start]
     for first, end in pairwise(known[1:]):
         try:
-            found.append(_hindcast(scope, entry, (first, end)))
+            found.append(_hindcast(scope, symbol, (first, end)))
         except StudyError as error:
             for cause in error.diagnostics[:1]:
                 message = f"`rolling` leaves out {first} -> {end}: {cause.message}"
@@ -173,7 +184,7 @@ def _earlier(scope: Scope, entry: Entry, last: Hindcast) -> tuple[Hindcast, ...]
     return tuple(found)
 
 
-def _sweep(scope: Scope, entry: Entry, line: tree.Declaration) -> Sweep:
+def _sweep(scope: Scope, symbol: Symbol, line: tree.Declaration) -> Sweep:
     param = scope.find(line.name)
     if param is None:
         raise scope.unknown(line.name, ("param",))
@@ -182,13 +193,13 @@ def _sweep(scope: Scope, entry: Entry, line: tree.Declaration) -> Sweep:
         raise wrong_kind(line.name, None, "a param", fix)
 
     def point(_: Scope, term: tree.Term) -> tuple[float | str, Hindcast]:
-        version = Entry(line.name, line._replace(keyword="param", value=term))
-        hindcast = _hindcast(replace(scope, replaced={param: (version,)}), entry)
+        version = Symbol(line.name, line._replace(keyword="param", value=term))
+        hindcast = _hindcast(replace(scope, replaced={param: (version,)}), symbol)
         return _label(scope, term), hindcast
 
     if len(read.items(scope, line.value)) > limits.SWEEP_POINTS:
         message = f"a sweep may have at most {limits.SWEEP_POINTS} values"
-        raise fault(Language.LIMIT, line.value.span, message, "try fewer, further apart")
+        raise study_error(Language.LIMIT, line.value.span, message, "try fewer, further apart")
     points = tuple(dict(read.several(scope, line.value, point)).items())
     if points[1:] and all(describe(other) == describe(points[0][1]) for _, other in points[1:]):
         message = f"no model, rule or demand of this hindcast changes with `{line.name.word}`"
@@ -198,22 +209,23 @@ def _sweep(scope: Scope, entry: Entry, line: tree.Declaration) -> Sweep:
 
 
 def _label(scope: Scope, term: tree.Term) -> float | str:
+    """Return the label of one point of a sweep: a plain number if it is one, or else text."""
     try:
         value = scope.evaluate(term)
     except StudyError:
-        return flat(term)  # a model or a demand, say
-    if isinstance(value, Words):
+        return flat(term)  # It may be a model or a demand.
+    if isinstance(value, TextValue):
         return value.text
     plain = value.kind == "number" and value.dimension == PLAIN
     return value.constant if plain and value.constant is not None else flat(term)
 
 
 def _expectation(scope: Scope, line: tree.Directive, scored: list[str]) -> Expectation:
-    value = read.only_reading(line.value, scope.value(line.value), ex.Score)
+    value = read.reject_unavailable(line.value, scope.value(line.value), ex.Score)
     if value.layer or value.kind != "truth":
         raise wrong_kind(line.value, value, "a comparison", "write it like `fom(auto) > 0.1`")
     for score in walk(value.expr):
         if isinstance(score, ex.Score) and scored and score.model not in scored:
             message = f"`{score.model}` is not scored in this hindcast"
-            raise fault(Language.UNKNOWN_NAME, score.span, message, "add it to `models`")
+            raise study_error(Language.UNKNOWN_NAME, score.span, message, "add it to `models`")
     return Expectation(text=flat(line.value), test=value.expr, span=line.span)

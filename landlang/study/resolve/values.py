@@ -1,4 +1,4 @@
-"""What an expression stands for, with its kind and its unit."""
+"""The values of evaluated terms, and the conversions between their kinds and units."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,7 +8,7 @@ from landlang.diagnostics.codes.language import Language
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.study import expressions as ex
 from landlang.study.node import Node, rewrite, walk
-from landlang.study.resolve.faults import fault
+from landlang.study.resolve.errors import study_error
 from landlang.syntax import tree
 from landlang.syntax.printer import flat
 from landlang.syntax.units import ANGLE, AREA, LENGTH, PLAIN, RATE, TIME, Dimension
@@ -24,8 +24,12 @@ _DIMENSIONS = {
 
 
 @dataclass(frozen=True)
-class Words:
-    """A text. As a path it starts at `folder`; one that was `typed` prefers the working folder."""
+class TextValue:
+    """The value of a text.
+
+    As a path, it starts from `folder`. If it was `typed` on the command line, the working folder is
+    tried first.
+    """
 
     text: str
     folder: Path
@@ -34,7 +38,11 @@ class Words:
 
 @dataclass(frozen=True)
 class Value:
-    """`dimension` is None for values from a file, which fit any unit."""
+    """A resolved expression with its kind and its unit.
+
+    `dimension` is None for values from a file, which fit any unit. `layer` is true if there is a
+    value in each cell.
+    """
 
     expr: ex.Expr
     dimension: Dimension | None = PLAIN
@@ -68,16 +76,21 @@ def quoted(term: tree.Term) -> str:
     return f"`{text}`" if len(text) <= 60 else f"`{text[:57]}...`"
 
 
-def wrong_kind(term: tree.Term, found: Value | Words | None, needed: str, fix: str) -> StudyError:
+def wrong_kind(
+    term: tree.Term, found: Value | TextValue | None, needed: str, fix: str
+) -> StudyError:
     message = f"{quoted(term)} is not {needed}"
     if found is not None:
-        actual = "text" if isinstance(found, Words) else found.described()
+        actual = "text" if isinstance(found, TextValue) else found.described()
         message = f"{quoted(term)} is {actual}, not {needed}"
-    return fault(Language.WRONG_KIND, term.span, message, fix)
+    return study_error(Language.WRONG_KIND, term.span, message, fix)
 
 
 def in_unit(term: tree.Term, value: Value, needed: Dimension) -> Value:
-    """Zero fits every unit, and `cells` is a length where one is needed."""
+    """Return the value in the needed dimension, or raise an error if it has another.
+
+    Zero fits every dimension. `cells` is a length where a length is needed.
+    """
     if value.dimension in (None, needed) or (value.constant == 0 and value.dimension == PLAIN):
         return replace(value, dimension=needed)
     if needed == LENGTH and value.dimension == AREA and counts_cells(value):
@@ -94,10 +107,10 @@ def in_unit(term: tree.Term, value: Value, needed: Dimension) -> Value:
         fix = f"say of what, as in `{flat(term)} of region`"
     elif (value.dimension, needed) == (AREA, RATE):
         fix = f"write `{flat(term)} per year`"
-    raise fault(Language.WRONG_UNIT, term.span, message, fix)
+    raise study_error(Language.WRONG_UNIT, term.span, message, fix)
 
 
-def one(unit: tree.Name) -> tree.Quantity:
+def one_unit(unit: tree.Name) -> tree.Quantity:
     return tree.Quantity(unit.span, tree.Numeral(unit.span, "1"), unit)
 
 
@@ -110,7 +123,7 @@ def _cell_side(node: Node) -> Node:
 
 
 def as_codes(expr: ex.Expr) -> ex.Expr:
-    """Marks a file whose values are used as codes, so that they are never interpolated."""
+    """Mark a file's values as codes, so that they are never interpolated."""
     if isinstance(expr, ex.Dated):
         layers = tuple((year, as_codes(layer)) for year, layer in expr.layers)
         return expr.model_copy(update={"layers": layers})
@@ -120,7 +133,7 @@ def as_codes(expr: ex.Expr) -> ex.Expr:
 
 
 def as_zone(term: tree.Term, value: Value) -> Value:
-    """A raster stands for its cells that are not zero."""
+    """Return a value as a zone. A raster becomes the zone of its cells that are not zero."""
     if value.layer and value.kind in ("truth", "classes"):
         return replace(value, kind="truth")
     stored = value.expr.layers[0][1] if isinstance(value.expr, ex.Dated) else value.expr
@@ -150,6 +163,6 @@ def as_partition(term: tree.Term, value: Value) -> Value:
 
 
 def has_labels(value: Value) -> bool:
-    """Whether a value divides the land into parts, and cannot be read as a mask."""
+    """Return whether a value divides the land into parts, so that it is not a mask."""
     attribute = isinstance(value.expr, ex.Vector) and value.expr.field is not None
     return value.kind == "partition" or attribute or isinstance(value.expr, ex.KMeans)

@@ -1,22 +1,26 @@
-"""The settings of each block and the arguments of each function, for checking and for editors."""
+"""Lists the settings of each block and the arguments of each function.
+
+The resolver checks studies against these lists. The meanings are shown in editors and in
+docs/options.md.
+"""
 
 from typing import NamedTuple
 
 from landlang.syntax.tokens import RULES
 
-_COURSE = {
+_SPEC_SETTINGS = {
     "demand": "How much changes: markov(), linear(), table(...) or matrix(...).",
-    "step": "Years between simulated maps, as in `5 years`. 1 by default.",
-    "runs": "How many times to simulate, each with other random numbers.",
-    "displace": "The share of barred change that goes elsewhere. 100 % by default.",
+    "step": "The time between simulated maps, as in `5 years`. The default is 1 year.",
+    "runs": "How many times to simulate, each time with different random numbers.",
+    "displace": "The share of banned change that happens elsewhere instead. The default is 100 %.",
 }
 
 SETTINGS: dict[str, dict[str, str]] = {
     "study": {
         "title": "The report's title.",
-        "note": "Shown under the title.",
-        "seed": "Fixes every random number. 0 by default.",
-        "ignore": "Map codes, or classes, that mean outside the study area.",
+        "note": "A text that is shown under the title.",
+        "seed": "The seed of all random numbers. The default is 0.",
+        "ignore": "The map codes, or classes, of cells that are outside the study area.",
         "region": "A zone to clip the maps to.",
     },
     "class": {
@@ -34,36 +38,37 @@ SETTINGS: dict[str, dict[str, str]] = {
     "stock": {"start": "Its value in the start year.", "change": "What each year adds to it."},
     "model": {
         "fuse": "One learner, a weighted sum of learners, or learned(...).",
-        "allocate": "The allocator. ranked() by default.",
+        "allocate": "The allocator. The default is ranked().",
         "drivers": "The drivers of each learner that lists none of its own.",
-        "fit": "The period, or periods, to learn from. All known ones by default.",
-        "fit_in": "Learn in this zone only, and apply everywhere.",
-        "fit_per": "Learn in each part of this partition on its own.",
-        "follows_demand": "With false, only what the rules force is changed.",
+        "fit": "The period, or periods, to learn from. By default all known ones are used.",
+        "fit_in": "A zone. The model learns only there, and is applied everywhere.",
+        "fit_per": "A partition. The model learns in each part separately.",
+        "follows_demand": "If false, only the changes that the rules force are made.",
         "cite": "The article that describes the model.",
     },
     "scenario": {
         "until": "The last simulated year.",
-        "model": "The model. auto by default.",
-        "start": "The mapped year to start from. The latest by default.",
-        **_COURSE,
+        "model": "The model. The default is auto.",
+        "start": "The mapped year to start from. The default is the latest.",
+        **_SPEC_SETTINGS,
     },
     "validate": {
-        "period": "The mapped years to simulate from and to. The last two by default.",
-        "models": "The models to score beside the baselines. [auto] by default.",
+        "period": "The mapped years to simulate from and to. The default is the last two.",
+        "models": "The models to score beside the baselines. The default is [auto].",
         "protocol": "held_out (the default), rolling, in_sample or blocks(50 km).",
-        "refit": "With true, each run trains anew.",
-        **_COURSE,
+        "refit": "If true, the models are trained again for each run.",
+        **_SPEC_SETTINGS,
     },
-    "policy": {"displace": _COURSE["displace"]},
+    "policy": {"displace": _SPEC_SETTINGS["displace"]},
 }
 
-_COURSES = ("scenario", "validate", "policy")
-HOMES: dict[str, tuple[str, ...]] = {
+_SPEC_BLOCKS = ("scenario", "validate", "policy")
+# The blocks in which each kind of statement may appear. "study" is the top level of a file.
+ALLOWED_IN: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("import", "param", "map", "class", "measure", "grid", "download"), ("study",)),
     **dict.fromkeys(("model", "policy", "scenario", "validate"), ("study",)),
-    **dict.fromkeys(("driver", "layer", "zone"), ("study", *_COURSES)),
-    **dict.fromkeys((*RULES, "lift", "apply", "stock", "demand"), _COURSES),
+    **dict.fromkeys(("driver", "layer", "zone"), ("study", *_SPEC_BLOCKS)),
+    **dict.fromkeys((*RULES, "lift", "apply", "stock", "demand"), _SPEC_BLOCKS),
     **dict.fromkeys(("sweep", "expect"), ("validate",)),
     "learner": ("study", "model"),
 }
@@ -91,7 +96,7 @@ FUNCTIONS = {
     "aspect": Function("The direction that the ground faces, as an angle.", ("of",)),
     "share": Function("The share of nearby cells in a class or a zone.", ("of", "within")),
     "partition": Function("One part for each value of a layer.", ("of",)),
-    "kmeans": Function("Zones of like cells, from several layers.", ("layers",), ("k", "prior")),
+    "kmeans": Function("Zones of similar cells, from several layers.", ("layers",), ("k", "prior")),
     "area": Function("The ground area of classes or of a zone.", ("of", "year", "zone")),
     "min": Function("The least of several values.", ("values",)),
     "max": Function("The greatest of several values.", ("values",)),

@@ -1,4 +1,4 @@
-"""A study as it was in a git revision, imports included."""
+"""Loads a study and its imports as they were in a git revision."""
 
 import os
 import subprocess
@@ -44,28 +44,29 @@ def load_revision(file: Path, commit: str) -> Study:
         program = Program(file, read=read)
         if imports:  # The file is new, so it is compared with what it builds on.
             extended = {scenario.name for scenario in load(file)[0].scenarios}
-            known = program.entries("scenario")
-            program.root.entries = [e for e in known if program.public_name(e) in extended]
+            known = program.symbols("scenario")
+            program.root.symbols = [e for e in known if program.public_name(e) in extended]
         return resolve(program)[0]
     except StudyError as error:
-        faults = (_in_revision(found, commit) for found in error.diagnostics)
-        raise StudyError(*(found for found in faults if found.severity == "error")) from None
+        diagnostics = (_in_revision(found, commit) for found in error.diagnostics)
+        raise StudyError(*(found for found in diagnostics if found.severity == "error")) from None
 
 
 def _imports(file: Path) -> str:
-    """A file's import lines, if it has no maps of its own."""
+    """Return a file's import lines, or an empty text if the file has maps of its own."""
     statements = parse(read_source(file), file)[0].statements
     whole = any(line.keyword == "map" for line in statements)
     return "" if whole else "\n".join(flat(line) for line in statements if isinstance(line, Import))
 
 
 def _in_revision(found: Diagnostic, commit: str) -> Diagnostic:
-    """Its line is not that of the file on disk, so none is shown."""
+    """Return a diagnostic with its line in the message, since the file on disk may differ."""
     message = f"in revision {commit[:8]}, at line {found.span.line}: {found.message}"
     return Diagnostic(found.code, message, Span(found.span.file), "compare with another revision")
 
 
 def _git(folder: Path, *words: str) -> str | None:
+    """Return the output of a git command, or None if it fails."""
     try:
         return subprocess.run(
             ["git", *words],

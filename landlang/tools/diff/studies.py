@@ -1,4 +1,4 @@
-"""What differs between two resolved studies or scenarios, in a planner's words."""
+"""Describes in plain words how two resolved studies or scenarios differ."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,22 +6,30 @@ from pathlib import Path
 from landlang.study import rules
 from landlang.study.rules import Rule
 from landlang.study.study import Scenario, SimulationSpec, Study
-from landlang.tools.diff.facts import Facts, course_facts, study_facts, validation_facts
-from landlang.tools.diff.spelling import Speller
+from landlang.tools.diff.printing import StudyPrinter
+from landlang.tools.diff.properties import (
+    Properties,
+    spec_properties,
+    study_properties,
+    validation_properties,
+)
 
 Sections = dict[str, list[str]]  # a heading and its changes
 _STATES: dict[type, str] = {rules.Protect: "protected", rules.Forbid: "forbidden"}
 
 
 def compare_studies(old: Study, new: Study) -> Sections:
-    before, after = _spellers(old, new)
-    sections = {"study": list(_changes(study_facts(before), study_facts(after)))}
+    before, after = _printers(old, new)
+    sections = {"study": list(_changes(study_properties(before), study_properties(after)))}
     was, now = ({v.name: v for v in study.validations} for study in (old, new))
     for name in was | now:
         if name in was and name in now:
-            facts = validation_facts(before, was[name]), validation_facts(after, now[name])
-            laws = _rule_changes(before, was[name].hindcast, after, now[name].hindcast)
-            sections[f"validate {name}"] = [*_changes(*facts), *laws]
+            properties = (
+                validation_properties(before, was[name]),
+                validation_properties(after, now[name]),
+            )
+            rule_changes = _rule_changes(before, was[name].hindcast, after, now[name].hindcast)
+            sections[f"validate {name}"] = [*_changes(*properties), *rule_changes]
         else:
             sections[f"validate {name}"] = ["added" if name in now else "removed"]
     first, second = ({s.name: s for s in study.scenarios} for study in (old, new))
@@ -37,43 +45,50 @@ def compare_studies(old: Study, new: Study) -> Sections:
 
 def compare_scenarios(old: Study, first: Scenario, new: Study, second: Scenario) -> Sections:
     sections = {
-        "study": list(_changes(*map(study_facts, _spellers(old, new)))),
+        "study": list(_changes(*map(study_properties, _printers(old, new)))),
         f"from {first.name} to {second.name}": _scenario_changes(old, first, new, second),
     }
     return {heading: lines for heading, lines in sections.items() if lines}
 
 
-def _spellers(
+def _printers(
     old: Study,
     new: Study,
     first: SimulationSpec | None = None,
     second: SimulationSpec | None = None,
-) -> tuple[Speller, Speller]:
-    """Two copies of a study's folder name the same files, and so do two files on the same maps."""
+) -> tuple[StudyPrinter, StudyPrinter]:
+    """Return a printer for each study, so that the same data file has the same path in both.
+
+    If the studies share a map, paths start from one folder. Otherwise each uses its own folder, so
+    two copies of a study's folder compare as equal.
+    """
 
     def folder(study: Study) -> Path:
         return study.maps[0].span.file.parent
 
     shared = {m.source.path for m in old.maps} & {m.source.path for m in new.maps}
-    return Speller(old, folder(new if shared else old), first), Speller(new, folder(new), second)
+    return StudyPrinter(old, folder(new if shared else old), first), StudyPrinter(
+        new, folder(new), second
+    )
 
 
 def _new_scenario(study: Study, scenario: Scenario, parent: Scenario | None) -> list[str]:
     if parent:
         changes = _scenario_changes(study, parent, study, scenario)
         return [f"added, as {parent.name}" + " but for:" * bool(changes), *changes]
-    spell = Speller(study, study.file.parent, scenario)
-    added = (_added(spell, rule) for rule in scenario.rules)
+    printer = StudyPrinter(study, study.file.parent, scenario)
+    added = (_added(printer, rule) for rule in scenario.rules)
     return [f"added, with {scenario.model.name} until {scenario.years[-1]}", *added]
 
 
 def _scenario_changes(old: Study, first: Scenario, new: Study, second: Scenario) -> list[str]:
-    before, after = _spellers(old, new, first, second)
-    facts = course_facts(before, first), course_facts(after, second)
-    return [*_changes(*facts), *_rule_changes(before, first, after, second)]
+    before, after = _printers(old, new, first, second)
+    properties = spec_properties(before, first), spec_properties(after, second)
+    return [*_changes(*properties), *_rule_changes(before, first, after, second)]
 
 
-def _changes(old: Facts, new: Facts) -> Iterator[str]:
+def _changes(old: Properties, new: Properties) -> Iterator[str]:
+    """Yield a line for each changed property, except the parts of one that is replaced whole."""
     for label in old | new:
         owner = label.partition(": ")[0]
         replaced = old.get(owner) != new.get(owner) and not owner.startswith("class")
@@ -90,21 +105,25 @@ def _changes(old: Facts, new: Facts) -> Iterator[str]:
 
 
 def _rule_changes(
-    before: Speller, first: SimulationSpec, after: Speller, second: SimulationSpec
+    before: StudyPrinter, first: SimulationSpec, after: StudyPrinter, second: SimulationSpec
 ) -> list[str]:
-    """Pairs rules that are the same, then those with one name, then those on one topic."""
+    """Return a line for each rule that was changed, removed or added.
 
-    def topic(spell: Speller, rule: Rule) -> object:
-        return type(rule), spell.topic(rule)
+    Old and new rules are paired in four passes: equal rules, then the same topic and name, then the
+    same topic and years, then the same topic.
+    """
 
-    def timed(spell: Speller, rule: Rule) -> object:
-        return topic(spell, rule), spell.years(rule)
+    def topic(printer: StudyPrinter, rule: Rule) -> object:
+        return type(rule), printer.topic(rule)
 
-    def whole(spell: Speller, rule: Rule) -> object:
-        return timed(spell, rule), spell.strength(rule)
+    def timed(printer: StudyPrinter, rule: Rule) -> object:
+        return topic(printer, rule), printer.years(rule)
 
-    def named(spell: Speller, rule: Rule) -> object:
-        return (topic(spell, rule), rule.name) if rule.name else object()
+    def whole(printer: StudyPrinter, rule: Rule) -> object:
+        return timed(printer, rule), printer.strength(rule)
+
+    def named(printer: StudyPrinter, rule: Rule) -> object:
+        return (topic(printer, rule), rule.name) if rule.name else object()
 
     gone, added = list(first.rules), list(second.rules)
     lines: list[str] = []
@@ -118,7 +137,7 @@ def _rule_changes(
     return [*lines, *removed, *(_added(after, rule) for rule in added)]
 
 
-def _altered(before: Speller, old: Rule, after: Speller, new: Rule) -> Iterator[str]:
+def _altered(before: StudyPrinter, old: Rule, after: StudyPrinter, new: Rule) -> Iterator[str]:
     topic = after.topic(new)
     if type(new) in _STATES:
         topic = f"{'protection of' if isinstance(new, rules.Protect) else 'ban on'} {topic}"
@@ -141,18 +160,18 @@ def _direction(rule: Rule, rose: bool) -> str:
     return "raised" if rose else "lowered"
 
 
-def _strength(spell: Speller, rule: Rule) -> str:
-    number, unit, base = spell.strength(rule)
+def _strength(printer: StudyPrinter, rule: Rule) -> str:
+    number, unit, base = printer.strength(rule)
     return base if number is None else f"{number:.12g} {unit}{base}"
 
 
-def _added(spell: Speller, rule: Rule) -> str:
+def _added(printer: StudyPrinter, rule: Rule) -> str:
     state = _STATES.get(type(rule))
-    news = f"now {state}" if state else f"added: {_strength(spell, rule)}"
-    return f"{spell.topic(rule)} {news} {spell.years(rule)}".rstrip()
+    change = f"now {state}" if state else f"added: {_strength(printer, rule)}"
+    return f"{printer.topic(rule)} {change} {printer.years(rule)}".rstrip()
 
 
-def _removed(spell: Speller, rule: Rule) -> str:
+def _removed(printer: StudyPrinter, rule: Rule) -> str:
     state = _STATES.get(type(rule))
-    news = f"no longer {state}" if state else f"removed: it was {_strength(spell, rule)}"
-    return f"{spell.topic(rule)} {news} {spell.years(rule)}".rstrip()
+    change = f"no longer {state}" if state else f"removed: it was {_strength(printer, rule)}"
+    return f"{printer.topic(rule)} {change} {printer.years(rule)}".rstrip()

@@ -1,12 +1,12 @@
-"""A declaration with everything that it inherits and uses, and where each line was written."""
+"""Prints a declaration with all that it inherits and uses, and where each line was written."""
 
 from collections.abc import Iterator, Sequence
 
 from landlang.diagnostics.span import Span
-from landlang.study.resolve.lineage import Body, flatten
-from landlang.study.resolve.program import STDLIB, Entry, Program
+from landlang.study.resolve.inheritance import Body, flatten
+from landlang.study.resolve.program import STDLIB, Program, Symbol
 from landlang.study.resolve.resolver import Resolver
-from landlang.study.resolve.rulebook import Rulebook
+from landlang.study.resolve.rule_set import RuleSet
 from landlang.study.resolve.scope import Scope
 from landlang.study.study import Scenario, SimulationSpec, Study
 from landlang.syntax import tree
@@ -15,16 +15,19 @@ from landlang.syntax.printer import flat
 _FLATTENED = ("scenario", "validate", "model", "policy")
 
 
-def explain_entry(program: Program, study: Study, entry: Entry) -> list[str]:
+def explain_entry(program: Program, study: Study, symbol: Symbol) -> list[str]:
     resolver = Resolver(program)
     resolver.study()
     scope = resolver.scope
-    if entry.kind not in _FLATTENED:
-        return [_noted(_whole(entry.statement), entry.name.span), *_uses(scope, [entry.statement])]
-    body = flatten(scope, entry)
+    if symbol.kind not in _FLATTENED:
+        return [
+            _with_origin(_whole(symbol.statement), symbol.name.span),
+            *_uses(scope, [symbol.statement]),
+        ]
+    body = flatten(scope, symbol)
     lines, written = _block(body, study)
     models = [m for m in _mentioned(body.scope, written) if m.kind == "model"]
-    if entry.kind in ("scenario", "validate") and not models:
+    if symbol.kind in ("scenario", "validate") and not models:
         models = [scope.program.prelude.visible["auto"]]
     for model in models:
         text, settings = _block(flatten(scope, model), study)
@@ -34,12 +37,13 @@ def explain_entry(program: Program, study: Study, entry: Entry) -> list[str]:
 
 
 def place(span: Span) -> str:
+    """Return a position as `file:line`. Files of the standard library start with `std/`."""
     if span.file.is_relative_to(STDLIB):
         return f"std/{span.file.relative_to(STDLIB).as_posix()}:{span.line}"
     return str(span).rpartition(":")[0]
 
 
-def _noted(text: str, span: Span, note: str = "") -> str:
+def _with_origin(text: str, span: Span, note: str = "") -> str:
     return f"{text}  # {place(span)}{note}"
 
 
@@ -50,12 +54,14 @@ def _whole(statement: tree.Statement) -> str:
 
 
 def _block(body: Body, study: Study) -> tuple[list[str], list[tree.Statement]]:
-    """The text of a flattened block, and the statements that it is made of."""
-    own, program = body.layers[-1], body.scope.program
-    book = Rulebook(body)
-    wishes = {d.name.word: d for _, d in body.lines("demand") if isinstance(d, tree.Declaration)}
+    """Return the text of a flattened block, and the statements that it is made of."""
+    own, program = body.sources[-1], body.scope.program
+    rule_set = RuleSet(body)
+    class_demands = {
+        d.name.word: d for _, d in body.lines("demand") if isinstance(d, tree.Declaration)
+    }
     written: list[tree.Statement] = [
-        *(body.settings.given[name] for name in body.settings.known if name in body.settings),
+        *(body.settings.lines[name] for name in body.settings.known if name in body.settings),
         *(item.statement for item in body.items if item.kind != "learner"),
         *(
             body.scope.current(e).statement
@@ -63,26 +69,28 @@ def _block(body: Body, study: Study) -> tuple[list[str], list[tree.Statement]]:
             if e.kind == "learner"
         ),
         *(item.statement for item in body.items if _overrides_shared(body, item)),
-        *wishes.values(),
-        *(item.line for item in book.items),
+        *class_demands.values(),
+        *(item.line for item in rule_set.items),
         *(line for _, line in body.lines("sweep", "expect")),
     ]
-    lines = [_noted(f"{own.entry.kind} {program.public_name(own.entry)} {{", own.block.span)]
+    lines = [
+        _with_origin(f"{own.symbol.kind} {program.public_name(own.symbol)} {{", own.block.span)
+    ]
     for statement in written:
-        source = next(layer for layer in body.layers if _holds(layer.block, statement.span))
-        note = "" if source is own else f", from {source.entry.kind} {source.entry.name.word}"
-        lines.append(_noted(f"  {_whole(statement)}", statement.span, note))
+        source = next(each for each in body.sources if _holds(each.block, statement.span))
+        note = "" if source is own else f", from {source.symbol.kind} {source.symbol.name.word}"
+        lines.append(_with_origin(f"  {_whole(statement)}", statement.span, note))
     specs: list[SimulationSpec] = [*study.scenarios, *(v.hindcast for v in study.validations)]
     for spec in specs:
         if spec.span == own.block.span:
             defaults = _defaults(spec).items()
             lines += [f"  {k} = {v}  # default" for k, v in defaults if k not in body.settings]
-    lines += [_noted(f"  # lifted: {rule.text}", rule.span) for rule in book.lifted]
+    lines += [_with_origin(f"  # lifted: {rule.text}", rule.span) for rule in rule_set.lifted]
     return [*lines, "}"], written
 
 
-def _overrides_shared(body: Body, item: Entry) -> bool:
-    """Whether this replaces a learner that is declared outside the model."""
+def _overrides_shared(body: Body, item: Symbol) -> bool:
+    """Return whether an item replaces a learner that is declared outside the model."""
     return item.kind == "learner" and item.name.word not in body.scope.local
 
 
@@ -99,20 +107,21 @@ def _defaults(spec: SimulationSpec) -> dict[str, str]:
     return {"period": period, "models": "[auto]", "protocol": "held_out", **shared}
 
 
-def _mentioned(scope: Scope, statements: list[tree.Statement]) -> Iterator[Entry]:
-    seen: set[Entry] = set()
+def _mentioned(scope: Scope, statements: list[tree.Statement]) -> Iterator[Symbol]:
+    """Yield each symbol that the statements use, directly or through other declarations."""
+    seen: set[Symbol] = set()
     waiting = list(statements)
     while waiting:
         for name in _references(waiting.pop(0)):
-            entry = scope.find(name)
-            if entry and entry not in seen:
-                seen.add(entry)
-                waiting += [] if entry.kind in _FLATTENED else [entry.statement]
-                yield entry
+            symbol = scope.find(name)
+            if symbol and symbol not in seen:
+                seen.add(symbol)
+                waiting += [] if symbol.kind in _FLATTENED else [symbol.statement]
+                yield symbol
 
 
 def _references(node: object) -> Iterator[tree.Name]:
-    """The names that stand for something declared, unlike those of settings and functions."""
+    """Yield the names that refer to declarations, but not those of settings, functions or units."""
     if isinstance(node, tree.Name):
         yield node
     elif isinstance(node, tree.Clause) and node.word == "as":
@@ -125,11 +134,16 @@ def _references(node: object) -> Iterator[tree.Name]:
             yield from () if id(part) in labels else _references(part)
 
 
-def _uses(scope: Scope, statements: list[tree.Statement], shown: Sequence[Entry] = ()) -> list[str]:
+def _uses(
+    scope: Scope, statements: list[tree.Statement], shown: Sequence[Symbol] = ()
+) -> list[str]:
+    """Return a line for each declaration that the statements use and that is not yet shown."""
     found = [
-        entry
-        for entry in _mentioned(scope, statements)
-        if entry.kind not in _FLATTENED and entry not in shown and entry.statement not in statements
+        symbol
+        for symbol in _mentioned(scope, statements)
+        if symbol.kind not in _FLATTENED
+        and symbol not in shown
+        and symbol.statement not in statements
     ]
-    found.sort(key=lambda entry: entry.name.span)
-    return ["", *(_noted(_whole(e.statement), e.name.span) for e in found)] if found else []
+    found.sort(key=lambda symbol: symbol.name.span)
+    return ["", *(_with_origin(_whole(e.statement), e.name.span) for e in found)] if found else []

@@ -1,1 +1,1 @@
-"""The language server, which gives editors their messages and hints."""
+"""The language server, which gives editors their diagnostics and hints."""

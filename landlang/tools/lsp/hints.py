@@ -1,4 +1,4 @@
-"""What an editor can be told about one place in a file."""
+"""Finds the completions, the hover text and the definition for one place in a file."""
 
 import re
 from collections.abc import Iterator
@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from landlang.diagnostics.span import Span
 from landlang.study.resolve.arguments import BUILT_IN as OPTIONS
-from landlang.study.resolve.lineage import flatten
-from landlang.study.resolve.program import Entry, Program
-from landlang.study.resolve.scope import BUILT_IN, Legend, Scope
-from landlang.study.resolve.vocabulary import FUNCTIONS, HOMES, SETTINGS
+from landlang.study.resolve.evaluator import Evaluator
+from landlang.study.resolve.inheritance import flatten
+from landlang.study.resolve.program import Program, Symbol
+from landlang.study.resolve.scope import BUILT_IN, Scope, StudyIndex
+from landlang.study.resolve.vocabulary import ALLOWED_IN, FUNCTIONS, SETTINGS
 from landlang.syntax import tree
 from landlang.syntax.mistakes import EXAMPLES
 from landlang.syntax.printer import flat
@@ -24,7 +25,10 @@ class Hint(NamedTuple):
 
 
 class Cursor:
-    """Works from tokens where it can, since the line in hand seldom parses."""
+    """One place in a file. Lines and columns count from 1.
+
+    It works from tokens where it can, because a line that is being typed seldom parses.
+    """
 
     def __init__(self, program: Program, text: str, line: int, column: int) -> None:
         self.program, self.place = program, (line, column)
@@ -38,29 +42,29 @@ class Cursor:
         following = [t for t, span in tokens if under and span > under[0][1]]
         self.after = following[0] if following else ""
         self.block = self._block_around(program.root.statements)
-        self.scope = Scope(program, Legend())
-        for entry in program.root.entries:
+        self.scope: Scope = Evaluator(program, StudyIndex())
+        for symbol in program.root.symbols:
             if (
                 self.block
-                and self._holds(entry.statement)
-                and entry.kind in HOMES["zone"] + ("model",)
+                and self._holds(symbol.statement)
+                and symbol.kind in ALLOWED_IN["zone"] + ("model",)
             ):
-                self.scope = flatten(self.scope, entry).scope
+                self.scope = flatten(self.scope, symbol).scope
 
     def definition(self) -> Span | None:
         for line in self.program.root.statements:
             if isinstance(line, tree.Import) and self._covers(line.path.span):
                 file = self.program.imported.get(line.span)
                 return Span(file) if file else None
-        entry = self._entry()
-        return entry.name.span if entry else self._rule_name()
+        symbol = self._entry()
+        return symbol.name.span if symbol else self._rule_name()
 
     def hover(self) -> str | None:
         if self.name is None:
             return None
         setting = self.after == "=" and not (self.before and is_word(self.before[-1]))
-        if self.after != "(" and not setting and (entry := self._entry()):
-            return f"```lus\n{_summary(entry)}\n```"
+        if self.after != "(" and not setting and (symbol := self._entry()):
+            return f"```lus\n{_summary(symbol)}\n```"
         known = (
             [*self._functions()] if self.after == "(" else [*self._settings(), *self._keywords()]
         )
@@ -78,7 +82,7 @@ class Cursor:
         seen = {**self.program.prelude.visible, **self.program.root.visible, **self.scope.local}
         return [
             *(self._settings() if starts and self._call() else ()),
-            *(Hint(word, entry.kind, _summary(entry)) for word, entry in seen.items()),
+            *(Hint(word, symbol.kind, _summary(symbol)) for word, symbol in seen.items()),
             *self._functions(),
             *(Hint(word, "keyword") for word in (*BUILT_IN, *CLAUSES, "and", "or", "not")),
         ]
@@ -101,12 +105,12 @@ class Cursor:
                 return self._block_around(block.items) or block
         return None
 
-    def _entry(self) -> Entry | None:
+    def _entry(self) -> Symbol | None:
         return self.scope.find(self.name) if self.name else None
 
     def _rule_name(self) -> Span | None:
-        for entry in self.program.entries("scenario", "policy", "validate"):
-            for line in getattr(entry.statement, "items", ()):
+        for symbol in self.program.symbols("scenario", "policy", "validate"):
+            for line in getattr(symbol.statement, "items", ()):
                 named = line.name if isinstance(line, tree.RuleLine) and not line.override else None
                 if named and self.name and named.word == self.name.word:
                     return named.span
@@ -122,6 +126,7 @@ class Cursor:
         return waiting
 
     def _call(self) -> str | None:
+        """Return the name of the function whose parentheses the cursor is directly inside."""
         for at in self._open_brackets()[-1:]:
             if at and self.before[at] == "(" and is_word(self.before[at - 1]):
                 return str(self.before[at - 1])
@@ -141,7 +146,7 @@ class Cursor:
 
     def _keywords(self) -> Iterator[Hint]:
         block = self.block.keyword if self.block else "study"
-        words = [word for word, homes in HOMES.items() if block in homes]
+        words = [word for word, allowed_in in ALLOWED_IN.items() if block in allowed_in]
         for word in words + ["override"] * bool(words and self.block):
             yield Hint(word, "keyword", f"```lus\n{EXAMPLES[word]}\n```")
 
@@ -156,8 +161,8 @@ class Cursor:
             )
 
 
-def _summary(entry: Entry) -> str:
-    statement = entry.statement
+def _summary(symbol: Symbol) -> str:
+    statement = symbol.statement
     if isinstance(statement, tree.Block):
         return "\n  ".join([f"{flat(statement)} {{", *map(flat, statement.items)]) + "\n}"
     return flat(statement)

@@ -27,7 +27,7 @@ _KINDS = {
 
 class Server(LanguageServer):
     def read(self, file: Path, asked_at: Span | None = None) -> str:
-        """What the editor holds, saved or not."""
+        """Return a file's text from the editor if it is open there, or else from the disk."""
         for uri, document in self.workspace.text_documents.items():
             if _file(uri) == file and len(document.source) <= limits.FILE_BYTES:
                 return document.source.replace("\r\n", "\n").replace("\r", "\n")
@@ -53,14 +53,17 @@ class Server(LanguageServer):
         return types.Location(next(opened, span.file.as_uri()), types.Range(*stretch))
 
     def publish(self) -> None:
-        """For every open file, since an edit to one may mend or break those that import it."""
+        """Send the diagnostics of every open file.
+
+        An edit to one file may fix or break the files that import it.
+        """
         for uri, document in self.workspace.text_documents.items():
-            found = [self._translated(d, _file(uri)) for d in self._faults(_file(uri))]
+            found = [self._translated(d, _file(uri)) for d in self._diagnostics(_file(uri))]
             self.text_document_publish_diagnostics(
                 types.PublishDiagnosticsParams(uri, found, document.version)
             )
 
-    def _faults(self, file: Path) -> list[Diagnostic]:
+    def _diagnostics(self, file: Path) -> list[Diagnostic]:
         try:
             program = Program(file, read=self.read)
         except StudyError as error:
@@ -71,7 +74,7 @@ class Server(LanguageServer):
         ]
 
     def _translated(self, found: Diagnostic, file: Path) -> types.Diagnostic:
-        """A fault in an imported file is shown at the top of this one."""
+        """Convert a diagnostic for the editor. One from an import is shown at the file's top."""
         here = found.span.file == file
         related = found.related if here else ((found.span, found.message), *found.related)
         return types.Diagnostic(

@@ -1,4 +1,4 @@
-"""Raising faults, and gathering the independent ones so that one pass finds them all."""
+"""Builds errors, and collects independent ones so that one pass can report them all."""
 
 from collections.abc import Callable, Iterable
 from types import TracebackType
@@ -13,7 +13,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 
-def fault(
+def study_error(
     code: Language, span: Span, message: str, fix: str, *related: tuple[Span, str]
 ) -> StudyError:
     return StudyError(Diagnostic(code, message, span, fix, related))
@@ -26,26 +26,35 @@ def warning(
 
 
 def already_reported() -> StudyError:
-    """Gives up on something that rests on a fault reported elsewhere."""
+    """Return an error with no message.
+
+    It stops work that depends on something whose error is reported elsewhere.
+    """
     return StudyError()
 
 
-def twice(what: str, first: Span, second: Span, fix: str = "remove one of them") -> StudyError:
-    return fault(Language.DUPLICATE, second, f"{what} twice", fix, (first, "first here"))
+def duplicate(what: str, first: Span, second: Span, fix: str = "remove one of them") -> StudyError:
+    """Return the error for something that is given twice. `what` reads like "`seed` is set"."""
+    return study_error(Language.DUPLICATE, second, f"{what} twice", fix, (first, "first here"))
 
 
 def suggest(word: str, known: Iterable[str], otherwise: str) -> str:
+    """Return a fix that names the closest known word, or `otherwise` if no word is close."""
     guess = closest(word, known)
     return f"write `{guess}`" if guess else otherwise
 
 
 def listing(words: Iterable[object], last: str = "or") -> str:
+    """Return the words as a list in prose, such as "a, b or c"."""
     *most, final = [str(word) for word in words] or ["nothing"]
     return f"{', '.join(most)} {last} {final}" if most else final
 
 
-class Faults:
-    """`with faults:` keeps a StudyError for later and goes on after the block."""
+class ErrorCollector:
+    """Collects errors, to raise them together later.
+
+    `with errors:` catches a StudyError, keeps it, and continues after the `with` block.
+    """
 
     def __init__(self) -> None:
         self.found: dict[Diagnostic, None] = {}
@@ -71,20 +80,21 @@ class Faults:
 
 
 def each(function: Callable[[T], U], items: Iterable[T]) -> tuple[U, ...]:
-    """Maps over all the items even if some are at fault."""
-    faults, results = Faults(), []
+    """Apply a function to every item, even if some fail. Then raise all the errors together."""
+    errors, results = ErrorCollector(), []
     for item in items:
-        with faults:
+        with errors:
             results.append(function(item))
-    faults.raise_any()
+    errors.raise_any()
     return tuple(results)
 
 
 def both(first: Callable[[], T], second: Callable[[], U]) -> tuple[T, U]:
-    faults = Faults()
-    with faults:
+    """Call both functions, even if the first fails. Then raise all the errors together."""
+    errors = ErrorCollector()
+    with errors:
         one = first()
-    with faults:
+    with errors:
         other = second()
-    faults.raise_any()
+    errors.raise_any()
     return one, other

@@ -1,4 +1,7 @@
-"""What scenarios and hindcasts share, and scenarios themselves."""
+"""Resolves scenarios, and the spec that a scenario and a hindcast share.
+
+A spec says what one simulation follows: its years, demand, rules and stocks.
+"""
 
 from dataclasses import replace
 from pathlib import Path
@@ -15,11 +18,17 @@ from landlang.study.resolve.demands import (
     resolve_stock,
     with_periods,
 )
-from landlang.study.resolve.faults import Faults, already_reported, each, fault, warning
-from landlang.study.resolve.lineage import Body, flatten
+from landlang.study.resolve.errors import (
+    ErrorCollector,
+    already_reported,
+    each,
+    study_error,
+    warning,
+)
+from landlang.study.resolve.inheritance import Body, flatten
 from landlang.study.resolve.models import resolve_model
-from landlang.study.resolve.program import Entry, Program
-from landlang.study.resolve.rulebook import Rulebook, check_active, check_scalable
+from landlang.study.resolve.program import Program, Symbol
+from landlang.study.resolve.rule_set import RuleSet, check_active, check_scalable
 from landlang.study.resolve.scope import Scope
 from landlang.study.resolve.values import as_codes
 from landlang.study.rules import Zone
@@ -27,8 +36,11 @@ from landlang.study.study import Scenario
 from landlang.syntax import limits, tree
 
 
-def contents(body: Body) -> tuple[Rulebook, dict[str, Any]]:
-    """What does not depend on the simulated years. Faults go to the body's settings."""
+def resolve_shared(body: Body) -> tuple[RuleSet, dict[str, Any]]:
+    """Return the rule set, and the fields of a spec that do not depend on the simulated years.
+
+    Errors are collected in `body.settings`.
+    """
     scope, given = body.scope, body.settings
     stocks = {}
     for item in body.items:
@@ -37,9 +49,9 @@ def contents(body: Body) -> tuple[Rulebook, dict[str, Any]]:
                 stocks[item.name.word] = resolve_stock(scope, item)
             else:
                 scope.declared(item)
-    book = Rulebook(body)
-    return book, {
-        "rules": book.rules,
+    rule_set = RuleSet(body)
+    return rule_set, {
+        "rules": rule_set.rules,
         "stocks": tuple(stocks[name] for name in sorted(stocks)),
         "class_demands": class_demands(body),
         "demand": given.get("demand", resolve_demand, Markov(span=given.span)),
@@ -59,53 +71,67 @@ def _runs(scope: Scope, term: tree.Term) -> int:
     runs = read.whole(scope, term)
     if runs > limits.RUNS:
         message = f"{runs:,} runs are past the limit of {limits.RUNS:,}"
-        raise fault(Language.LIMIT, term.span, message, "ask for fewer; 20 to 100 are usual")
+        raise study_error(Language.LIMIT, term.span, message, "ask for fewer; 20 to 100 are usual")
     return read.whole(scope, term, 1, limits.RUNS)
 
 
 def simulated_years(start: int, until: int, step: int, place: Span) -> tuple[int, ...]:
+    """Return the years of the simulated maps. The last step may be shorter than the others."""
     if until <= start:
         message = f"the simulation starts from the map of {start}, so it cannot end in {until}"
-        raise fault(Language.BAD_VALUE, place, message, f"give a year after {start}")
+        raise study_error(Language.BAD_VALUE, place, message, f"give a year after {start}")
     if until - start > limits.SIMULATED_YEARS:
         message = f"{until - start:,} years are past the limit of {limits.SIMULATED_YEARS:,}"
-        raise fault(Language.LIMIT, place, message, "give an earlier year")
+        raise study_error(Language.LIMIT, place, message, "give an earlier year")
     return (*range(start + step, until, step), until)
 
 
-def check_course(fields: dict[str, Any], ends: Span, faults: Faults) -> None:
+def check_spec(fields: dict[str, Any], ends: Span, errors: ErrorCollector) -> None:
+    """Check a spec's rules and dated layers against its years and its demand.
+
+    `ends` is the place where the last year is set.
+    """
     start, need = fields["start"], (ends, "this simulation starts then")
     for rule in fields["rules"]:
-        with faults:
+        with errors:
             check_active(rule, start, fields["years"], ends)
-        with faults:
+        with errors:
             check_scalable(rule, fields["demand"])
-    with faults:
+    with errors:
         parts = (fields[name] for name in ("rules", "demand", "stocks", "class_demands"))
         dates.check_dated(tuple(parts), start, need)
 
 
-def home(program: Program, file: Path) -> Path | None:
-    """A file with maps of its own is a whole study, which no file that imports it can alter."""
+def owning_study(program: Program, file: Path) -> Path | None:
+    """Return `file` if it has maps of its own, or None to stand for the root file.
+
+    A file with maps is a whole study. A file that imports it cannot add to its drivers or zones.
+    """
     return file if any(program.statements("map", file)) else None
 
 
-def chosen_drivers(body: Body, setting: str) -> list[Entry]:
-    """The drivers known to the file that chose the model."""
-    oldest = next(layer for layer in body.layers if layer.entry.kind != "policy")
-    file = body.settings.place(setting).file if setting in body.settings else oldest.entry.file
+def chosen_drivers(body: Body, setting: str) -> list[Symbol]:
+    """Return the drivers that are known to the file in which the model was chosen."""
+    oldest = next(source for source in body.sources if source.symbol.kind != "policy")
+    file = body.settings.place(setting).file if setting in body.settings else oldest.symbol.file
     program = body.scope.program
-    return program.entries("driver", file=home(program, file))
+    return program.symbols("driver", file=owning_study(program, file))
 
 
-def overridden(
-    body: Body, fitted: Model, entry: Entry, drivers: list[Entry], start: int
+def overridden_drivers(
+    body: Body, fitted: Model, symbol: Symbol, drivers: list[Symbol], start: int
 ) -> dict[str, Driver]:
-    """The drivers that differ in simulated years, when zones stay as they were at the start."""
+    """Return, by name, the drivers that differ between the fit and the simulated years.
+
+    A driver differs if the block overrides it or something that it uses. It also differs if it uses
+    a zone made from classes, because such a zone stays as it was in the year `start`.
+    """
     scope = body.scope
     frozen = scope.memo.setdefault(start, replace(scope, frozen_at=start))
     before = {d.name: d for learner in fitted.learners for d in learner.drivers}
-    after = {d.name: d for lr in resolve_model(frozen, entry, drivers).learners for d in lr.drivers}
+    after = {
+        d.name: d for lr in resolve_model(frozen, symbol, drivers).learners for d in lr.drivers
+    }
     changed = {}
     for name, driver in after.items():
         if name in before and before[name].expr != driver.expr:
@@ -115,18 +141,20 @@ def overridden(
     return changed
 
 
-def resolve_scenario(scope: Scope, entry: Entry) -> Scenario:
-    body = flatten(scope, entry)
-    given, maps = body.settings, scope.legend.years
-    book, fields = contents(body)
-    until = given.need("until", read.year, f"until = {maps[-1] + 20 if maps else 2050}")
+def resolve_scenario(scope: Scope, symbol: Symbol) -> Scenario:
+    body = flatten(scope, symbol)
+    given, maps = body.settings, scope.index.years
+    rule_set, fields = resolve_shared(body)
+    until = given.require("until", read.year, f"until = {maps[-1] + 20 if maps else 2050}")
     step = given.get("step", read.duration, 1)
     start = given.get("start", read.mapped_year, maps[-1] if maps else None)
     auto = scope.program.prelude.visible["auto"]
-    chosen = given.get("model", lambda _, name: scope.entry(name, "model"), auto)
+    chosen = given.get("model", lambda _, name: scope.symbol(name, "model"), auto)
     if isinstance(fields["demand"], Observed):
         message = "only a hindcast has observed totals"
-        given.add(fault(Language.BAD_VALUE, fields["demand"].span, message, "write `markov()`"))
+        given.add(
+            study_error(Language.BAD_VALUE, fields["demand"].span, message, "write `markov()`")
+        )
     if maps is None or start is None:
         given.add(already_reported())
         given.raise_any()
@@ -136,7 +164,7 @@ def resolve_scenario(scope: Scope, entry: Entry) -> Scenario:
         with given:
             fields["start"] = start
             fields["years"] = simulated_years(start, until, step, given.place("until"))
-            check_course(fields, given.place("until"), given)
+            check_spec(fields, given.place("until"), given)
     with given:
         if fields["demand"]:
             latest = (known[-2], start) if known[1:] else None
@@ -144,7 +172,7 @@ def resolve_scenario(scope: Scope, entry: Entry) -> Scenario:
         if chosen:
             drivers = chosen_drivers(body, "model")
             model = resolve_model(scope, chosen, drivers)
-            changed = overridden(body, model, chosen, drivers, start)
+            changed = overridden_drivers(body, model, chosen, drivers, start)
             fields["overrides"] = tuple(changed[name] for name in sorted(changed))
             if not changed:
                 _warn_of_unfitted(body, drivers)
@@ -153,37 +181,40 @@ def resolve_scenario(scope: Scope, entry: Entry) -> Scenario:
                 dates.check_years(fields["overrides"], start, until or start, need)
             dates.check_model(model, known, None, given.place("model"))
     given.raise_any()
-    parents = [layer.entry for layer in body.layers[:-1] if layer.entry.kind == "scenario"]
+    parents = [source.symbol for source in body.sources[:-1] if source.symbol.kind == "scenario"]
     return Scenario(
-        name=scope.program.public_name(entry),
+        name=scope.program.public_name(symbol),
         model=model,
         parent=scope.program.public_name(parents[-1]) if parents else None,
-        lifted=book.lifted,
-        zones=_zones(body, entry, start),
-        span=entry.statement.span,
+        lifted=rule_set.lifted,
+        zones=_zones(body, symbol, start),
+        span=symbol.statement.span,
         **fields,
     )
 
 
-def _warn_of_unfitted(body: Body, fitted: list[Entry]) -> None:
-    for entry, versions in body.scope.replaced.items():
-        if entry.kind == "driver" and entry not in fitted:
-            message = f"the inherited model was fitted without `{entry.name.word}`, so ignores this"
+def _warn_of_unfitted(body: Body, fitted: list[Symbol]) -> None:
+    """Warn of each overridden driver that the inherited model was not fitted with."""
+    for symbol, versions in body.scope.replaced.items():
+        if symbol.kind == "driver" and symbol not in fitted:
+            message = (
+                f"the inherited model was fitted without `{symbol.name.word}`, so ignores this"
+            )
             fix = "set `model` in this scenario, to fit it anew with this file's drivers"
             found = warning(
-                Language.NO_EFFECT, versions[-1].name.span, message, fix, entry.declared
+                Language.NO_EFFECT, versions[-1].name.span, message, fix, symbol.declared
             )
             body.scope.program.diagnostics.append(found)
 
 
-def _zones(body: Body, entry: Entry, start: int) -> tuple[Zone, ...]:
-    """Those that have begun by the start."""
+def _zones(body: Body, symbol: Symbol, start: int) -> tuple[Zone, ...]:
+    """Return the scenario's named zones, without those whose first date is after `start`."""
     scope, program = body.scope, body.scope.program
-    declared = program.entries("zone", file=home(program, entry.file))
+    declared = program.symbols("zone", file=owning_study(program, symbol.file))
     local = [item for item in scope.local.values() if item.kind == "zone"]
     zones = []
     for zone in each(lambda item: inputs.zone(scope, item), [*declared, *local]):
-        with Faults():
+        with ErrorCollector():
             dates.check_dated(zone, start, (zone.span, ""))
             zones.append(zone)
     return tuple(sorted(zones, key=lambda zone: zone.name))

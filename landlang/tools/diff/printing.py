@@ -1,4 +1,4 @@
-"""Parts of a resolved study, written out again for a person to compare."""
+"""Prints the parts of a resolved study as text, for a person to compare."""
 
 import os
 from pathlib import Path
@@ -8,15 +8,19 @@ from landlang.study import expressions as ex
 from landlang.study import rules
 from landlang.study.node import Node
 from landlang.study.resolve.values import as_codes
-from landlang.study.strictness import multiple
+from landlang.study.strictness import split_factor
 from landlang.study.study import SimulationSpec, Study
 
 _FUNCTIONS = ("min", "max", "abs", "sqrt", "log", "exp")
 _CLAUSES = {"first_year": "from", "last_year": "until", "by": "by"}
 
 
-class Speller:
-    """Classes go by name, since their indices differ between studies. Paths start at `folder`."""
+class StudyPrinter:
+    """Prints the values and rules of one study.
+
+    Classes are printed by name, because their indices differ between studies. Paths are relative to
+    `folder`.
+    """
 
     def __init__(self, study: Study, folder: Path, spec: SimulationSpec | None = None) -> None:
         self.study = study
@@ -32,6 +36,7 @@ class Speller:
         return names[0] if len(names) == 1 else f"[{', '.join(names)}]"
 
     def value(self, value: Any) -> str:
+        """Return any value as text. A declared driver or zone is printed as its name."""
         if isinstance(value, ex.Expr):
             return self.names.get(value) or self.definition(value)
         if isinstance(value, rules.Zone):
@@ -47,7 +52,7 @@ class Speller:
         return f'"{value}"' if isinstance(value, str) else f"{value:.12g}"
 
     def definition(self, expr: ex.Expr) -> str:
-        """Numbers are in metres, degrees and years."""
+        """Return an expression written out, with numbers in metres, degrees and years."""
         match expr:
             case ex.Number():
                 return self.value(expr.value)
@@ -78,8 +83,8 @@ class Speller:
         return self._call(type(expr).__name__.lower(), expr)
 
     def amount(self, expr: ex.Expr) -> tuple[float, str, str]:
-        """An area as a number, its unit, and what it multiplies: 1.3, "x", "area(built)"."""
-        factor, base = multiple(expr)
+        """Split an area into a number, a unit and what it multiplies: 1.3, "x", " area(built)"."""
+        factor, base = split_factor(expr)
         if base is None:
             return factor / 1e6, "km2", ""
         if isinstance(base, ex.CellSize):
@@ -89,7 +94,7 @@ class Speller:
         return factor, "x", f" {self._operand(base)}"
 
     def topic(self, rule: rules.Rule) -> str:
-        """What a rule is about and where, as in "cap on built in park"."""
+        """Return what a rule is about and where, as in "cap on built in park"."""
         kind = getattr(rule, "kind", type(rule).__name__.lower().replace("flow", ""))
         place = f" in {'each ' * rule.zone.partition}{self.value(rule.zone)}" if rule.zone else ""
         if isinstance(rule, rules.Allow):
@@ -105,6 +110,7 @@ class Speller:
         return f"{'preference' if kind == 'prefer' else kind} on {about}"
 
     def strength(self, rule: rules.Rule) -> tuple[float | None, str, str]:
+        """Return how much a rule allows or asks, as `amount` does. The number may be None."""
         match rule:
             case rules.AreaBound():
                 return self.amount(rule.limit)
@@ -124,7 +130,7 @@ class Speller:
         return " ".join(f"{word} {year}" for word, year in given if year is not None)
 
     def option(self, value: Any, hint: Any) -> str:
-        """A learner's or an allocator's setting, with classes by name."""
+        """Return a learner's or an allocator's option as text, with classes by name."""
         parts = get_args(hint)
         if "class" in parts and isinstance(value, int):
             return self.classes((value,))

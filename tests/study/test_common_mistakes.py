@@ -1,4 +1,4 @@
-"""What users type beside the spellings of the manual: it means the same, or gets the right fix."""
+"""A spelling that is not in the manual either means the same or gets the right fix."""
 
 import pytest
 
@@ -30,7 +30,7 @@ def test_a_bare_kind_of_learner_can_be_fused(study):
     assert [each.options.name for each in study(text).scenarios[-1].model.learners] == ["logistic"]
 
 
-def test_a_policy_sets_displace_unless_its_scenario_or_a_rival_does(study, codes):
+def test_a_policy_sets_displace_unless_its_scenario_or_another_policy_does(study, codes):
     policies = "policy a { displace = 40 % }\npolicy b { displace = 0 % }\n"
     for lines, share in (("apply a", 0.4), ("displace = 10 %, apply a", 0.1)):
         assert study(policies + child(lines)).scenarios[-1].displace == share
@@ -59,7 +59,7 @@ def test_a_policy_sets_displace_unless_its_scenario_or_a_rival_does(study, codes
         (child("protect steep in each district"), "`protect steep`"),
     ],
 )
-def test_a_slip_gets_one_error_with_its_fix(study, text, fix):
+def test_a_mistake_gets_one_error_with_its_fix(study, text, fix):
     with pytest.raises(StudyError) as raised:
         study(text)
     [found] = raised.value.diagnostics

@@ -1,0 +1,120 @@
+"""Lists the properties of a study as text, so that two studies can be compared.
+
+Each property has a label, such as "driver slope", that stays the same when its value changes.
+"""
+
+from landlang.study.demand import Demand, Matrix
+from landlang.study.models import Model, Weighted
+from landlang.study.study import BASELINES, Hindcast, Scenario, SimulationSpec, Validation
+from landlang.tools.diff.printing import StudyPrinter
+
+Properties = dict[str, str]
+
+
+def study_properties(printer: StudyPrinter) -> Properties:
+    study = printer.study
+    properties = {"seed": str(study.seed)}
+    title = study.title if study.title != study.file.stem.replace("_", " ") else None
+    optional = {"title": title, "note": study.note, "ignore": study.ignore, "grid": study.grid}
+    properties |= {name: printer.value(value) for name, value in optional.items() if value}
+    properties |= {"region": printer.value(study.region)} if study.region else {}
+    properties |= {f"param {name}": value for name, value in study.params}
+    for land in study.classes:
+        properties[f"class {land.name}"] = f"codes {printer.value(land.codes)}"
+        properties[f"class {land.name}: look"] = f'"{land.label}" in {land.color}'
+    properties |= {
+        f"map {dated_map.year}": printer.definition(dated_map.source) for dated_map in study.maps
+    }
+    properties |= {
+        f"driver {driver.name}": printer.definition(driver.expr) for driver in study.drivers
+    }
+    properties |= {f"zone {zone.name}": printer.definition(zone.expr) for zone in study.zones}
+    for measure in study.measures:
+        rates = zip(study.classes, measure.per_square_metre, strict=True)
+        amounts = sorted(f"{land.name} {rate * 1e4:.12g}" for land, rate in rates if rate)
+        properties[f"measure {measure.name}"] = f"{', '.join(amounts)} {measure.unit} per ha"
+    for file in study.downloads:
+        properties[f"download {printer.value(file.path)}"] = f"{file.url} ({file.sha256})"
+    return properties
+
+
+def spec_properties(printer: StudyPrinter, spec: SimulationSpec) -> Properties:
+    """Return the properties of a scenario or a hindcast, without its rules."""
+    step = spec.years[0] - spec.start
+    properties = {
+        "start": str(spec.start),
+        "until": str(spec.years[-1]),
+        "step": "1 year" if step == 1 else f"{step} years",
+        "demand": _demand(printer, spec.demand),
+        "displace": f"{spec.displace * 100:g} %",
+        "runs": str(spec.runs),
+    }
+    for stock in spec.stocks:
+        start, change = printer.value(stock.start), printer.value(stock.change)
+        properties[f"stock {stock.name}"] = f"{{ start = {start}, change = {change} }}"
+    for demand in spec.class_demands:
+        properties[f"demand for {printer.classes((demand.land_class,))}"] = (
+            f"{printer.value(demand.area)} (in m2)"
+        )
+    study = printer.study
+    usual = {item.name: printer.definition(item.expr) for item in study.drivers}
+    usual |= {item.name: printer.definition(item.expr) for item in study.zones}
+    for driver in spec.overrides:
+        if usual.get(driver.name) != (text := printer.definition(driver.expr)):
+            properties[f"override of driver {driver.name}"] = text
+    if isinstance(spec, Scenario):
+        own = {zone.name: printer.definition(zone.expr) for zone in spec.zones}
+        properties |= {
+            f"own zone {name}": text for name, text in own.items() if usual.get(name) != text
+        }
+        properties |= _model(printer, spec.model, "model")
+    for model in spec.models if isinstance(spec, Hindcast) else ():
+        if model.name not in BASELINES:
+            properties |= _model(printer, model, f"model {model.name}")
+    return properties
+
+
+def validation_properties(printer: StudyPrinter, validation: Validation) -> Properties:
+    block = f"({validation.block:g} m)" if validation.block else ""
+    properties = spec_properties(printer, validation.hindcast)
+    properties |= {
+        "protocol": validation.protocol + block,
+        "refit": printer.value(validation.refit),
+    }
+    for sweep in validation.sweeps:
+        properties[f"sweep {sweep.param}"] = printer.value(
+            tuple(value for value, _ in sweep.points)
+        )
+    return properties | {f"expect {expected.text}": "" for expected in validation.expectations}
+
+
+def _demand(printer: StudyPrinter, demand: Demand) -> str:
+    if isinstance(demand, Matrix):
+        rates = sorted(
+            f"{printer.classes((source,))} -> {printer.classes((target,))} {rate * 100:g} %"
+            for source, row in enumerate(demand.rows)
+            for target, rate in enumerate(row)
+            if rate and source != target
+        )
+        return f"matrix({', '.join(rates)}, years = {demand.years})"
+    periods = ", ".join(f"{first} -> {last}" for first, last in demand.periods)
+    return printer.value(demand.model_copy(update={"periods": ()})) + f" over {periods}" * bool(
+        periods
+    )
+
+
+def _model(printer: StudyPrinter, model: Model, label: str) -> Properties:
+    """Return a model's properties. A label such as "model: fuse" is a part of "model"."""
+    fusion = printer.value(model.fusion)
+    if isinstance(model.fusion, Weighted):
+        fusion = " + ".join(f"{weight:g} * {name}" for name, weight in model.fusion.weights)
+    parts = {"fuse": fusion, "allocate": printer.value(model.allocator)}
+    fit = {"fit": model.fit, "fit zone": model.fit_zone, "follows_demand": model.follows_demand}
+    parts |= {name: printer.value(value) for name, value in fit.items()}
+    declared = {driver.name for driver in printer.study.drivers}
+    for learner in model.learners:
+        parts[f"learner {learner.name}"] = printer.value(learner.options)
+        drivers = [d.name if d.name in declared else printer.value(d.expr) for d in learner.drivers]
+        if set(drivers) != declared:
+            parts[f"driver list of {learner.name}"] = f"[{', '.join(drivers)}]"
+    return {label: model.name} | {f"{label}: {key}": text for key, text in parts.items()}
