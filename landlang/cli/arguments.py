@@ -26,9 +26,9 @@ def parse_size(text: str) -> int:
     return int(float(found[1]) * BYTES_PER_UNIT[found[2]])
 
 
-def format_size(parse_size: float) -> str:
+def format_size(size: float) -> str:
     """Format a number of bytes, as in "1.5 GB" or "300 MB"."""
-    return f"{parse_size / 1e9:.1f} GB" if parse_size >= 1e9 else f"{parse_size / 1e6:.0f} MB"
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
 
 
 def parse_params(settings: list[str] | None) -> dict[str, str]:

@@ -35,7 +35,7 @@ def explain(
     from landlang.study.load import resolve
     from landlang.study.resolve.program import Program
     from landlang.syntax.mistakes import closest
-    from landlang.tools.explain.declaration import explain_entry
+    from landlang.tools.explain.declaration import explain_symbol
 
     point = _point(at) if at else None
     program = Program(file, arguments.parse_params(settings))
@@ -55,7 +55,7 @@ def explain(
         with api.cache_for_reading(file, cache) as folder:
             stories = _stories(study, names, point, api.out_of(file, out), folder)
     else:
-        stories = [explain_entry(program, study, entries[each]) for each in names]
+        stories = [explain_symbol(program, study, entries[each]) for each in names]
     typer.echo("\n\n".join("\n".join(lines) for lines in stories))
 
 

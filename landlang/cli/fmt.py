@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
 
@@ -54,4 +54,4 @@ def _replace(file: Path, content: bytes) -> None:
     except OSError as error:
         message = f"{file.name} cannot be written: {error.strerror}"
         fix = "check its folder's permissions and free space"
-        raise StudyError(Diagnostic(Language.UNREADABLE, message, Span(file), fix)) from None
+        raise StudyError(Diagnostic(LanguageCode.UNREADABLE, message, Span(file), fix)) from None

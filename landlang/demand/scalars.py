@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from landlang.diagnostics.codes.policy import Policy
+from landlang.diagnostics.codes.policy import PolicyCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.study.expressions import Binary, CellSize, Expr, Number, Unary
 
@@ -59,5 +59,5 @@ def evaluate(expr: Expr, cell_area: float, look_up: Callable[[Expr], Any], when:
     if not np.isfinite(result).all():
         message = f"this has no finite value{when}"
         fix = "check for a division by an area of zero, or for growth that runs away"
-        raise StudyError(Diagnostic(Policy.NOT_FINITE, message, expr.span, fix))
+        raise StudyError(Diagnostic(PolicyCode.NOT_FINITE, message, expr.span, fix))
     return result

@@ -3,7 +3,7 @@
 import numpy as np
 
 from landlang.demand.counts import LandCounts
-from landlang.diagnostics.codes.policy import Policy
+from landlang.diagnostics.codes.policy import PolicyCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.layers.tables.table_tasks import DemandRows
 from landlang.raster.tiled import Array
@@ -27,7 +27,7 @@ def table_totals(
         reach = f"ends in {max(rows)}" if rows else f"has no year after {spec.start}"
         message = f"{table.path.name} {reach}, but the simulation runs to {spec.years[-1]}"
         fix = f"add a row for {spec.years[-1]}, or end the simulation earlier"
-        raise StudyError(Diagnostic(Policy.TABLE_TOO_SHORT, message, table.span, fix))
+        raise StudyError(Diagnostic(PolicyCode.TABLE_TOO_SHORT, message, table.span, fix))
 
     start = counts.area[spec.start].sum(axis=0)
     listed = np.array([any(c in row for row in rows.values()) for c in range(counts.classes)])
@@ -49,7 +49,7 @@ def table_totals(
                 f"but the region has {land:,.6g} km2"
             )
             fix = "correct the row, or give the table's unit, as in `unit = 1 ha`"
-            raise StudyError(Diagnostic(Policy.TABLE_TOTAL, message, table.span, fix))
+            raise StudyError(Diagnostic(PolicyCode.TABLE_TOTAL, message, table.span, fix))
     totals = areas(list(spec.years))
     if rest.any():
         totals += np.maximum(start.sum() - totals.sum(axis=1, keepdims=True), 0) * rest / rest.sum()

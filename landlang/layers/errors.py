@@ -4,12 +4,12 @@ import contextlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from landlang.diagnostics.codes.data import Data
+from landlang.diagnostics.codes.data import DataCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
 
 
-def data_error(code: Data, span: Span, message: str, fix: str) -> StudyError:
+def data_error(code: DataCode, span: Span, message: str, fix: str) -> StudyError:
     """Return an error for the caller to raise. `fix` tells the user what to do about it."""
     return StudyError(Diagnostic(code, message, span, fix))
 
@@ -33,10 +33,10 @@ def listing(items: Iterable[object], limit: int = 12) -> str:
 def damaged(path: Path, span: Span) -> StudyError:
     """Return the error for a file that is incomplete or corrupt."""
     message = f"{path.name} is cut short or damaged"
-    return data_error(Data.UNREADABLE, span, message, "copy or download the file again")
+    return data_error(DataCode.UNREADABLE, span, message, "copy or download the file again")
 
 
 def not_local(path: Path, span: Span, reason: str) -> StudyError:
     """Return the error for a file that could make GDAL read something other than local data."""
     fix = "save the data itself as a GeoTIFF or a GeoPackage, and name that file"
-    return data_error(Data.NOT_LOCAL, span, f"{path.name} {reason}", fix)
+    return data_error(DataCode.NOT_LOCAL, span, f"{path.name} {reason}", fix)

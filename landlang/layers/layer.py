@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from landlang.layers.grid import Grid
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster, tiles
 from landlang.tasks.context import Context
-from landlang.tasks.inputs import Call
+from landlang.tasks.inputs import FunctionCall
 from landlang.tasks.task import Task
 
 # A zone is 1 inside and 0 outside. A quantity is NaN where it is unknown.
@@ -27,7 +27,7 @@ class Layer(NamedTuple):
 
 def layer_task(
     label: str,
-    call: Call,
+    call: FunctionCall,
     grid: Grid,
     dtype: DTypeLike,
     *,

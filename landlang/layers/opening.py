@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from landlang.diagnostics.codes.data import Data
+from landlang.diagnostics.codes.data import DataCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.layers.checks.data import check_data
 from landlang.layers.checks.units import first_use_of_unit
@@ -58,4 +58,4 @@ def _check_headers(land: Landscape, maps: list[Map], found: list[Diagnostic]) ->
     if not land.grid.units_known and (need := first_use_of_unit(land.study)):
         message = "this needs lengths on the ground, but the maps have no coordinate system"
         fix = 'add crs = "EPSG:..." to a map, or give their unit with grid { unit = 1 m }'
-        found.append(Diagnostic(Data.NO_UNIT, message, need.span, fix))
+        found.append(Diagnostic(DataCode.NO_UNIT, message, need.span, fix))

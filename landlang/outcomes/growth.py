@@ -8,7 +8,6 @@ The indicators and the three warning signs come from Liu, Hu, Long, Liu and Liu 
 Sustainability 9, 796. The article gives no thresholds for the signs, so we chose our own.
 """
 
-import re
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -18,10 +17,10 @@ from pydantic import BaseModel
 from landlang.outcomes.areas import AreaCounter, ZoneParts
 from landlang.outcomes.labelling import NO_PATCH, sum_by_patch
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
+from landlang.study.class_names import land_cover_of
 from landlang.study.study import LandClass
 from landlang.tasks.context import Context
 
-BUILT = re.compile("built|urban|settle|town|city|develop|imperv|artificial|residen", re.IGNORECASE)
 # The weight of a contact at a corner, where a shared side has the weight 1. A thin buffer around
 # a patch would also overlap a corner neighbour, but only a little.
 CORNER_WEIGHT = 0.01
@@ -82,7 +81,7 @@ def growing_class(classes: Sequence[LandClass], first: Array, last: Array) -> in
 
     If the names of some classes suggest built land, only those classes are considered.
     """
-    named = [i for i, each in enumerate(classes) if BUILT.search(each.name)]
+    named = [i for i, each in enumerate(classes) if land_cover_of(each.name) == "built"]
     return max(named or range(len(classes)), key=lambda i: last[i] - first[i])
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from landlang.demand.schedule import DemandSchedule
-from landlang.diagnostics.codes.policy import Policy
+from landlang.diagnostics.codes.policy import PolicyCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.layers.landscape import Landscape
 from landlang.pipeline.scenarios.planner_inputs import PlannerInputs, planner_inputs
@@ -49,7 +49,7 @@ def _check(land: Landscape, spec: SimulationSpec, context: Context) -> Iterator[
             yield _conflict(land, spec, [spec.rules[index] for index in rules], excess)
     except Undecided:
         yield Diagnostic(
-            Policy.UNDECIDED,
+            PolicyCode.UNDECIDED,
             f"the rules of {spec.name} leave so little room that no whole-cell plan was found",
             spec.span,
             "loosen a redline, a cap or a target by a few cells",
@@ -60,7 +60,7 @@ def _check(land: Landscape, spec: SimulationSpec, context: Context) -> Iterator[
     schedule.demand(0, counts.cells[spec.start], counts.area[spec.start], schedule.at_start())
     if spec.class_demands and spec.rules:
         yield Diagnostic(
-            Policy.FEEDBACK,
+            PolicyCode.FEEDBACK,
             f"this demand is known only as {spec.name} runs, so only its rules are proved",
             spec.class_demands[0].span,
             "nothing needs mending: the rules will hold, and the report shows any demand not met",
@@ -90,4 +90,4 @@ def _conflict(land: Landscape, spec: SimulationSpec, rules: list[Rule], cells: f
         message, amount = f"{subject} hold in {spec.name} in whole cells", "a cell or two"
     fix = f"loosen {loosen} by {amount}" + ", or drop any one of these rules" * (len(rules) > 1)
     related = tuple((rule.span, "it conflicts with this rule") for rule in rules[:-1])
-    return Diagnostic(Policy.CONFLICT, message, rules[-1].span, fix, related)
+    return Diagnostic(PolicyCode.CONFLICT, message, rules[-1].span, fix, related)

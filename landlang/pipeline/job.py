@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from landlang.assess.summary import Summary
-from landlang.diagnostics.codes.run import Run
+from landlang.diagnostics.codes.run import RunCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError, raise_errors
 from landlang.diagnostics.span import Span
 from landlang.layers.checks.data import check_data
@@ -33,7 +33,7 @@ class Job:
         for name in (name for name in only if name not in names):
             message = f"this study has no scenario or validation named `{name}`"
             fix = f"give --only one of: {', '.join(names)}" if names else "leave out --only"
-            raise StudyError(Diagnostic(Run.NO_SUCH_PART, message, self.span, fix))
+            raise StudyError(Diagnostic(RunCode.NO_SUCH_PART, message, self.span, fix))
         deep = any(isinstance(node, DeepOptions) for node in walk(study))
         if deep and device in ("cuda", "mps"):
             from landlang.learn.deep.device import choose_device
@@ -74,7 +74,7 @@ class Job:
             message = f"a result had been edited, so it was kept as {path}"
             fix = "delete it when you no longer need it"
             self.warnings.append(
-                Diagnostic(Run.EDITED, message, self.span, fix, severity="warning")
+                Diagnostic(RunCode.EDITED, message, self.span, fix, severity="warning")
             )
         return summary
 
@@ -93,4 +93,4 @@ def opened(context: Context, span: Span) -> Iterator[Context]:
     except OSError as error:
         message = f"cannot write {error.filename or 'the results'}: {error.strerror or error}"
         fix = "free some space, or choose other folders with --out and --cache"
-        raise StudyError(Diagnostic(Run.CANNOT_WRITE, message, span, fix)) from None
+        raise StudyError(Diagnostic(RunCode.CANNOT_WRITE, message, span, fix)) from None

@@ -6,7 +6,7 @@ import numpy as np
 
 from landlang.demand.counts import LandCounts, conversions, districts, governed
 from landlang.demand.scalars import evaluate
-from landlang.diagnostics.codes.policy import Policy
+from landlang.diagnostics.codes.policy import PolicyCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.planner.constraints import (
     NO_RULE,
@@ -75,7 +75,7 @@ class _RuleCompiler:
                 upper_bound = lengths[:, None] * self._cells(rule.limit)
                 if (self._bounds(upper_bound, scope[2]) < -TOLERANCE).any():
                     message, fix = "this cap is below zero, so it cannot hold", "raise it"
-                    raise StudyError(Diagnostic(Policy.CONFLICT, message, rule.span, fix))
+                    raise StudyError(Diagnostic(PolicyCode.CONFLICT, message, rule.span, fix))
                 effect = conversions(classes, rule.sources, rule.targets) * 1.0
                 yield Limit(
                     self.index,

@@ -7,7 +7,7 @@ import numpy as np
 from landlang.allocation import dispatch
 from landlang.allocation.inputs import NO_CHANGES, AllocationInput, Changes, Quotas
 from landlang.demand.counts import governed
-from landlang.diagnostics.codes.policy import Policy
+from landlang.diagnostics.codes.policy import PolicyCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.planner.groups import CellGroups, Moves
 from landlang.planner.review import review
@@ -52,7 +52,7 @@ def plan_and_allocate(
         spec, year = setup.spec, setup.spec.years[land.groups.step]
         message = f"found no whole cells that keep the rules of {spec.name} in {year}"
         fix = "loosen a redline, a cap or a target by a few cells"
-        raise StudyError(Diagnostic(Policy.UNDECIDED, message, spec.span, fix)) from None
+        raise StudyError(Diagnostic(PolicyCode.UNDECIDED, message, spec.span, fix)) from None
 
 
 def _allocate(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError, raise_errors
 from landlang.diagnostics.span import Span
 from landlang.study.resolve.program import Program
@@ -33,7 +33,7 @@ def diagnose(program: Program) -> list[Diagnostic]:
     try:
         return resolve(program)[1]
     except StudyError as error:
-        lacks = (Language.MISSING, Span(program.root.file))
+        lacks = (LanguageCode.MISSING, Span(program.root.file))
         return [
             d for d in error.diagnostics if not (program.is_library and (d.code, d.span) == lacks)
         ]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lark import Token
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.diagnostic import Diagnostic
 from landlang.syntax.layout import PARTNERS, inside_number
 from landlang.syntax.tokens import BLOCKS, OPENERS, RESERVED, is_word, span_of
@@ -71,20 +71,20 @@ def stray(file: Path, token: Token) -> Diagnostic:
     span = span_of(file, token)
     if token in ('"', "'"):
         fix = f"end the text with {token} on the same line"
-        return Diagnostic(Language.UNCLOSED, "this quote is never closed", span, fix)
+        return Diagnostic(LanguageCode.UNCLOSED, "this quote is never closed", span, fix)
     plain = _LOOKALIKES.get(token) or unicodedata.normalize("NFKC", token)
     fix = f"type `{plain}` in its place" if plain != token and plain.isascii() else "remove it"
     if token in ".\\":
         fix = 'remove it, or if this is a path, put it in quotes: "data/2010.tif"'
     called = unicodedata.name(token, "").lower() or f"U+{ord(token):04X}"
     shown = f"`{token}` ({called})" if token.isprintable() else f"the character {called}"
-    return Diagnostic(Language.CHARACTER, f"{shown} cannot stand here", span, fix)
+    return Diagnostic(LanguageCode.CHARACTER, f"{shown} cannot stand here", span, fix)
 
 
 def unclosed(file: Path, bracket: Token) -> Diagnostic:
     message = f"this `{bracket}` is never closed"
     fix = f"add the matching `{PARTNERS[bracket]}`"
-    return Diagnostic(Language.UNCLOSED, message, span_of(file, bracket), fix)
+    return Diagnostic(LanguageCode.UNCLOSED, message, span_of(file, bracket), fix)
 
 
 def unexpected(file: Path, tokens: Sequence[Token], at: int) -> Diagnostic:
@@ -123,4 +123,4 @@ def unexpected(file: Path, tokens: Sequence[Token], at: int) -> Diagnostic:
         fix = "make two comparisons, joined with `and`"
     elif token.line != tokens[at - 1].line:
         fix = "end the line above with a comma"
-    return Diagnostic(Language.SYNTAX, message, span_of(file, token), fix)
+    return Diagnostic(LanguageCode.SYNTAX, message, span_of(file, token), fix)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lark import Token, Tree, UnexpectedToken
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.syntax import limits, mistakes, tree
 from landlang.syntax.builder import Builder
@@ -80,7 +80,7 @@ class _Reader:
         if not self.open:
             assert brace is not None
             span = span_of(self.file, brace)
-            error = Diagnostic(Language.UNCLOSED, "this `}` closes nothing", span, "remove it")
+            error = Diagnostic(LanguageCode.UNCLOSED, "this `}` closes nothing", span, "remove it")
             if not self.diagnostics or self.diagnostics[-1].span.line != span.line:
                 self.diagnostics.append(error)
             return
@@ -138,7 +138,7 @@ def _parse_statement(file: Path, tokens: Sequence[Token]) -> Tree[Token]:
     if level:
         message = f"this statement is nested more than {limits.NESTING} deep"
         fix = "put long runs of terms in a list, as in `max([a, b, c])`"
-        raise StudyError(Diagnostic(Language.LIMIT, message, span_of(file, tokens[0]), fix))
+        raise StudyError(Diagnostic(LanguageCode.LIMIT, message, span_of(file, tokens[0]), fix))
     return parsed
 
 

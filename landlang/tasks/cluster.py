@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from landlang.diagnostics.codes.run import Run
+from landlang.diagnostics.codes.run import RunCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
 from landlang.tasks.cache import DiskCache
@@ -68,7 +68,7 @@ def _is_ready(folder: Path, version: str) -> bool:
 @contextlib.contextmanager
 def _connected(address: str, context: Context, span: Span) -> Iterator[Any]:
     def fault(message: str, fix: str) -> StudyError:
-        return StudyError(Diagnostic(Run.NO_CLUSTER, message, span, fix))
+        return StudyError(Diagnostic(RunCode.NO_CLUSTER, message, span, fix))
 
     try:
         from distributed import Client, LocalCluster

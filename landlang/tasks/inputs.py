@@ -44,7 +44,7 @@ class Keyed:
     key: str
 
 
-class Call(NamedTuple):
+class FunctionCall(NamedTuple):
     """A function with its arguments, apart from the first, which is the context."""
 
     function: Callable[..., Any]
@@ -56,13 +56,13 @@ def call(
     function: Callable[Concatenate[Any, Arguments], Any],
     *args: Arguments.args,
     **kwargs: Arguments.kwargs,
-) -> Call:
+) -> FunctionCall:
     """Return the call `function(context, *args, **kwargs)`, for a task to make later."""
     plain = inspect.isfunction(function) and function.__qualname__.isidentifier()
     if not plain or function.__closure__:
         # A closure or a method could read values that are not in the key.
         raise TypeError(f"a task needs a module-level function, not {function!r}")
-    return Call(function, args, kwargs)
+    return FunctionCall(function, args, kwargs)
 
 
 class SealedCall:
@@ -71,7 +71,7 @@ class SealedCall:
     `digests` gives the hash of the content of every file that the arguments name.
     """
 
-    def __init__(self, given: Call, digests: Mapping[Path, str]) -> None:
+    def __init__(self, given: FunctionCall, digests: Mapping[Path, str]) -> None:
         self._function = given.function
         self._hidden: list[Any] = []
         self._args, self._kwargs = replace_leaves((given.args, given.kwargs), self._hide)

@@ -17,7 +17,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from landlang.tasks.inputs import Call, Keyed, SealedCall, call, leaves, replace_leaves
+from landlang.tasks.inputs import FunctionCall, Keyed, SealedCall, call, leaves, replace_leaves
 from landlang.tasks.versions import code_version
 
 Phase = Literal["read", "fit", "predict", "allocate", "report"]
@@ -29,7 +29,7 @@ class Task(Keyed):
 
     phase: Phase
     label: str  # shown to people; the function cannot see it
-    call: Call
+    call: FunctionCall
     _: KW_ONLY
     digests: Mapping[Path, str] = field(default_factory=dict)  # of the files that the call names
     device: str = "cpu"  # where the function may run a neural network

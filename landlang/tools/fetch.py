@@ -11,7 +11,7 @@ from pathlib import Path
 import pooch
 import requests
 
-from landlang.diagnostics.codes.tools import Tool
+from landlang.diagnostics.codes.tools import ToolCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError, raise_errors
 from landlang.study.study import Download, Study
 from landlang.tools.unwritable import writing_in
@@ -59,7 +59,7 @@ def _path_errors(download: Download, study_folder: Path) -> Iterator[Diagnostic]
     else:
         return
     fix = f'use a path such as "data/{download.path.name.lstrip(".")}"'
-    yield Diagnostic(Tool.OUTSIDE_FOLDER, message, download.span, fix)
+    yield Diagnostic(ToolCode.OUTSIDE_FOLDER, message, download.span, fix)
 
 
 def _already_fetched(download: Download) -> bool:
@@ -67,7 +67,7 @@ def _already_fetched(download: Download) -> bool:
     if download.path.exists() and not _has_pinned_hash(download.path, download):
         message = f"{download.path.name} exists, but is not the pinned file"
         fix = "move it away to fetch the pinned one, or update sha256 if the change is meant"
-        raise StudyError(Diagnostic(Tool.IN_THE_WAY, message, download.span, fix))
+        raise StudyError(Diagnostic(ToolCode.IN_THE_WAY, message, download.span, fix))
     return download.path.exists()
 
 
@@ -100,7 +100,7 @@ def _download(download: Download, temporary: Path) -> None:
             reason = f"the server answers {error.response.status_code}"
         message = f"{download.url} is not to be had: {reason}"
         fix = "check the address and the connection, or use a copy with --from DIR"
-        raise StudyError(Diagnostic(Tool.UNAVAILABLE, message, download.span, fix)) from error
+        raise StudyError(Diagnostic(ToolCode.UNAVAILABLE, message, download.span, fix)) from error
 
 
 def _find_copy(folder: Path, download: Download) -> Path:
@@ -113,10 +113,10 @@ def _find_copy(folder: Path, download: Download) -> Path:
     if found:
         raise _wrong_hash_error(download, found[0].relative_to(folder).as_posix(), found[0])
     message, fix = f"{download.path.name} is not in {folder.absolute()}", "fetch it without --from"
-    raise StudyError(Diagnostic(Tool.UNAVAILABLE, message, download.span, fix))
+    raise StudyError(Diagnostic(ToolCode.UNAVAILABLE, message, download.span, fix))
 
 
 def _wrong_hash_error(download: Download, origin: str, file: Path) -> StudyError:
     message = f"{origin} has the SHA-256 {pooch.file_hash(str(file))}, not the pinned one"
     fix = "find out why the file changed before you update sha256"
-    return StudyError(Diagnostic(Tool.WRONG_CHECKSUM, message, download.span, fix))
+    return StudyError(Diagnostic(ToolCode.WRONG_CHECKSUM, message, download.span, fix))

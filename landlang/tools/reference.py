@@ -51,7 +51,8 @@ def _errors() -> str:
     families = [family for family in Code.__subclasses__() if family.__module__ in names]
     for family in sorted(families, key=lambda family: next(iter(family)).id):
         rows = [(code.id, code.meaning) for code in sorted(family, key=lambda code: code.id)]
-        parts += [f"## {rows[0][0][0]}: {family.__name__}", _table(("Code", "Meaning"), [*rows])]
+        stage = family.__name__.removesuffix("Code")
+        parts += [f"## {rows[0][0][0]}: {stage}", _table(("Code", "Meaning"), [*rows])]
     return "\n\n".join(parts) + "\n"
 
 

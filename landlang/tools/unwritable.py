@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from landlang.diagnostics.codes.run import Run
+from landlang.diagnostics.codes.run import RunCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
 
@@ -17,4 +17,6 @@ def writing_in(folder: Path, span: Span | None = None) -> Iterator[None]:
     except OSError as error:
         message = f"cannot write in {folder.name}: {error.strerror or error}"
         fix = "use a folder that you may write to and that has room"
-        raise StudyError(Diagnostic(Run.CANNOT_WRITE, message, span or Span(folder), fix)) from None
+        raise StudyError(
+            Diagnostic(RunCode.CANNOT_WRITE, message, span or Span(folder), fix)
+        ) from None

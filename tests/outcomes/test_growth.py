@@ -3,8 +3,9 @@ import pytest
 
 from landlang import api
 from landlang.layers.opening import open_landscape
-from landlang.outcomes.growth import Growth, warning_signs
+from landlang.outcomes.growth import Growth, growing_class, warning_signs
 from landlang.pipeline.outputs.history import History
+from landlang.study.study import LandClass
 from tests.studies import FOREST, OUTSIDE, TOWN, write_study
 
 
@@ -77,3 +78,11 @@ def row(start, gained, outlying=0.1, district=None):
 )
 def test_each_warning_sign_appears_only_when_it_applies(rows, signs):
     assert [sign.partition(":")[0] for sign in warning_signs(rows)] == signs
+
+
+@pytest.mark.parametrize(
+    "other", ["undeveloped", "non_urban", "NonUrban", "unbuilt", "electricity"]
+)
+def test_a_class_that_only_sounds_built_is_not_taken_for_it(other):
+    classes = [LandClass(name=name, codes=(1,), label="", color="") for name in (other, "urban")]
+    assert growing_class(classes, np.array([10, 10]), np.array([50, 11])) == 1

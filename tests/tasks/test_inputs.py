@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from landlang.diagnostics.codes.policy import Policy
+from landlang.diagnostics.codes.policy import PolicyCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
 from landlang.raster.tiled import TiledRaster
@@ -100,7 +100,9 @@ def test_positions_and_hidden_names_are_neither_in_the_key_nor_seen():
 
 def complain(context, name, nodes):
     related = ((nodes[1].span, f"and {name} here"),)
-    raise StudyError(Diagnostic(Policy.CONFLICT, f"{name} fails", nodes[0].span, "fix", related))
+    raise StudyError(
+        Diagnostic(PolicyCode.CONFLICT, f"{name} fails", nodes[0].span, "fix", related)
+    )
 
 
 def delegate(context, nodes, name):

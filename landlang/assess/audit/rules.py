@@ -13,7 +13,7 @@ from landlang.assess.audit.inputs import AuditInputs
 from landlang.assess.audit.judgement import RuleCheck, check_rule
 from landlang.assess.audit.limits import limit_by_part
 from landlang.assess.audit.recount import AreasByRule, recount
-from landlang.diagnostics.codes.validation import Assessment
+from landlang.diagnostics.codes.validation import ValidationCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.layers.tables.table_tasks import allowed_conversions
 from landlang.outcomes.areas import AreaCounter, TileSource
@@ -59,7 +59,7 @@ def audit(
     for invalid, largest, counts in context.map(inspect, tiles(start.shape), "auditing"):
         if invalid:
             message = f"the maps of {spec.name} gain or lose cells of the study area"
-            raise StudyError(Diagnostic(Assessment.BROKEN_RULE, message, spec.span, REPORT_IT))
+            raise StudyError(Diagnostic(ValidationCode.BROKEN_RULE, message, spec.span, REPORT_IT))
         largest_cell = max(largest_cell, largest)
         for i, count in counts.items():
             totals[i] += count
@@ -95,4 +95,4 @@ def _broken_rule(
         f"the {found.year} map of {spec.name} breaks `{rule.text}`{where}: it reaches "
         f"{found.reached:.9g} {counter.unit} against a limit of {found.limit:.9g}"
     )
-    return Diagnostic(Assessment.BROKEN_RULE, message, rule.span, REPORT_IT)
+    return Diagnostic(ValidationCode.BROKEN_RULE, message, rule.span, REPORT_IT)

@@ -3,7 +3,7 @@
 from landlang.diagnostics.diagnostic import Code
 
 
-class Data(Code):
+class DataCode(Code):
     MISSING_FILE = ("D001", "A file does not exist.")
     UNREADABLE = ("D002", "A file is damaged, or in a format that landlang does not read.")
     NOT_LOCAL = ("D003", "Reading a file could open a network connection or run code.")

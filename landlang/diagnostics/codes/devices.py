@@ -3,5 +3,5 @@
 from landlang.diagnostics.diagnostic import Code
 
 
-class Devices(Code):
+class DeviceCode(Code):
     NO_SUCH_DEVICE = ("M050", "--device names a device that torch cannot use on this machine.")

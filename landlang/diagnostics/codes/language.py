@@ -3,7 +3,7 @@
 from landlang.diagnostics.diagnostic import Code
 
 
-class Language(Code):
+class LanguageCode(Code):
     UNREADABLE = ("L001", "A .lus file is missing, or cannot be read or written.")
     ENCODING = ("L002", "A .lus file is not UTF-8 text.")
     CHARACTER = ("L003", "A character is not part of the language.")

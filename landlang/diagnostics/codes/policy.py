@@ -3,7 +3,7 @@
 from landlang.diagnostics.diagnostic import Code
 
 
-class Policy(Code):
+class PolicyCode(Code):
     CONFLICT = ("P001", "Some rules cannot all be kept at the same time.")
     UNDECIDED = ("P002", "The rules leave so little room that no plan in whole cells was found.")
     NOT_FINITE = ("P003", "A limit, a stock or a demand has no finite value.")

@@ -3,7 +3,7 @@
 from landlang.diagnostics.diagnostic import Code
 
 
-class Run(Code):
+class RunCode(Code):
     FOREIGN_FILE = ("R001", "The output folder holds a file that landlang did not write.")
     CANNOT_WRITE = ("R002", "The output folder or the cache cannot be written.")
     NO_SUCH_PART = ("R003", "--only names no scenario or validation of the study.")

@@ -3,7 +3,7 @@
 from landlang.diagnostics.diagnostic import Code
 
 
-class Tool(Code):
+class ToolCode(Code):
     NO_MAPS = ("T001", "A folder has fewer than two maps with a year in their names.")
     IN_THE_WAY = ("T002", "A file that would be written exists already, with other content.")
     OUTSIDE_FOLDER = ("T003", "A download would be saved outside the study's folder, or be hidden.")

@@ -3,7 +3,7 @@
 from landlang.diagnostics.diagnostic import Code
 
 
-class Assessment(Code):
+class ValidationCode(Code):
     UNMET_EXPECTATION = ("V001", "An `expect` in a validation is not met.")
     LEAKED_ANSWER = (
         "V002",

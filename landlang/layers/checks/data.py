@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from landlang.diagnostics.codes.data import Data
+from landlang.diagnostics.codes.data import DataCode
 from landlang.diagnostics.diagnostic import Diagnostic
 from landlang.layers.checks.dates import suspect_dates
 from landlang.layers.derive.deriver import first_year
@@ -110,7 +110,7 @@ def _check_map(land: Landscape, entry: Map, latest: int, context: Context) -> li
         "and change is learned and scored there alone"
     )
     fix = "check the map's nodata and `ignore`, or leave this date out"
-    return [Diagnostic(Data.OVERLAP, message, entry.source.span, fix, severity="warning")]
+    return [Diagnostic(DataCode.OVERLAP, message, entry.source.span, fix, severity="warning")]
 
 
 def _check_driver(
@@ -169,4 +169,4 @@ def _empty(land: Landscape, what: str, expr: Expr, zone: Zone | None = None) -> 
         if not overlap(bounds_in(file.bounds, file.crs, land.grid.crs), land.grid.bounds):
             return overlap_error(file, land.grid, "none")
         fix = "check that its features lie on mapped land; give small ones a buffer = 100 m"
-    return data_error(Data.EMPTY_ZONE, span, f"{what} covers no cell of the map", fix)
+    return data_error(DataCode.EMPTY_ZONE, span, f"{what} covers no cell of the map", fix)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from landlang.diagnostics.codes.data import Data
+from landlang.diagnostics.codes.data import DataCode
 from landlang.diagnostics.diagnostic import Diagnostic
 from landlang.raster.tiled import Array
 from landlang.study.study import Study
@@ -42,7 +42,7 @@ def suspect_dates(study: Study, areas: Sequence[Sequence[float]]) -> list[Diagno
                 f"against {others}"
             )
             fix = "if this map was made in another way than the rest, leave it out"
-            found.append(Diagnostic(Data.SUSPECT_DATE, message, entry.span, fix, (), "warning"))
+            found.append(Diagnostic(DataCode.SUSPECT_DATE, message, entry.span, fix, (), "warning"))
     return found
 
 

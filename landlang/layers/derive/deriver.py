@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from landlang.diagnostics.codes.data import Data
+from landlang.diagnostics.codes.data import DataCode
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.layers.derive import spatial_tasks
 from landlang.layers.derive.cellwise import cellwise, land_of
@@ -159,7 +159,9 @@ class Deriver:
         formula = self._formula(expr or e.Number(value=0), None, inputs)
         if expr and inputs:
             message = "this must be one length, not a layer"
-            raise data_error(Data.NOT_A_LAYER, expr.span, message, "write a length such as 500 m")
+            raise data_error(
+                DataCode.NOT_A_LAYER, expr.span, message, "write a length such as 500 m"
+            )
         return float(evaluate(formula))
 
 
@@ -183,4 +185,4 @@ def _no_layer(expr: e.Expr, when: LayerDate | None) -> StudyError:
         message, fix = "this cannot depend on a map or a date", "take it from a file"
     else:
         message, fix = "this has no value in each cell", "use a layer or a plain number"
-    return data_error(Data.NOT_A_LAYER, expr.span, message, fix)
+    return data_error(DataCode.NOT_A_LAYER, expr.span, message, fix)

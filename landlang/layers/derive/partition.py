@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from landlang.diagnostics.codes.data import Data
+from landlang.diagnostics.codes.data import DataCode
 from landlang.diagnostics.span import Span
 from landlang.layers.errors import data_error, listing
 from landlang.layers.grid import Grid
@@ -56,7 +56,7 @@ def _number_parts(
         present = np.union1d(present, more)
         if len(present) > MAX_PARTS:
             message = f"this partition has more than {MAX_PARTS:,} parts"
-            raise data_error(Data.TOO_LARGE, span, message, "use a layer of names or codes")
+            raise data_error(DataCode.TOO_LARGE, span, message, "use a layer of names or codes")
     texts = {code: text for text, code in (result.get("texts") or {}).items()}
     labels = [texts.get(code, f"{code:.15g}") for code in present.tolist()]
     order = np.arange(len(labels))
@@ -88,4 +88,4 @@ def part_code(part: PartLabel, result: dict[str, Any]) -> float:
         fix = f"use one of {listing(texts)}" if texts else "use a number: the layer has no names"
         fix = f'did you mean "{close[0]}"?' if close else fix
         message = f'there is no part named "{part.label}"'
-        raise data_error(Data.UNKNOWN_PART, part.span, message, fix) from None
+        raise data_error(DataCode.UNKNOWN_PART, part.span, message, fix) from None

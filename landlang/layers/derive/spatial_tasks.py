@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from landlang.diagnostics.codes.data import Data
+from landlang.diagnostics.codes.data import DataCode
 from landlang.diagnostics.span import Span
 from landlang.layers.derive import terrain
 from landlang.layers.errors import data_error
@@ -67,7 +67,7 @@ def _distance(
         if land is not None:  # A class may be absent in one year. Its distance is then unknown.
             return {}
         message = "the zone that this measures the distance to covers no cell"
-        raise data_error(Data.EMPTY_ZONE, span, message, "check its file and its condition")
+        raise data_error(DataCode.EMPTY_ZONE, span, message, "check its file and its condition")
     grid_is_skewed = is_skewed(grid)
     if grid_is_skewed:
         points = np.concatenate([points, edge_points(targets)])
@@ -88,7 +88,7 @@ def share(grid: Grid, expr: Share, of: Layer, metres: float) -> Layer:
     if not 0 <= cells <= MAX_RADIUS:
         message = f"the window reaches {cells:,.0f} cells, and the limit is {MAX_RADIUS:,}"
         fix = "use a smaller distance, or larger cells in a `grid` block"
-        raise data_error(Data.TOO_LARGE, expr.span, message, fix)
+        raise data_error(DataCode.TOO_LARGE, expr.span, message, fix)
     task = layer_task(f"share of {of.task.label}", call(_share, grid, of, metres), grid, QUANTITY)
     return Layer(task, QUANTITY, of.land)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from landlang.diagnostics.codes.data import Data
+from landlang.diagnostics.codes.data import DataCode
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.diagnostics.span import Span
 from landlang.layers.errors import data_error, listing
@@ -128,7 +128,7 @@ def import_map(
     if not cells.any():
         message = f"{origin.name} has no cell of any class"
         fix = "check the map's nodata and `ignore`" + (", and `region`" if clip else "")
-        raise data_error(Data.EMPTY_MAP, origin.span, message, fix)
+        raise data_error(DataCode.EMPTY_MAP, origin.span, message, fix)
     return {
         "cells": cells.tolist(),
         "area": (cells * grid.cell_area if grid.equal_cells else area).tolist(),
@@ -160,7 +160,7 @@ def _undeclared(origin: MapOrigin, unknown: Counter[float], class_codes: ClassCo
     if fractions or unbroken or len(unknown) > CONTINUOUS:
         sign = f"values such as {fractions[0]:.7g}" if fractions else f"over {UNBROKEN} values"
         return data_error(
-            Data.CONTINUOUS_MAP,
+            DataCode.CONTINUOUS_MAP,
             span,
             f"{name} holds {sign}, so it is a continuous layer and not a map of classes",
             "make it a driver; or, if it was resampled, resample the original by nearest neighbour",
@@ -175,4 +175,4 @@ def _undeclared(origin: MapOrigin, unknown: Counter[float], class_codes: ClassCo
     else:
         fix = "give each a class with that name or label"
     message = f"{name} holds codes that no class declares: {listing(counts, 50)}"
-    return data_error(Data.UNDECLARED_CODE, span, message, fix)
+    return data_error(DataCode.UNDECLARED_CODE, span, message, fix)

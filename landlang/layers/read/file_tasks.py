@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from landlang.diagnostics.codes.data import Data
+from landlang.diagnostics.codes.data import DataCode
 from landlang.layers.errors import data_error
 from landlang.layers.grid import Grid
 from landlang.layers.layer import Layer, layer_task, new_layer
@@ -66,13 +66,13 @@ class FileTasks:
             if source.field is None:
                 fields = ", ".join(self._sources.vector(source).fields)
                 fix = f'add field = "..." with the one that holds the classes, from {fields}'
-                raise data_error(Data.FIELD, source.span, "a vector map needs a field", fix)
+                raise data_error(DataCode.FIELD, source.span, "a vector map needs a field", fix)
             return
         tag = self._sources.raster(source).tag
         for land_class in self._study.classes:
             if source.nodata is None and tag in land_class.codes:
                 raise data_error(
-                    Data.NODATA_IS_CLASS,
+                    DataCode.NODATA_IS_CLASS,
                     source.span,
                     f"{source.path.name} tags {tag:g} as nodata, but {tag:g} is a code of "
                     f"{land_class.name}",

@@ -8,7 +8,7 @@ from affine import Affine
 from pyproj.exceptions import ProjError
 from rasterio.crs import CRS
 
-from landlang.diagnostics.codes.data import Data
+from landlang.diagnostics.codes.data import DataCode
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.diagnostics.span import Span
 from landlang.layers.errors import data_error
@@ -57,7 +57,7 @@ def choose_grid(maps: Sequence[Map], settings: GridSettings | None, sources: Sou
         cell = settings.cell or (math.sqrt(grid.cell_area) if crs != source_crs else None)
     elif not (cell := settings.cell):
         message = f"{base.node.path.name} is a vector map, so the study needs a cell size"
-        raise data_error(Data.NO_GRID, span, message, "add grid { cell = 100 m }")
+        raise data_error(DataCode.NO_GRID, span, message, "add grid { cell = 100 m }")
     if cell:
         bounds = bounds_in(bounds, source_crs, crs)
         if not all(map(math.isfinite, bounds)):
@@ -105,7 +105,7 @@ def _check_size(grid: Grid, span: Span) -> None:
     rows, cols = grid.shape
     if max(rows, cols) > MAX_SIDE or rows * cols > MAX_CELLS:
         raise data_error(
-            Data.TOO_LARGE,
+            DataCode.TOO_LARGE,
             span,
             f"the grid would have {rows:,} x {cols:,} cells, and the limit is {MAX_SIDE:,} a side "
             f"and {MAX_CELLS:,} in all",
@@ -126,7 +126,7 @@ def check_placement(file: SourceFile, grid: Grid) -> None:
     except ProjError:
         message = f"the coordinate system of {file.node.path.name} cannot be converted to the map's"
         fix = 'name a standard one in its place, as in crs = "EPSG:32648"'
-        raise data_error(Data.BAD_CRS, file.node.span, message, fix) from None
+        raise data_error(DataCode.BAD_CRS, file.node.span, message, fix) from None
     if isinstance(file, RasterFile):
         if window_on(file.grid, grid) is None:
             raise overlap_error(file, grid, "none")
@@ -156,7 +156,7 @@ def overlap_error(file: SourceFile, grid: Grid, amount: str) -> StudyError:
     `amount` says how much it covers, in words such as "none".
     """
     return data_error(
-        Data.OVERLAP,
+        DataCode.OVERLAP,
         file.node.span,
         f"{file.node.path.name} covers {amount} of the study area: it spans "
         f"{extent_text(*bounds_and_crs(file))}, "
@@ -168,7 +168,7 @@ def overlap_error(file: SourceFile, grid: Grid, amount: str) -> StudyError:
 def _no_crs_error(file: SourceFile, likely: CRS) -> StudyError:
     code = ":".join(likely.to_authority() or ("EPSG", "..."))
     return data_error(
-        Data.NO_CRS,
+        DataCode.NO_CRS,
         file.node.span,
         f"{file.node.path.name} has no coordinate system, and no layer on the same grid has one",
         f'add crs = "{code}" to {type(file.node).__name__.lower()}(...), if that is its system',
@@ -177,7 +177,7 @@ def _no_crs_error(file: SourceFile, likely: CRS) -> StudyError:
 
 def _wrong_crs_error(file: SourceFile) -> StudyError:
     return data_error(
-        Data.BAD_CRS,
+        DataCode.BAD_CRS,
         file.node.span,
         f"{file.node.path.name} spans {extent_text(*bounds_and_crs(file))}, "
         "which is not on the map",

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from landlang.diagnostics.codes.data import Data
+from landlang.diagnostics.codes.data import DataCode
 from landlang.layers.errors import data_error
 from landlang.layers.read.raster_file import RasterFile
 from landlang.raster.tiled import Array
@@ -102,7 +102,7 @@ class NodataScan:
         if (untagged := self.untagged()) and file.node.nodata != "none":
             text = format_nodata(untagged[0])
             raise data_error(
-                Data.UNTAGGED_NODATA,
+                DataCode.UNTAGGED_NODATA,
                 file.node.span,
                 f"{file.node.path.name} holds {text} in {self.common[untagged[0]]:,} of its "
                 "cells, and does not tag it as nodata",

@@ -14,7 +14,7 @@ from rasterio.crs import CRS
 from rasterio.env import set_gdal_config
 from rasterio.errors import CRSError, NotGeoreferencedWarning, RasterioError
 
-from landlang.diagnostics.codes.data import Data
+from landlang.diagnostics.codes.data import DataCode
 from landlang.diagnostics.span import Span
 from landlang.layers.errors import data_error
 
@@ -54,7 +54,9 @@ def parse_crs(text: str, span: Span) -> CRS:
     except (pyproj.exceptions.CRSError, CRSError):
         pass
     message = f'"{text[:60]}" is not a known coordinate system for maps'
-    raise data_error(Data.BAD_CRS, span, message, 'give its EPSG code, as in crs = "EPSG:32648"')
+    raise data_error(
+        DataCode.BAD_CRS, span, message, 'give its EPSG code, as in crs = "EPSG:32648"'
+    )
 
 
 def on_earth(crs: CRS | None) -> CRS | None:

@@ -9,7 +9,7 @@ import numpy as np
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.io import DatasetReader
 
-from landlang.diagnostics.codes.data import Data
+from landlang.diagnostics.codes.data import DataCode
 from landlang.diagnostics.span import Span
 from landlang.layers.errors import damaged, data_error, not_local
 from landlang.layers.grid import Grid
@@ -100,7 +100,7 @@ def _safe_address(path: Path, span: Span, depth: int) -> tuple[str, str, list[Pa
     if tree is None:
         message = f"{path.name} is damaged, or is not a raster in a format that landlang reads"
         fix = "copy the file again with its sidecars, or save it as a GeoTIFF"
-        raise data_error(Data.UNREADABLE, span, message, fix)
+        raise data_error(DataCode.UNREADABLE, span, message, fix)
     if depth == MAX_VRT_DEPTH:
         raise not_local(path, span, f"nests virtual rasters more than {MAX_VRT_DEPTH} deep")
     files = [path]
@@ -126,7 +126,9 @@ def _check_sidecars(path: Path, dataset: DatasetReader, span: Span) -> None:
                     _check_sidecars(sidecar, inner, span)
             except GDAL_ERRORS:
                 message = f"{sidecar.name} is not a TIFF, so it could point anywhere"
-                raise data_error(Data.NOT_LOCAL, span, message, f"delete {sidecar.name}") from None
+                raise data_error(
+                    DataCode.NOT_LOCAL, span, message, f"delete {sidecar.name}"
+                ) from None
 
 
 def _affects_cells(file: Path) -> bool:
@@ -138,14 +140,18 @@ def _band(node: Raster, dataset: DatasetReader) -> int:
     bands = [i + 1 for i, use in enumerate(dataset.colorinterp) if use != ColorInterp.alpha]
     if not count:
         message = f"{name} holds several rasters"
-        raise data_error(Data.BAND, node.span, message, "save the one that you need as a GeoTIFF")
+        raise data_error(
+            DataCode.BAND, node.span, message, "save the one that you need as a GeoTIFF"
+        )
     if node.band is None and len(bands) != 1:
         picture = ColorInterp.green in dataset.colorinterp
         message = f"{name} has {count} bands" + (", and looks like a picture" if picture else "")
-        raise data_error(Data.BAND, node.span, message, "choose one, as in raster(..., band = 1)")
+        raise data_error(
+            DataCode.BAND, node.span, message, "choose one, as in raster(..., band = 1)"
+        )
     if node.band is not None and not 1 <= node.band <= count:
         fix = f"choose a band from 1 to {count}"
-        raise data_error(Data.BAND, node.span, f"{name} has no band {node.band}", fix)
+        raise data_error(DataCode.BAND, node.span, f"{name} has no band {node.band}", fix)
     return node.band or bands[0]
 
 
@@ -160,4 +166,4 @@ def _check_size(node: Raster, dataset: DatasetReader, band: int) -> None:
     if max(rows, cols) > MAX_SOURCE_SIDE or high * wide * size > MAX_BLOCK_BYTES:
         message = f"{node.path.name} has {rows:,} x {cols:,} cells in blocks of {high:,} x {wide:,}"
         fix = "cut out the study area and save it as a tiled GeoTIFF"
-        raise data_error(Data.TOO_LARGE, node.span, f"{message}, which is past the limit", fix)
+        raise data_error(DataCode.TOO_LARGE, node.span, f"{message}, which is past the limit", fix)

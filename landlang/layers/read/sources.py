@@ -8,7 +8,7 @@ from pathlib import Path
 
 from affine import Affine
 
-from landlang.diagnostics.codes.data import Data
+from landlang.diagnostics.codes.data import DataCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
 from landlang.layers.errors import collect_errors, data_error
@@ -106,7 +106,10 @@ class Sources:
         except (OSError, ValueError):
             beside = []
         raise data_error(
-            Data.MISSING_FILE, span, f"{self._shown(path)} does not exist", self._hint(path, beside)
+            DataCode.MISSING_FILE,
+            span,
+            f"{self._shown(path)} does not exist",
+            self._hint(path, beside),
         )
 
     def _hint(self, path: Path, beside: list[str]) -> str:
@@ -132,7 +135,7 @@ class Sources:
                 except OSError as error:
                     message = f"{name.name} cannot be read: {error.strerror}"
                     raise data_error(
-                        Data.UNREADABLE, span, message, "check its permissions"
+                        DataCode.UNREADABLE, span, message, "check its permissions"
                     ) from None
             self.digests[name] = self.inputs[name]
         if path not in files:

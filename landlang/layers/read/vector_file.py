@@ -15,7 +15,7 @@ from typing import IO, Any
 
 from rasterio.crs import CRS
 
-from landlang.diagnostics.codes.data import Data
+from landlang.diagnostics.codes.data import DataCode
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.layers.errors import damaged, data_error, listing, not_local
 from landlang.layers.grid import Bounds
@@ -93,7 +93,9 @@ class VectorFile:
                 )
             seen = sorted({value for value in values.tolist() if value and value == value})
             fix = f"use a value that {field} has: {listing(map(repr, seen))}"
-        return data_error(Data.FILTER, node.span, f'"{node.where}" {problem} {node.path.name}', fix)
+        return data_error(
+            DataCode.FILTER, node.span, f'"{node.where}" {problem} {node.path.name}', fix
+        )
 
 
 @contextlib.contextmanager
@@ -122,13 +124,13 @@ def read_header(node: Vector) -> VectorFile:
     if len(wanted) != 1:
         problem = f'no layer "{node.layer}"' if node.layer else f"{len(layers)} layers"
         fix = f'choose with layer = "..." from {listing(layers)}' if layers else "name another file"
-        raise data_error(Data.LAYER, node.span, f"{node.path.name} has {problem}", fix)
+        raise data_error(DataCode.LAYER, node.span, f"{node.path.name} has {problem}", fix)
     address, layer = layers[wanted[0]]
     with _reading(node) as pyogrio:
         info = pyogrio.read_info(address, layer, force_feature_count=True, force_total_bounds=True)
     if not info["features"] or info["total_bounds"] is None:
         raise data_error(
-            Data.LAYER, node.span, f"{node.path.name} has no features", "name another file"
+            DataCode.LAYER, node.span, f"{node.path.name} has no features", "name another file"
         )
     crs = None
     if node.crs:
@@ -159,10 +161,10 @@ def list_layers(node: Vector) -> dict[str, tuple[str, str]]:
     if suffix not in SUFFIXES or path.is_dir() != (suffix == ".gdb"):
         message = f"{path.name} is not a vector file in a format that landlang reads"
         fix = "save it as a GeoPackage, a Shapefile or GeoJSON"
-        raise data_error(Data.UNREADABLE, node.span, message, fix)
+        raise data_error(DataCode.UNREADABLE, node.span, message, fix)
     if suffix == ".shp" and not any(file.suffix.lower() == ".shx" for file in _with_sidecars(path)):
         fix = "copy the .shx, .dbf and .prj files along with the .shp"
-        raise data_error(Data.MISSING_FILE, node.span, f"{path.stem}.shx does not exist", fix)
+        raise data_error(DataCode.MISSING_FILE, node.span, f"{path.stem}.shx does not exist", fix)
     try:
         if suffix == ".zip":
             addresses = list(_zip_addresses(node))
@@ -241,7 +243,9 @@ def _find_field(node: Vector, fields: tuple[str, ...]) -> str | None:
         if name.lower() == node.field.lower():
             return name
     fix = f"use one of {listing(fields)}" if fields else "copy the file again with its attributes"
-    raise data_error(Data.FIELD, node.span, f'{node.path.name} has no field "{node.field}"', fix)
+    raise data_error(
+        DataCode.FIELD, node.span, f'{node.path.name} has no field "{node.field}"', fix
+    )
 
 
 def read_attributes(path: Path) -> list[list[str]]:

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from rasterio.crs import CRS
 
-from landlang.diagnostics.codes.data import Data
+from landlang.diagnostics.codes.data import DataCode
 from landlang.layers.errors import data_error
 from landlang.layers.extent import bounds_in, reproject
 from landlang.layers.geodesy import apply_affine
@@ -123,7 +123,7 @@ def text_codes(file: VectorFile) -> dict[str, float] | None:
     if not file.node.categorical:
         message = f"the field {file.field} of {file.node.path.name} holds text, not quantities"
         raise data_error(
-            Data.FIELD, file.node.span, message, "add categorical = true to vector(...)"
+            DataCode.FIELD, file.node.span, message, "add categorical = true to vector(...)"
         )
     taken: dict[float, str] = {}
     for label in labels:

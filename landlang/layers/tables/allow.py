@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from landlang.diagnostics.codes.data import Data
+from landlang.diagnostics.codes.data import DataCode
 from landlang.layers.tables.headings import TOTAL, ClassFinder
 from landlang.layers.tables.sheet import (
     Sheet,
@@ -42,7 +42,7 @@ def read_allow(rule: Allow, classes: Sequence[LandClass]) -> Array:
             if source != target and (flag := _flag(cell.text)) is None:
                 pair = f"{classes[source].name} -> {classes[target].name}"
                 message, fix = f'{pair} is "{cell.text}"', "write 1 to allow it, or 0"
-                raise sheet.error(Data.TABLE_VALUE, message, fix, cell)
+                raise sheet.error(DataCode.TABLE_VALUE, message, fix, cell)
             allowed[source, target] = source == target or flag
     return allowed
 
@@ -88,7 +88,7 @@ def _headed_matrix(sheet: Sheet, finder: ClassFinder) -> tuple[list[int], list[i
         return sources, targets, [[row[i] for i in columns] for row in body]
     fix = "name the classes in the first row and the first column, with sources as rows"
     raise sheet.error(
-        Data.TABLE_LAYOUT, f"is not a matrix of the {len(finder.classes)} classes", fix
+        DataCode.TABLE_LAYOUT, f"is not a matrix of the {len(finder.classes)} classes", fix
     )
 
 
@@ -100,5 +100,5 @@ def _each_class_once(
     for at, land_class in enumerate(finder.classes):
         if found.count(at) != 1:
             message = f"has {found.count(at) or 'no'} {direction}s for {land_class.name}"
-            raise sheet.error(Data.TABLE_LAYOUT, message, f"give each class one {direction}")
+            raise sheet.error(DataCode.TABLE_LAYOUT, message, f"give each class one {direction}")
     return found

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from landlang.diagnostics.codes.data import Data
+from landlang.diagnostics.codes.data import DataCode
 from landlang.layers.tables.headings import MULTIPLE, TOTAL, UNIT, UNITS, ClassFinder
 from landlang.layers.tables.sheet import (
     GARBLED,
@@ -56,7 +56,7 @@ def read_demand(
     ]
     if not entries:
         fix = "give a column of years and a column for each class, under a row of their names"
-        raise sheet.error(Data.TABLE_LAYOUT, "has no areas by year and class", fix)
+        raise sheet.error(DataCode.TABLE_LAYOUT, "has no areas by year and class", fix)
     demand: dict[int, dict[int, float]] = {}
     headings = list(dict.fromkeys(entry[2] for entry in entries))
     units = _units(sheet, headings, around, unit_area, cell_area)
@@ -65,10 +65,10 @@ def read_demand(
         area = amount * units[heading]
         if amount < 0:
             fix = "give the class's whole area in that year, not its change"
-            raise sheet.error(Data.TABLE_VALUE, f"{cell.text} is a negative area", fix, cell)
+            raise sheet.error(DataCode.TABLE_VALUE, f"{cell.text} is a negative area", fix, cell)
         if demand.setdefault(year, {}).setdefault(land_class, area) != area:
             message = f"{classes[land_class].name} has a second area for {year}"
-            raise sheet.error(Data.TABLE_LAYOUT, message, "keep one of them", cell)
+            raise sheet.error(DataCode.TABLE_LAYOUT, message, "keep one of them", cell)
     return {year: dict(sorted(demand[year].items())) for year in sorted(demand)}
 
 
@@ -152,7 +152,7 @@ def _wide_entries(
         if not header[at].text:
             cell = next(cell for cell in column if cell.text)
             fix = "name its column; a number with a comma in it needs quotes"
-            raise sheet.error(Data.TABLE_LAYOUT, f'"{cell.text}" has no heading', fix, cell)
+            raise sheet.error(DataCode.TABLE_LAYOUT, f'"{cell.text}" has no heading', fix, cell)
         land_class = finder.require(header[at], sheet)
         entries += [(year, land_class, header[at], line[at]) for year, line in dated]
     return entries
@@ -192,7 +192,7 @@ def _lines_with_years(
         ):
             message = f'"{line[year_column].text}" is not a year'
             fix = "write the year in four digits, or remove the row"
-            raise sheet.error(Data.TABLE_VALUE, message, fix, line[year_column])
+            raise sheet.error(DataCode.TABLE_VALUE, message, fix, line[year_column])
     return dated
 
 
@@ -227,9 +227,11 @@ def _units(
         if own and stated and not np.isclose(own, stated):
             written = f"{heading.text} {heading.unit}".strip()
             message = f'"{written}" has another unit than the study gives the table'
-            raise sheet.error(Data.TABLE_UNIT, message, "remove unit = from table(...)", heading)
+            raise sheet.error(
+                DataCode.TABLE_UNIT, message, "remove unit = from table(...)", heading
+            )
         if not (own or stated or (len(shared) == 1 and GARBLED not in heading.text)):
             fix = f'add it, as in table("{sheet.path.name}", unit = 1 ha)'
-            raise sheet.error(Data.TABLE_UNIT, "does not say what unit its areas are in", fix)
+            raise sheet.error(DataCode.TABLE_UNIT, "does not say what unit its areas are in", fix)
         units[heading] = own or stated or min(shared)
     return units

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from landlang.diagnostics.codes.data import Data
+from landlang.diagnostics.codes.data import DataCode
 from landlang.layers.tables.sheet import Sheet, SheetCell
 from landlang.study.study import LandClass
 
@@ -52,7 +52,7 @@ class ClassFinder:
         """Return the index of the class that a cell names, or raise an error."""
         if (found := self.find(cell.text)) is None:
             fix = f"use one of {', '.join(c.name for c in self.classes)}"
-            raise sheet.error(Data.TABLE_LAYOUT, f'"{cell.text}" is not a class', fix, cell)
+            raise sheet.error(DataCode.TABLE_LAYOUT, f'"{cell.text}" is not a class', fix, cell)
         return found
 
 

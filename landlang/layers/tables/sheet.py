@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from landlang.diagnostics.codes.data import Data
+from landlang.diagnostics.codes.data import DataCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
 
@@ -58,7 +58,7 @@ class Sheet:
     rows: SheetRows
 
     def error(
-        self, code: Data, message: str, fix: str, cell: SheetCell | None = None
+        self, code: DataCode, message: str, fix: str, cell: SheetCell | None = None
     ) -> StudyError:
         """Return an error that names the file, and the line of `cell` if one is given.
 
@@ -86,7 +86,7 @@ class Sheet:
             if not marks & possible:
                 why = "has another decimal mark than the rest" if possible else "is not a number"
                 fix = "write a plain number, such as 1250.5"
-                raise self.error(Data.TABLE_VALUE, f'"{cell.text}" {why}', fix, cell)
+                raise self.error(DataCode.TABLE_VALUE, f'"{cell.text}" {why}', fix, cell)
             marks &= possible
         usual = {",": ".", ";": ","}.get(self.delimiter)
         for cell, reading in zip(cells, readings, strict=True):
@@ -94,7 +94,7 @@ class Sheet:
                 low, high = sorted(value or 0 for value in reading.values())
                 message = f'"{cell.text}" could be {low:g} or {high:g}'
                 fix = "save it without thousands separators, and with other than three decimals"
-                raise self.error(Data.TABLE_VALUE, message, fix, cell)
+                raise self.error(DataCode.TABLE_VALUE, message, fix, cell)
         chosen = usual if usual in marks else marks.pop()
         return [reading[chosen] or 0.0 for reading in readings]
 
@@ -118,12 +118,12 @@ def read_sheet(path: Path, span: Span, expected: Callable[[str], bool]) -> Sheet
     try:
         if path.stat().st_size > MAX_BYTES:
             fix = "keep only the table that the study needs"
-            raise empty.error(Data.TOO_LARGE, f"is larger than {MAX_BYTES // 10**6} MB", fix)
+            raise empty.error(DataCode.TOO_LARGE, f"is larger than {MAX_BYTES // 10**6} MB", fix)
         text = path.read_text(encoding="utf-8-sig", errors="replace")
         sheets = [Sheet(path, span, delimiter, _rows(text, delimiter)) for delimiter in DELIMITERS]
     except OSError as error:
         message, fix = f"cannot be read: {error.strerror}", "check the path and its permissions"
-        raise empty.error(Data.UNREADABLE, message, fix) from None
+        raise empty.error(DataCode.UNREADABLE, message, fix) from None
     except csv.Error:
         raise _not_utf8(path, span) from None
     return max(sheets, key=lambda sheet: _score(sheet.rows, expected))
@@ -131,7 +131,7 @@ def read_sheet(path: Path, span: Span, expected: Callable[[str], bool]) -> Sheet
 
 def _not_utf8(path: Path, span: Span) -> StudyError:
     message, fix = "is not CSV text in UTF-8", 'save it from the spreadsheet as "CSV UTF-8"'
-    return StudyError(Diagnostic(Data.UNREADABLE, f"{path.name} {message}", span, fix))
+    return StudyError(Diagnostic(DataCode.UNREADABLE, f"{path.name} {message}", span, fix))
 
 
 def _score(rows: SheetRows, expected: Callable[[str], bool]) -> tuple[int, int]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import torch
 
-from landlang.diagnostics.codes.devices import Devices
+from landlang.diagnostics.codes.devices import DeviceCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
 
@@ -19,7 +19,9 @@ def choose_device(name: str) -> torch.device:
     if name not in ("auto", *usable):
         message = f"torch finds no `{name}` device on this machine"
         fix = f"leave out --device, or give it {' or '.join(usable)}"
-        raise StudyError(Diagnostic(Devices.NO_SUCH_DEVICE, message, Span(Path("--device")), fix))
+        raise StudyError(
+            Diagnostic(DeviceCode.NO_SUCH_DEVICE, message, Span(Path("--device")), fix)
+        )
     return torch.device(usable[0] if name == "auto" else name)
 
 

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from landlang.learn.deep.layers import Dense, cellwise_matmul, feed_forward, normalise
 from landlang.learn.deep.network_input import Branch, NetworkInput
-from landlang.study.options.deep import MOST_DATES, Lstm, Transformer
+from landlang.study.options.deep import MAX_DATES, Lstm, Transformer
 
 FREQUENCIES = 4
 INITIAL_BIAS = 3.0
@@ -45,7 +45,7 @@ class EncoderLayer(nn.Module):
 class TransformerBranch(Branch):
     def __init__(self, options: Transformer, features: int) -> None:
         super().__init__()
-        self.width, self.dates = options.width, options.dates or MOST_DATES
+        self.width, self.dates = options.width, options.dates or MAX_DATES
         fits = options.over is not None and features == options.width
         self.embed = nn.Identity() if fits else Dense(features, options.width)
         # Time is a function of age and not a table of positions, because dates may be uneven.
@@ -77,7 +77,7 @@ def time_encoding(ages: Tensor) -> Tensor:
 class LstmBranch(Branch):
     def __init__(self, options: Lstm, features: int) -> None:
         super().__init__()
-        self.width, self.dates = options.width, options.dates or MOST_DATES
+        self.width, self.dates = options.width, options.dates or MAX_DATES
         self.lstm = nn.LSTM(features + 1, options.width, options.layers)
 
     def forward(self, inputs: NetworkInput) -> Tensor:

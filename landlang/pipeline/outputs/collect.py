@@ -8,7 +8,7 @@ from typing import get_args
 from landlang.assess import wording
 from landlang.assess.remarks import remarks
 from landlang.assess.summary import ClassKey, Extent, FitSummary, Summary
-from landlang.diagnostics.codes.validation import Assessment
+from landlang.diagnostics.codes.validation import ValidationCode
 from landlang.diagnostics.diagnostic import Diagnostic
 from landlang.layers.landscape import Landscape
 from landlang.outcomes.areas import AreaCounter
@@ -98,7 +98,7 @@ class Outputs:
         """Return an error for each `expect` that is not met."""
         return [
             Diagnostic(
-                Assessment.UNMET_EXPECTATION,
+                ValidationCode.UNMET_EXPECTATION,
                 f"this expectation of {name} is not met: "
                 + wording.listed(
                     f"{score} is {value:.4g}" for score, value in tested.scores.items()

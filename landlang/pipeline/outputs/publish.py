@@ -13,7 +13,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from landlang.diagnostics.codes.run import Run
+from landlang.diagnostics.codes.run import RunCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
 
@@ -125,7 +125,7 @@ class Destination:
             if in_the_way:
                 message = f"{in_the_way[0]} is in the way, and landlang did not write it"
                 fix = "move it, or choose another folder with --out"
-                raise StudyError(Diagnostic(Run.FOREIGN_FILE, message, self._span, fix))
+                raise StudyError(Diagnostic(RunCode.FOREIGN_FILE, message, self._span, fix))
 
 
 def _listed(folder: Path) -> dict[str, str | None]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from landlang.diagnostics.codes.models import Models
+from landlang.diagnostics.codes.models import ModelCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
 from landlang.layers.landscape import Landscape
@@ -60,7 +60,7 @@ def _list_regions(
         message = f"model {model.name} is fitted in {zone.name}, where no cell changes in {years}"
         fix = "fit it in a zone that has some change, or remove `fit_in`"
         related = ((zone.span, "the zone"),)
-        raise StudyError(Diagnostic(Models.NOTHING_TO_LEARN, message, model.span, fix, related))
+        raise StudyError(Diagnostic(ModelCode.NOTHING_TO_LEARN, message, model.span, fix, related))
     if regions.block and 0 < sum(sees_change(regions, fold) for fold in range(FOLDS)) < FOLDS:
         rows, columns = regions.block
         message = (
@@ -68,5 +68,5 @@ def _list_regions(
             f"fit of {model.name} that may not see that fold has nothing to learn from"
         )
         fix = "give `blocks(...)` a shorter length"
-        raise StudyError(Diagnostic(Models.BLOCKS_TOO_LARGE, message, blocks, fix))
+        raise StudyError(Diagnostic(ModelCode.BLOCKS_TOO_LARGE, message, blocks, fix))
     return regions.to_fit(training)

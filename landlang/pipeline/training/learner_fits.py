@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from landlang.diagnostics.codes.models import Models
+from landlang.diagnostics.codes.models import ModelCode
 from landlang.diagnostics.diagnostic import Diagnostic, raise_errors
 from landlang.layers.landscape import Landscape
 from landlang.learn import stored
@@ -23,7 +23,7 @@ from landlang.study.demand import Period
 from landlang.study.models import Model
 from landlang.study.options.deep import DeepOptions, Gat, Transformer
 from landlang.tasks.context import Context
-from landlang.tasks.inputs import Call, call
+from landlang.tasks.inputs import FunctionCall, call
 from landlang.tasks.task import Task
 
 
@@ -81,7 +81,7 @@ class Trainer:
         whole = training_tasks(self._land, self._known, periods, drivers_of(team), self._seed)
         return RegionalTraining(whole, self.division, self.regions)
 
-    def _task(self, label: str, work: Call, team: Sequence[Member]) -> Task:
+    def _task(self, label: str, work: FunctionCall, team: Sequence[Member]) -> Task:
         label = f"{label} of {self._model.name} as of {self._known}"
         memory = 2 * FIT_MEMORY if any(member.deep for member in team) else FIT_MEMORY
         return Task("fit", label, work, device=self.device(team), memory=memory)
@@ -113,7 +113,7 @@ def _not_trainable(model: Model, member: Member) -> Iterator[Diagnostic]:
         options = learner.options
         if member.name is None and not isinstance(options, DeepOptions):
             yield Diagnostic(
-                Models.NOT_TRAINABLE,
+                ModelCode.NOT_TRAINABLE,
                 f"`per_cell` trains networks as one, which it cannot do with `{options.name}`",
                 learner.span,
                 "remove `per_cell`, so that each learner gets one weight for the whole map",
@@ -122,7 +122,7 @@ def _not_trainable(model: Model, member: Member) -> Iterator[Diagnostic]:
         over = options.over if isinstance(options, Transformer) else None
         if over is not None and not isinstance(kinds[over], Gat):
             yield Diagnostic(
-                Models.NOT_TRAINABLE,
+                ModelCode.NOT_TRAINABLE,
                 f"a transformer reads the output of a `gat`, but {over} is a `{kinds[over].name}`",
                 learner.span,
                 "name a `gat` learner, or remove `over`",

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from landlang.assess.metrics.leaks import Leak, find_leak
-from landlang.diagnostics.codes.validation import Assessment
+from landlang.diagnostics.codes.validation import ValidationCode
 from landlang.diagnostics.diagnostic import Diagnostic
 from landlang.layers.errors import listing
 from landlang.layers.landscape import Landscape
@@ -64,9 +64,11 @@ def _diagnostic(
             f"{subject} alone foretells where {name} appears between {start} and {end} "
             f"(AUC {leak.auc:.3f}), as a leak from the {end} map would"
         )
-        return Diagnostic(Assessment.SUSPECT_DRIVER, message, source.span, date, scored, "warning")
+        return Diagnostic(
+            ValidationCode.SUSPECT_DRIVER, message, source.span, date, scored, "warning"
+        )
     return Diagnostic(
-        Assessment.LEAKED_ANSWER,
+        ValidationCode.LEAKED_ANSWER,
         f"{subject} leaks the {end} map: it {marks} the cells that are {name} in {end}, "
         f"and almost nowhere else, even where land has changed since {start}",
         source.span,

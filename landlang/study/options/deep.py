@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from landlang.study.options.base import DriverName, LearnerName, LearnerOptions, Options
 
-MOST_DATES = 5
+MAX_DATES = 5
 BALANCE = 0.5
 
 Width = Annotated[int, Field(ge=4, le=512)]
@@ -62,7 +62,7 @@ class HistoryOptions(DeepOptions):
         ge=1,
         le=32,
         description=f"The number of dates of history to read. By default all are read, up to "
-        f"{MOST_DATES}.",
+        f"{MAX_DATES}.",
     )
 
     def dates_needed(self) -> int:

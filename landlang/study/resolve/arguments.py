@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import ValidationError
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.study.options import allocators, deep, learners
 from landlang.study.options.base import AllocatorOptions, LearnerOptions, Options
@@ -59,7 +59,7 @@ def options_class(term: tree.Term, base: type[Options]) -> tuple[type[Options], 
         known = [name for name, options in BUILT_IN.items() if issubclass(options, base)]
         fix = suggest(word, known, f"use {listing(known)}")
         message = f"no kind of {what} is called `{word}`"
-        raise study_error(Language.UNKNOWN_NAME, call.function.span, message, fix)
+        raise study_error(LanguageCode.UNKNOWN_NAME, call.function.span, message, fix)
     return found, call
 
 
@@ -118,7 +118,7 @@ def _invalid_option(given: Settings, problem: Any) -> StudyError:
     elif "error" in context:
         message = f"in {subject}, {context['error']}"
         fix = fix if name else "change its arguments to fit"
-    return study_error(Language.BAD_VALUE, given.place(name), message, fix)
+    return study_error(LanguageCode.BAD_VALUE, given.place(name), message, fix)
 
 
 def _convert(scope: Scope, term: tree.Term, hint: Any, marked: Mapping[str, Any]) -> Any:

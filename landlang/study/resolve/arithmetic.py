@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.study import expressions as ex
 from landlang.study.resolve import read
 from landlang.study.resolve.errors import each, study_error
@@ -71,7 +71,7 @@ def binary(term: tree.Term, op: Any, first: Operand, second: Operand) -> Value:
         read.reject_unavailable(*(second if left.layer else first))
     if op == "/" and right.constant == 0:
         raise study_error(
-            Language.BAD_VALUE, term.span, "this divides by zero", "change the divisor"
+            LanguageCode.BAD_VALUE, term.span, "this divides by zero", "change the divisor"
         )
     expr: ex.Expr = ex.Binary(op=op, left=left.expr, right=right.expr, span=term.span)
     if left.constant is not None and right.constant is not None:

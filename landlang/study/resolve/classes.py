@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.span import Span
 from landlang.study.resolve import read
 from landlang.study.resolve.colors import choose_color
@@ -43,7 +43,7 @@ def resolve_classes(
     if len(live) > limits.CLASSES:
         message = f"there are {len(live)} classes; the limit is {limits.CLASSES}"
         fix = "give one class the codes of several"
-        errors.add(study_error(Language.LIMIT, live[-1].name.span, message, fix))
+        errors.add(study_error(LanguageCode.LIMIT, live[-1].name.span, message, fix))
         return (), ()
     return _classes(scope, live, reader, errors), tuple(sorted({code for code, _ in ignored}))
 
@@ -64,7 +64,7 @@ class _CodeReader:
         if len(self.active) > limits.ANCESTORS:
             message = f"classes are merged more than {limits.ANCESTORS} deep"
             raise study_error(
-                Language.LIMIT, symbol.name.span, message, "list their codes in one class"
+                LanguageCode.LIMIT, symbol.name.span, message, "list their codes in one class"
             )
         if symbol not in self.found:
             self.active.append(symbol)
@@ -88,7 +88,9 @@ class _CodeReader:
         ):
             message = f"`{symbol.name.word}` has no code"
             given.add(
-                study_error(Language.MISSING, given.place("codes"), message, "write `codes = [1]`")
+                study_error(
+                    LanguageCode.MISSING, given.place("codes"), message, "write `codes = [1]`"
+                )
             )
         return tuple(dict(codes or ()).items())
 
@@ -111,7 +113,9 @@ def _check_shared(owners: dict[str, Codes], errors: ErrorCollector) -> None:
             if other != owner:
                 message = f"code {code} is {owner} and also {other}"
                 fix = "remove it from one of them"
-                errors.add(study_error(Language.SHARED_CODE, span, message, fix, (first, other)))
+                errors.add(
+                    study_error(LanguageCode.SHARED_CODE, span, message, fix, (first, other))
+                )
 
 
 def _classes(

@@ -7,7 +7,7 @@ is dated after its start.
 from collections.abc import Sequence
 from typing import Any, get_args
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
 from landlang.study import expressions as ex
@@ -29,7 +29,7 @@ def check_dated(value: Any, year: int, need: Requirement) -> None:
     elif isinstance(value, ex.Schedule) and (first := value.values[0][0]) > year + 1:
         message = f"this number is needed in {year + 1}, but its first date is {first}"
         fix = f"add a value for {year + 1} or earlier"
-        raise study_error(Language.TOO_EARLY, value.span, message, fix, need)
+        raise study_error(LanguageCode.TOO_EARLY, value.span, message, fix, need)
     elif isinstance(value, Node):
         check_dated(tuple(item for _, item in value), year, need)
     elif isinstance(value, tuple):
@@ -52,7 +52,7 @@ def check_model(model: Model, known: Sequence[int], fit_from: int | None, need: 
     if model.fit and max(end for _, end in model.fit) > known[-1]:
         message = f"`{model.name}` is fitted on a map later than the start, {known[-1]}"
         fix = f"end its `fit` by {known[-1]}, or remove that setting"
-        raise study_error(Language.READS_FUTURE, need, message, fix, (model.span, "the model"))
+        raise study_error(LanguageCode.READS_FUTURE, need, message, fix, (model.span, "the model"))
     if model.fit:
         known = [year for year in known if year <= max(end for _, end in model.fit)]
     neediest = max(model.learners, key=lambda learner: learner.options.dates_needed())
@@ -62,7 +62,7 @@ def check_model(model: Model, known: Sequence[int], fit_from: int | None, need: 
         fix = "add an earlier map; or with only two, validate with `protocol = in_sample`"
         if needed > 2:
             fix = f"add an earlier map, or use a model without `{neediest.options.name}`"
-        raise study_error(Language.TOO_FEW_DATES, need, message, fix)
+        raise study_error(LanguageCode.TOO_FEW_DATES, need, message, fix)
     first = fit_from or (model.fit[0][0] if model.fit else known[0])
     why = (need, _FOR_THE_FIT)
     for learner in model.learners:
@@ -102,7 +102,9 @@ def without_future(node: Located, year: int, need: Requirement) -> Any:
     if seen := later_map(node, year):
         message = f"this reads the map of {seen.year}, which a hindcast from {year} must not see"
         places = [need] if seen.span.line == node.span.line else [(seen.span, "read here"), need]
-        raise study_error(Language.READS_FUTURE, node.span, message, f"use {year} there", *places)
+        raise study_error(
+            LanguageCode.READS_FUTURE, node.span, message, f"use {year} there", *places
+        )
     return node
 
 
@@ -129,7 +131,7 @@ def model_without_future(
                     without_future(driver, year, need)  # The learner needs it, so this raises.
             message = f"`{driver.name}` reads the map of {seen.year}, so a hindcast leaves it out"
             fix = "remove `at` and the year, so that it follows the map in hand"
-            notes.append(warning(Language.LEFT_OUT, driver.span, message, fix, need))
+            notes.append(warning(LanguageCode.LEFT_OUT, driver.span, message, fix, need))
         return learner.model_copy(update={"drivers": tuple(drivers), "options": options})
 
     zone = without_future(model.fit_zone, year, need) if model.fit_zone else None
@@ -161,4 +163,4 @@ def _too_early(dated: ex.Dated, year: int, need: Requirement) -> StudyError:
     fix = f"add a layer for {year} or earlier"
     if need[1] == _FOR_THE_FIT:
         fix += f", or give the model a `fit` that starts in {first} or later"
-    return study_error(Language.TOO_EARLY, dated.span, message, fix, need)
+    return study_error(LanguageCode.TOO_EARLY, dated.span, message, fix, need)

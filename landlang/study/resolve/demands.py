@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.study import demand as kinds
 from landlang.study import expressions as ex
 from landlang.study.demand import ClassDemand, Demand, Period, Stock
@@ -54,7 +54,7 @@ def with_periods(demand: Demand, latest: Period | None) -> Demand:
     if isinstance(demand, kinds.Markov | kinds.Linear):
         message = "a trend needs two maps up to the start, and there is only one"
         fix = "add an earlier map; or with only two, validate with `protocol = in_sample`"
-        raise study_error(Language.TOO_FEW_DATES, demand.span, message, fix)
+        raise study_error(LanguageCode.TOO_FEW_DATES, demand.span, message, fix)
     return demand
 
 
@@ -95,7 +95,7 @@ def _rows(scope: Scope, term: tree.Term) -> tuple[tuple[float, ...], ...]:
         if min(shares, default=0) < 0 or leaving > 1 + 1e-9 or abs(total - 1) > 0.005:
             message = f"these shares add up to {100 * sum(shares):g} %, or one is below zero"
             fix = "give shares from 0 to 100 % in all, and leave out the share that stays"
-            raise study_error(Language.BAD_VALUE, rows[source].span, message, fix)
+            raise study_error(LanguageCode.BAD_VALUE, rows[source].span, message, fix)
         rates[source] = max(1 - leaving, 0)
         return tuple(rates.get(target, 0.0) for target in scope.index.all_classes)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from types import TracebackType
 from typing import TypeVar
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
 from landlang.syntax.mistakes import closest
@@ -14,13 +14,13 @@ U = TypeVar("U")
 
 
 def study_error(
-    code: Language, span: Span, message: str, fix: str, *related: tuple[Span, str]
+    code: LanguageCode, span: Span, message: str, fix: str, *related: tuple[Span, str]
 ) -> StudyError:
     return StudyError(Diagnostic(code, message, span, fix, related))
 
 
 def warning(
-    code: Language, span: Span, message: str, fix: str, *related: tuple[Span, str]
+    code: LanguageCode, span: Span, message: str, fix: str, *related: tuple[Span, str]
 ) -> Diagnostic:
     return Diagnostic(code, message, span, fix, related, "warning")
 
@@ -35,7 +35,7 @@ def already_reported() -> StudyError:
 
 def duplicate(what: str, first: Span, second: Span, fix: str = "remove one of them") -> StudyError:
     """Return the error for something that is given twice. `what` reads like "`seed` is set"."""
-    return study_error(Language.DUPLICATE, second, f"{what} twice", fix, (first, "first here"))
+    return study_error(LanguageCode.DUPLICATE, second, f"{what} twice", fix, (first, "first here"))
 
 
 def suggest(word: str, known: Iterable[str], otherwise: str) -> str:

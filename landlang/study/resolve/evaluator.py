@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.diagnostics.span import Span
 from landlang.study import expressions as ex
@@ -77,7 +77,7 @@ class Evaluator(Scope):
             message = f"`{name.word}` is no longer a class of its own"
             merger = (self.index.merged[symbol], "its codes are taken here")
             fix = "name the class that took its codes"
-            raise study_error(Language.MERGED_CLASS, name.span, message, fix, merger)
+            raise study_error(LanguageCode.MERGED_CLASS, name.span, message, fix, merger)
         mask = ex.ClassMask(classes=(self.index.classes.get(symbol, 0),), span=name.span)
         return Value(mask, kind="classes", layer=True)
 
@@ -144,4 +144,6 @@ def _expressions(held: object) -> list[ex.Expr]:
 
 def _too_large(span: Span, problem: str) -> StudyError:
     message = f"with its names written out, this expression {problem}"
-    return study_error(Language.LIMIT, span, message, "compute part of it beforehand, as a raster")
+    return study_error(
+        LanguageCode.LIMIT, span, message, "compute part of it beforehand, as a raster"
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.study import expressions as ex
 from landlang.study.resolve import arithmetic, read
 from landlang.study.resolve.errors import each, study_error, suggest
@@ -22,7 +22,7 @@ def call(scope: Scope, term: tree.Call) -> Value:
             raise wrong_kind(term, None, "a layer or a number", "use it in its own setting")
         fix = suggest(name.word, _BY_NAME, "use one such as `raster`, `distance` or `slope`")
         raise study_error(
-            Language.UNKNOWN_NAME, name.span, f"no function is called `{name.word}`", fix
+            LanguageCode.UNKNOWN_NAME, name.span, f"no function is called `{name.word}`", fix
         )
     if name.word in ("min", "max", "kmeans"):
         term = collect_positional(scope, term)
@@ -163,7 +163,7 @@ def _min_or_max(given: Settings, term: tree.Call) -> Value:
     operands = each(lambda item: (item, given.scope.value(item)), values or ())
     if not operands:
         raise study_error(
-            Language.MISSING, term.span, "this list is empty", "give at least one value"
+            LanguageCode.MISSING, term.span, "this list is empty", "give at least one value"
         )
     return arithmetic.combine(term, term.function.word, operands)
 

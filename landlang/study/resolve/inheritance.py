@@ -8,7 +8,7 @@ driver, a layer, a zone, a stock or a learner that is declared inside a block.
 from dataclasses import replace
 from typing import NamedTuple
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.study.resolve import read
 from landlang.study.resolve.errors import (
     ErrorCollector,
@@ -99,7 +99,7 @@ def flatten(scope: Scope, symbol: Symbol) -> Body:
 def _check_depth(chain: list[Symbol]) -> None:
     if len(chain) > limits.ANCESTORS:
         message = f"this inherits through more than {limits.ANCESTORS} blocks"
-        raise study_error(Language.LIMIT, chain[0].name.span, message, "extend an earlier one")
+        raise study_error(LanguageCode.LIMIT, chain[0].name.span, message, "extend an earlier one")
 
 
 def _add_sources(
@@ -157,12 +157,12 @@ def _with_items(body: Body) -> Scope:
                 fix = fix if earlier.kind == line.keyword else "rename this one"
                 message = f"`{word}` is already declared"
                 raise study_error(
-                    Language.NEEDS_OVERRIDE, line.name.span, message, fix, earlier.declared
+                    LanguageCode.NEEDS_OVERRIDE, line.name.span, message, fix, earlier.declared
                 )
             elif line.keyword == "driver" and not isinstance(line, tree.Broken):
                 message = f"a {source.block.keyword} cannot add a driver to the fitted model"
                 fix = "declare it outside the block, or write `layer`"
-                body.settings.add(study_error(Language.MISPLACED, line.span, message, fix))
+                body.settings.add(study_error(LanguageCode.MISPLACED, line.span, message, fix))
             if earlier:
                 replaced[earlier] = (*replaced.get(earlier, ()), symbol)
             else:
@@ -200,8 +200,8 @@ def _check_override(
         alike = [name for name, other in known.items() if other.kind == symbol.kind]
         fix = suggest(word, alike, "remove `override` to declare a new one")
         message = f"there is no {symbol.kind} `{word}` to override"
-        raise study_error(Language.NOTHING_INHERITED, span, message, fix)
+        raise study_error(LanguageCode.NOTHING_INHERITED, span, message, fix)
     if earlier.kind != symbol.kind and earlier.kind != "unknown":
         message = f"`{word}` is a {earlier.kind}, not a {symbol.kind}"
         fix = f"write `override {earlier.kind}`" if earlier.kind in _ITEMS else "rename this one"
-        raise study_error(Language.WRONG_KIND, span, message, fix, earlier.declared)
+        raise study_error(LanguageCode.WRONG_KIND, span, message, fix, earlier.declared)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.span import Span
 from landlang.study import expressions as ex
 from landlang.study.models import Driver
@@ -57,7 +57,7 @@ def region(scope: Scope, term: tree.Term) -> ex.Expr:
     if any(isinstance(node, ex.ClassMask | ex.Dated) for node in walk(expr)):
         message = "the region is the same at every date, so it cannot read a class or a dated layer"
         raise study_error(
-            Language.WRONG_KIND, term.span, message, "use `ignore` to leave a class out"
+            LanguageCode.WRONG_KIND, term.span, message, "use `ignore` to leave a class out"
         )
     return expr
 

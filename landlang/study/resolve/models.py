@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.diagnostics.span import Span
 from landlang.study.models import Driver, Learned, Learner, Model, Weighted
@@ -61,7 +61,9 @@ def _model(outer: Scope, symbol: Symbol, drivers: Sequence[Symbol]) -> Model:
         message = "a model cannot have both `fit_in` and `fit_per`"
         other = (given.place("fit_in"), "`fit_in` is set here")
         given.add(
-            study_error(Language.DUPLICATE, given.place("fit_per"), message, "remove one", other)
+            study_error(
+                LanguageCode.DUPLICATE, given.place("fit_per"), message, "remove one", other
+            )
         )
     given.raise_any()
     learners = tuple(learner_set.learners[name] for name in sorted(learner_set.learners))
@@ -84,7 +86,7 @@ def _driver(scope: Scope, term: tree.Term, *kinds: str) -> Driver:
     if symbol.kind not in kinds:
         message = f"`{symbol.name.word}` is a {symbol.kind}, which is never a predictor"
         fix = "declare it with `driver`"
-        raise study_error(Language.WRONG_KIND, term.span, message, fix, symbol.declared)
+        raise study_error(LanguageCode.WRONG_KIND, term.span, message, fix, symbol.declared)
     return inputs.driver(scope, symbol)
 
 
@@ -127,7 +129,7 @@ class LearnerSet:
             raise read.out_of_range(term, "a mix of learners", "make each weight positive")
         if abs(total - 1) > 1e-6:
             message = f"these weights add up to {total:g}, so each is divided by that"
-            found = warning(Language.WEIGHTS, term.span, message, "make them add up to 1")
+            found = warning(LanguageCode.WEIGHTS, term.span, message, "make them add up to 1")
             self.scope.program.diagnostics.append(found)
         return Weighted(weights=tuple((name, weights[name] / total) for name in sorted(weights)))
 
@@ -164,7 +166,7 @@ class LearnerSet:
     def _check_room(self, span: Span) -> None:
         if len(self.learners) + len(self.active) >= limits.LEARNERS:
             message = f"a model may have at most {limits.LEARNERS} learners"
-            raise study_error(Language.LIMIT, span, message, "fuse fewer")
+            raise study_error(LanguageCode.LIMIT, span, message, "fuse fewer")
 
     def _is_free(self, name: tree.Name) -> bool:
         found = self.scope.find(name)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.diagnostic import Diagnostic
 from landlang.diagnostics.span import Span
 from landlang.syntax import limits, tree
@@ -18,13 +18,13 @@ def check_name(name: tree.Name, kind: str) -> Iterator[Diagnostic]:
     if word[0].isdigit() or "." in word:
         message = f"`{word}` cannot be the name of a {kind}"
         fix = "use letters, digits and `_`, starting with a letter"
-        yield Diagnostic(Language.SYNTAX, message, name.span, fix)
+        yield Diagnostic(LanguageCode.SYNTAX, message, name.span, fix)
     elif len(word) > limits.NAME_LENGTH:
         message = f"this name has {len(word)} letters; the limit is {limits.NAME_LENGTH}"
-        yield Diagnostic(Language.LIMIT, message, name.span, "shorten it")
+        yield Diagnostic(LanguageCode.LIMIT, message, name.span, "shorten it")
     elif kind in _IN_FILE_NAMES and _WINDOWS_DEVICE.fullmatch(_as_file_name(word)):
         message = f"Windows allows no file called `{word}`, and results are named after each {kind}"
-        yield Diagnostic(Language.UNSAFE_NAME, message, name.span, f"call it `{word}_{kind}`")
+        yield Diagnostic(LanguageCode.UNSAFE_NAME, message, name.span, f"call it `{word}_{kind}`")
 
 
 def check_case(named: Iterable[tuple[str, Span]], kind: str) -> Iterator[Diagnostic]:
@@ -37,10 +37,10 @@ def check_case(named: Iterable[tuple[str, Span]], kind: str) -> Iterator[Diagnos
         related = ((first, f"`{other}` is declared here"),)
         if other != word:
             message = f"`{word}` and `{other}` would be one file on a disk that ignores case"
-            yield Diagnostic(Language.UNSAFE_NAME, message, span, "rename one of them", related)
+            yield Diagnostic(LanguageCode.UNSAFE_NAME, message, span, "rename one of them", related)
         elif first != span:
             fix = f"rename it, as in `{kind} my_{word} extends {word}`"
-            yield Diagnostic(Language.DUPLICATE, f"`{word}` is built in", span, fix)
+            yield Diagnostic(LanguageCode.DUPLICATE, f"`{word}` is built in", span, fix)
 
 
 def _as_file_name(word: str) -> str:

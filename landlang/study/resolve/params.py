@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.span import Span
 from landlang.study.resolve.errors import study_error
 from landlang.syntax import tree
@@ -31,7 +31,7 @@ def set_param(param: tree.Declaration, text: str) -> tree.Declaration:
             return param._replace(value=_with_span(given.value, span))
     message = f"--set gives `{param.name.word}` the value `{text}`, which is not of its kind"
     fix = f'write it like the param\'s own value: --set "{param.name.word}={flat(param.value)}"'
-    raise study_error(Language.BAD_PARAM, span, message, fix)
+    raise study_error(LanguageCode.BAD_PARAM, span, message, fix)
 
 
 def _is_text(term: tree.Term) -> bool:

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.span import Span
 from landlang.study.resolve.errors import study_error
 
@@ -19,12 +19,12 @@ def local_path(written: str, folder: Path, span: Span) -> Path:
     if _REMOTE.match(text) or str(path).startswith("/vsi"):
         message = f"{written} is not a path on this machine, and a study opens no connection"
         fix = "copy the file here, or pin it with `download` and run `landlang fetch`"
-        raise study_error(Language.REMOTE_PATH, span, message, fix)
+        raise study_error(LanguageCode.REMOTE_PATH, span, message, fix)
     sizes = [len(os.fsencode(part)) + 1 for part in path.parts]
     too_long = max(sizes) > _LONGEST_NAME + 1 or sum(sizes) > _LONGEST_PATH
     if not text or too_long or min(text) < " ":
         problem = "is too long" if too_long else "holds a control character" if text else "is empty"
         raise study_error(
-            Language.BAD_VALUE, span, f"this path {problem}", "give the path of a file"
+            LanguageCode.BAD_VALUE, span, f"this path {problem}", "give the path of a file"
         )
     return path

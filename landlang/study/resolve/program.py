@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
 from landlang.study.resolve.errors import duplicate, study_error, suggest
@@ -150,7 +150,7 @@ class Program:
             links = [(link.span, "imported from here") for link in loop[:-1]]
             fix = "move what they share into a third file that both import"
             raise study_error(
-                Language.IMPORT_CYCLE, line.span, f"import cycle: {route}", fix, *links
+                LanguageCode.IMPORT_CYCLE, line.span, f"import cycle: {route}", fix, *links
             )
         if len(chain) > limits.IMPORT_DEPTH or len(self.modules) > limits.FILES:
             raise _too_many(line, f"{limits.FILES} files, imported {limits.IMPORT_DEPTH} deep")
@@ -189,7 +189,9 @@ class Program:
             if kind in INHERITS and len(symbols) > limits.BLOCKS:
                 message = f"a study may have at most {limits.BLOCKS} of these"
                 fix = "split it into studies that import one base"
-                raise study_error(Language.LIMIT, symbols[limits.BLOCKS].name.span, message, fix)
+                raise study_error(
+                    LanguageCode.LIMIT, symbols[limits.BLOCKS].name.span, message, fix
+                )
             for symbol in symbols:
                 self.diagnostics += check_name(symbol.name, kind)
             built_in = [e for e in self.prelude.symbols if e.kind == kind and e not in symbols]
@@ -203,14 +205,14 @@ class Program:
         if name not in params and self.complete:
             fix = suggest(name, params, f"declare it: `param {name} = ...`")
             message = f"--set names `{name}`, which is not a param of this study"
-            raise study_error(Language.BAD_PARAM, Span(self.root.file), message, fix)
+            raise study_error(LanguageCode.BAD_PARAM, Span(self.root.file), message, fix)
         if name in params and isinstance(declared := params[name].statement, tree.Declaration):
             params[name].statement = set_param(declared, text)
 
 
 def _too_many(line: tree.Import, limit: str) -> StudyError:
     message = f"a study may have at most {limit}"
-    return study_error(Language.LIMIT, line.span, message, "join some files, or import fewer")
+    return study_error(LanguageCode.LIMIT, line.span, message, "join some files, or import fewer")
 
 
 def _imported_file(line: tree.Import) -> Path:
@@ -221,10 +223,10 @@ def _imported_file(line: tree.Import) -> Path:
             return known[written]
         fix = suggest(written, known, "choose a file in std/models or std/legends")
         message = f"the standard library has no {written}"
-        raise study_error(Language.UNREADABLE, line.path.span, message, fix)
+        raise study_error(LanguageCode.UNREADABLE, line.path.span, message, fix)
     if not written.lower().endswith(".lus"):
         fix = f'write `import "{written}.lus"`'
         raise study_error(
-            Language.UNREADABLE, line.path.span, "only .lus files can be imported", fix
+            LanguageCode.UNREADABLE, line.path.span, "only .lus files can be imported", fix
         )
     return Path(os.path.realpath(local_path(written, line.span.file.parent, line.path.span)))

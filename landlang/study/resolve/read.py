@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import TypeVar
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.study import expressions as ex
 from landlang.study.node import walk
@@ -40,7 +40,7 @@ _ONLY_VALID_IN = {
 
 def out_of_range(term: tree.Term, needed: str, fix: str = "") -> StudyError:
     message = f"{quoted(term)} is not {needed}"
-    return study_error(Language.BAD_VALUE, term.span, message, fix or f"give {needed}")
+    return study_error(LanguageCode.BAD_VALUE, term.span, message, fix or f"give {needed}")
 
 
 def reject_unavailable(term: tree.Term, value: Value, *allowed: type[ex.Expr]) -> Value:
@@ -52,7 +52,7 @@ def reject_unavailable(term: tree.Term, value: Value, *allowed: type[ex.Expr]) -
         if type(node) in _ONLY_VALID_IN and type(node) not in allowed:
             what, where = _ONLY_VALID_IN[type(node)]
             fix = f"use it in {where}, and write a number here"
-            raise study_error(Language.WRONG_KIND, term.span, f"{what} has no value here", fix)
+            raise study_error(LanguageCode.WRONG_KIND, term.span, f"{what} has no value here", fix)
     return value
 
 
@@ -74,7 +74,9 @@ def number(scope: Scope, term: tree.Term, dimension: Dimension = PLAIN) -> float
     constant = scalar(scope, term, dimension).constant
     if constant is None:
         message = "the size of a cell is not known here"
-        raise study_error(Language.WRONG_UNIT, term.span, message, "give it in metres or hectares")
+        raise study_error(
+            LanguageCode.WRONG_UNIT, term.span, message, "give it in metres or hectares"
+        )
     return constant
 
 
@@ -125,7 +127,7 @@ def mapped_year(scope: Scope, term: tree.Term) -> int:
     found, years = year(scope, term), scope.index.years
     if years is not None and found not in years:
         fix = f"use {listing(years)}, or add `map {found} = ...`"
-        raise study_error(Language.NO_SUCH_MAP, term.span, f"there is no map of {found}", fix)
+        raise study_error(LanguageCode.NO_SUCH_MAP, term.span, f"there is no map of {found}", fix)
     return found
 
 
@@ -221,7 +223,7 @@ def _refuse_range(term: tree.Term) -> None:
             if float(low.digits) < float(high.digits):
                 message = f"{quoted(term)} is a subtraction, not a range"
                 fix = f"list each value, or for a period write `{low.digits} -> {high.digits}`"
-                raise study_error(Language.BAD_VALUE, term.span, message, fix)
+                raise study_error(LanguageCode.BAD_VALUE, term.span, message, fix)
 
 
 def several(scope: Scope, term: tree.Term, read: Callable[[Scope, tree.Term], T]) -> tuple[T, ...]:
@@ -229,7 +231,7 @@ def several(scope: Scope, term: tree.Term, read: Callable[[Scope, tree.Term], T]
     found = each(lambda item: read(scope, item), items(scope, term))
     if not found:
         raise study_error(
-            Language.MISSING, term.span, "this list is empty", "give at least one value"
+            LanguageCode.MISSING, term.span, "this list is empty", "give at least one value"
         )
     return found
 

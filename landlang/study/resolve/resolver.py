@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.span import Span
 from landlang.study.resolve import inputs, read
 from landlang.study.resolve.classes import resolve_classes
@@ -85,17 +85,17 @@ class Resolver:
                 if getattr(line, "override", False):
                     message = "`override` cannot stand outside a block"
                     fix = "move it into a scenario or a model; or to vary a value, make it a param"
-                    given.add(study_error(Language.MISPLACED, line.span, message, fix))
+                    given.add(study_error(LanguageCode.MISPLACED, line.span, message, fix))
                 if isinstance(line, tree.Block) and line.parent and line.keyword not in INHERITS:
                     message = f"a {line.keyword} cannot extend another"
                     fix = f"remove `extends {line.parent.word}`"
-                    given.add(study_error(Language.MISPLACED, line.parent.span, message, fix))
+                    given.add(study_error(LanguageCode.MISPLACED, line.parent.span, message, fix))
         readable = program.complete and not any(program.statements("unknown"))
         for keyword in ("class", "map"):
             if readable and not any(program.statements(keyword)):
                 message, fix = f"the study has no {keyword}", f"add `{EXAMPLES[keyword]}`"
                 self.errors.add(
-                    study_error(Language.MISSING, Span(program.root.file), message, fix)
+                    study_error(LanguageCode.MISSING, Span(program.root.file), message, fix)
                 )
 
     def _nearest(self, name: str) -> str | None:

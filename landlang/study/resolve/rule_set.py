@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.diagnostics.span import Span
 from landlang.study.demand import Demand, Linear, Observed, Table
@@ -51,7 +51,7 @@ class RuleSet:
         if len(lines := body.lines(*RULES, "lift")) > limits.RULES:
             message = f"there are {len(lines):,} rules here; the limit is {limits.RULES:,}"
             fix = "write one rule `in each` part of a partition"
-            body.settings.add(study_error(Language.LIMIT, body.settings.span, message, fix))
+            body.settings.add(study_error(LanguageCode.LIMIT, body.settings.span, message, fix))
             return
         for source in body.sources:
             self._merge(source)
@@ -142,7 +142,9 @@ class RuleSet:
             message = f"`override` could mean {len(found)} inherited rules"
             fix = "name the one to replace with `as`, there and here"
             places = [(other.line.span, "this one") for other in found]
-            return study_error(Language.NOTHING_INHERITED, item.line.span, message, fix, *places)
+            return study_error(
+                LanguageCode.NOTHING_INHERITED, item.line.span, message, fix, *places
+            )
         fix = "remove `override` to add a new rule"
         if item.line.name:
             fix = suggest(item.line.name.word, [o.name for o in self.items[:-1] if o.name], fix)
@@ -160,7 +162,7 @@ class RuleSet:
         alone = self.body.sources[-1].symbol.kind == "policy"
         if alone or self.body.settings.unreadable:
             return already_reported()
-        return study_error(Language.NOTHING_INHERITED, span, message, fix)
+        return study_error(LanguageCode.NOTHING_INHERITED, span, message, fix)
 
     def _add(self, item: _Item) -> None:
         others, span = list(self.items), item.line.span
@@ -173,7 +175,7 @@ class RuleSet:
                 message = f"an inherited rule is already called `{item.name}`"
                 fix = "start the line with `override` to replace it, or rename this one"
                 inherited = (other.line.span, "inherited from here")
-                raise study_error(Language.NEEDS_OVERRIDE, span, message, fix, inherited)
+                raise study_error(LanguageCode.NEEDS_OVERRIDE, span, message, fix, inherited)
         for other in (o for o in others if o.source is not item.source and o.about == item.about):
             if item.rule and other.rule and self._makes_redundant(other.rule, item.rule):
                 if are_independent(self.body.scope, other.source, item.source):
@@ -182,7 +184,7 @@ class RuleSet:
                 fix = f"write `override {rule_text(item.line, named=False)}{name}`"
                 message = "this rule changes nothing, because a stricter one is inherited"
                 stricter = (other.line.span, "the stricter rule")
-                raise study_error(Language.REDUNDANT_RULE, span, message, fix, stricter)
+                raise study_error(LanguageCode.REDUNDANT_RULE, span, message, fix, stricter)
 
     def _makes_redundant(self, old: Rule, new: Rule) -> bool:
         """Return whether `old` is stricter than `new` in every year in which `new` holds."""
@@ -208,12 +210,12 @@ def check_active(rule: Rule, start: int, years: Sequence[int], ends: Span) -> No
         message = f"this rule is active in no simulated year ({simulated})"
         fix = "change its years or the simulation's, or `lift` it where it is inherited"
         raise study_error(
-            Language.INACTIVE_RULE, rule.span, message, fix, (ends, "the simulated years")
+            LanguageCode.INACTIVE_RULE, rule.span, message, fix, (ends, "the simulated years")
         )
     if by is not None and not max(start + 1, first) <= by <= last:
         message = f"this target is due in {by}, which is outside the years that it governs"
         fix = f"give `by` a year from {int(max(start + 1, first))} to {int(min(years[-1], last))}"
-        raise study_error(Language.INACTIVE_RULE, rule.span, message, fix)
+        raise study_error(LanguageCode.INACTIVE_RULE, rule.span, message, fix)
 
 
 def check_scalable(rule: Rule, demand: Demand) -> None:
@@ -221,5 +223,5 @@ def check_scalable(rule: Rule, demand: Demand) -> None:
         message = "`scale` changes how much converts, but this demand fixes the class totals"
         fix = "use `demand = markov()`, or `prefer` to change only where"
         raise study_error(
-            Language.FIXED_TOTALS, rule.span, message, fix, (demand.span, "the demand")
+            LanguageCode.FIXED_TOTALS, rule.span, message, fix, (demand.span, "the demand")
         )

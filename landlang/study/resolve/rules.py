@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.study import expressions as ex
 from landlang.study import rules
@@ -75,7 +75,7 @@ def amount(
         if zone is None or describe(zone.expr) != describe(node.where):
             message = "a partition has no single area"
             fix = "choose a part, or end the rule with `in each` and this partition"
-            raise study_error(Language.WRONG_KIND, node.span, message, fix)
+            raise study_error(LanguageCode.WRONG_KIND, node.span, message, fix)
         return node.model_copy(update={"where": "scope"})
 
     return rewrite(read.scalar(scope, term, dimension, ex.Area, *dynamic).expr, own_part)
@@ -106,7 +106,7 @@ def _clauses(scope: Scope, line: tree.RuleLine) -> Settings:
         if clause.word not in known:
             fix = "write `from`" if clause.word == "by" else "remove it"
             message = f"`{line.keyword}` takes no `{clause.word}`"
-            given.add(study_error(Language.RULE_FORM, clause.span, message, fix))
+            given.add(study_error(LanguageCode.RULE_FORM, clause.span, message, fix))
         elif seen.setdefault(word, clause) is not clause:
             fix = "join the zones with `and`" if word == "in" else "remove one of them"
             given.add(duplicate(f"`{word}` is given", seen[word].span, clause.span, fix))
@@ -118,7 +118,7 @@ def _clauses(scope: Scope, line: tree.RuleLine) -> Settings:
 
 def _malformed(line: tree.RuleLine, needs: str, example: str = "") -> StudyError:
     fix = f"write it like `{example or EXAMPLES[line.keyword]}`"
-    return study_error(Language.RULE_FORM, line.span, f"`{line.keyword}` needs {needs}", fix)
+    return study_error(LanguageCode.RULE_FORM, line.span, f"`{line.keyword}` needs {needs}", fix)
 
 
 def _conversion(scope: Scope, line: tree.RuleLine, term: tree.Term) -> Fields:
@@ -157,7 +157,7 @@ def _factor(given: Settings, line: tree.RuleLine) -> float | None:
         if isinstance(scope.follow(term), tree.Quantity):
             message = f"`times {flat(term)}` could mean {factor:g} times as much, or that much more"
             fix = f"write a plain number, such as `times {factor:g}`"
-            raise study_error(Language.WRONG_UNIT, term.span, message, fix)
+            raise study_error(LanguageCode.WRONG_UNIT, term.span, message, fix)
         if factor < 0:
             raise read.out_of_range(term, "zero or more", "give a factor below 1 for less")
         return factor
@@ -215,7 +215,9 @@ def _bound(given: Settings, line: tree.RuleLine, zone: Zone | None) -> tuple[typ
     if line.keyword == "cap" and read.arrow(scope, subject):
         if "by" in given:
             message = "a cap on a conversion takes no `by`"
-            given.add(study_error(Language.RULE_FORM, given.place("by"), message, "write `from`"))
+            given.add(
+                study_error(LanguageCode.RULE_FORM, given.place("by"), message, "write `from`")
+            )
         flow, rate = both(
             lambda: _conversion(scope, line, subject), lambda: _limit(scope, limit, RATE, zone)
         )

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.diagnostics.span import Span
 from landlang.study.resolve.errors import already_reported, study_error, suggest
@@ -95,7 +95,7 @@ class Scope(ABC):
             needed = "value" if kinds == VALUE_KINDS else kinds[0]
             message = f"`{name.word}` is a {found.kind}, not a {needed}"
             fix = "name a class, a layer or a param" if kinds == VALUE_KINDS else example
-            raise study_error(Language.WRONG_KIND, name.span, message, fix, found.declared)
+            raise study_error(LanguageCode.WRONG_KIND, name.span, message, fix, found.declared)
         return found
 
     def unknown(self, name: tree.Name, kinds: tuple[str, ...]) -> StudyError:
@@ -113,7 +113,9 @@ class Scope(ABC):
             fix = f"write `{qualified[0]}`"
         elif (self.program.prelude.file.parent / "models" / f"{name.word[:60]}.lus").exists():
             fix = f'add `import "std/models/{name.word}.lus"`'
-        return study_error(Language.UNKNOWN_NAME, name.span, f"{what} is called `{name.word}`", fix)
+        return study_error(
+            LanguageCode.UNKNOWN_NAME, name.span, f"{what} is called `{name.word}`", fix
+        )
 
     def follow(self, term: tree.Term) -> tree.Term:
         """Return the term that is left after params are expanded and parentheses removed."""
@@ -161,4 +163,6 @@ def cycle(loop: list[Symbol]) -> StudyError:
     route = " -> ".join(symbol.name.word for symbol in (head, *rest, head))
     message = f"`{head.name.word}` depends on itself: {route}"
     fix = "write one of them without the others" if rest else "give the new one another name"
-    return study_error(Language.CYCLE, head.name.span, message, fix, *(e.declared for e in rest))
+    return study_error(
+        LanguageCode.CYCLE, head.name.span, message, fix, *(e.declared for e in rest)
+    )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.diagnostics.span import Span
 from landlang.study.resolve.errors import (
@@ -67,7 +67,7 @@ class Settings(ErrorCollector):
             spare = [other for other in known if other not in positional]
             fix = f"name it, as in `{spare[0]} = ...`" if spare else "remove it"
             message = f"`{word}` does not know what this value is for"
-            settings.add(study_error(Language.UNKNOWN_SETTING, argument.span, message, fix))
+            settings.add(study_error(LanguageCode.UNKNOWN_SETTING, argument.span, message, fix))
             settings.unreadable = True
         settings.take(lines, word)
         return settings
@@ -119,7 +119,7 @@ class Settings(ErrorCollector):
     def require(self, name: str, read: Callable[[Scope, tree.Term], T], example: str) -> T | None:
         if name not in self.lines and not self.unreadable:
             message = f"{self.owner} needs `{name}`"
-            self.add(study_error(Language.MISSING, self.span, message, f"add `{example}`"))
+            self.add(study_error(LanguageCode.MISSING, self.span, message, f"add `{example}`"))
         return self.get(name, read)
 
     def _unknown(self, name: tree.Name) -> StudyError:
@@ -127,11 +127,13 @@ class Settings(ErrorCollector):
         fix = suggest(name.word, self.known, choices if self.known else "remove it")
         self.unreadable |= fix.startswith("write")
         message = f"{self.owner} has no setting `{name.word}`"
-        return study_error(Language.UNKNOWN_SETTING, name.span, message, fix)
+        return study_error(LanguageCode.UNKNOWN_SETTING, name.span, message, fix)
 
 
 def misplaced(line: tree.Statement, block: str) -> StudyError:
     here = "outside a block" if block == "study" else f"in a {block}"
     allowed = ALLOWED_IN[line.keyword][0]
     fix = "move it out of the block" if allowed == "study" else f"move it into a {allowed} block"
-    return study_error(Language.MISPLACED, line.span, f"`{line.keyword}` cannot stand {here}", fix)
+    return study_error(
+        LanguageCode.MISPLACED, line.span, f"`{line.keyword}` cannot stand {here}", fix
+    )

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.span import Span
 from landlang.study.demand import Markov, Observed
 from landlang.study.models import Driver, Model
@@ -71,7 +71,9 @@ def _runs(scope: Scope, term: tree.Term) -> int:
     runs = read.whole(scope, term)
     if runs > limits.RUNS:
         message = f"{runs:,} runs are past the limit of {limits.RUNS:,}"
-        raise study_error(Language.LIMIT, term.span, message, "ask for fewer; 20 to 100 are usual")
+        raise study_error(
+            LanguageCode.LIMIT, term.span, message, "ask for fewer; 20 to 100 are usual"
+        )
     return read.whole(scope, term, 1, limits.RUNS)
 
 
@@ -79,10 +81,10 @@ def simulated_years(start: int, until: int, step: int, place: Span) -> tuple[int
     """Return the years of the simulated maps. The last step may be shorter than the others."""
     if until <= start:
         message = f"the simulation starts from the map of {start}, so it cannot end in {until}"
-        raise study_error(Language.BAD_VALUE, place, message, f"give a year after {start}")
+        raise study_error(LanguageCode.BAD_VALUE, place, message, f"give a year after {start}")
     if until - start > limits.SIMULATED_YEARS:
         message = f"{until - start:,} years are past the limit of {limits.SIMULATED_YEARS:,}"
-        raise study_error(Language.LIMIT, place, message, "give an earlier year")
+        raise study_error(LanguageCode.LIMIT, place, message, "give an earlier year")
     return (*range(start + step, until, step), until)
 
 
@@ -153,7 +155,7 @@ def resolve_scenario(scope: Scope, symbol: Symbol) -> Scenario:
     if isinstance(fields["demand"], Observed):
         message = "only a hindcast has observed totals"
         given.add(
-            study_error(Language.BAD_VALUE, fields["demand"].span, message, "write `markov()`")
+            study_error(LanguageCode.BAD_VALUE, fields["demand"].span, message, "write `markov()`")
         )
     if maps is None or start is None:
         given.add(already_reported())
@@ -202,7 +204,7 @@ def _warn_of_unfitted(body: Body, fitted: list[Symbol]) -> None:
             )
             fix = "set `model` in this scenario, to fit it anew with this file's drivers"
             found = warning(
-                Language.NO_EFFECT, versions[-1].name.span, message, fix, symbol.declared
+                LanguageCode.NO_EFFECT, versions[-1].name.span, message, fix, symbol.declared
             )
             body.scope.program.diagnostics.append(found)
 

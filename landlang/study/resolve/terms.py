@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.study import expressions as ex
 from landlang.study.resolve import functions, read
 from landlang.study.resolve.arithmetic import (
@@ -68,7 +68,7 @@ def _quantity(scope: Scope, term: tree.Quantity) -> Value:
         guess = closest(unit.word, [*UNITS, *_UNIT_WORDS])
         fix = "use m, km, m2, ha, km2, acres, cells, deg, % or years"
         fix = f"write `{_UNIT_WORDS.get(guess, guess)}`" if guess else fix
-        raise study_error(Language.UNKNOWN_UNIT, unit.span, f"`{unit.word}` is not a unit", fix)
+        raise study_error(LanguageCode.UNKNOWN_UNIT, unit.span, f"`{unit.word}` is not a unit", fix)
     dimension, size = UNITS[unit.word]
     amount = in_unit(term.amount, scope.value(term.amount), PLAIN)
     if unit.word == "%":
@@ -116,7 +116,7 @@ def _check_percent(scope: Scope, stored: Operand, limit: Operand) -> None:
     if percent and share and stored[1].dimension is None:
         message = f"a file may hold {flat(written)} as {share:g} or as {100 * share:g}"
         fix = f"write the number without `%`, as {quoted(stored[0])} holds it"
-        raise study_error(Language.WRONG_UNIT, limit[0].span, message, fix)
+        raise study_error(LanguageCode.WRONG_UNIT, limit[0].span, message, fix)
 
 
 def _concatenation(scope: Scope, term: tree.Infix, *sides: Value | TextValue) -> TextValue:
@@ -126,7 +126,7 @@ def _concatenation(scope: Scope, term: tree.Infix, *sides: Value | TextValue) ->
     )
     if len(left.text) + len(right.text) > limits.TEXT_LENGTH:
         message = f"this text is longer than {limits.TEXT_LENGTH:,} letters"
-        raise study_error(Language.LIMIT, term.span, message, "shorten it")
+        raise study_error(LanguageCode.LIMIT, term.span, message, "shorten it")
     return replace(left if left.text else right, text=left.text + right.text)
 
 
@@ -186,7 +186,7 @@ def _dated(scope: Scope, term: tree.TableLiteral) -> Value:
             raise duplicate(f"{year} is given", first, term.items[index].key.span)
     if not values:
         fix = 'date layers, as in `{ 2000: raster("a.tif"), 2010: raster("b.tif") }`'
-        raise study_error(Language.MISSING, term.span, "this table is empty", fix)
+        raise study_error(LanguageCode.MISSING, term.span, "this table is empty", fix)
     operands = [(pair.value, value) for pair, value in zip(term.items, values, strict=True)]
     if not any(value.layer for value in values):
         values, dimension = in_common_unit(operands)

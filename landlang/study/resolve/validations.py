@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.study import expressions as ex
 from landlang.study.demand import Period
@@ -104,7 +104,7 @@ def _hindcast(scope: Scope, symbol: Symbol, period: Period | None = None) -> Hin
     models = _models(body)
     if maps and not maps[1:] and "period" not in given:
         message = "a hindcast needs a map to start from and a later one to score against"
-        given.add(study_error(Language.TOO_FEW_DATES, given.span, message, "add another map"))
+        given.add(study_error(LanguageCode.TOO_FEW_DATES, given.span, message, "add another map"))
     period = period or given.get(
         "period", read.period, (maps[-2], maps[-1]) if maps and maps[1:] else None
     )
@@ -137,7 +137,7 @@ def _known_demand(demand: Any, known: list[int], start: int, need: dates.Require
     if any(end > known[-1] for _, end in demand.periods):
         message = f"this demand reads a map later than {known[-1]}, which the hindcast must not see"
         fix = "remove its period, or write `demand = observed` to be given the end totals"
-        raise study_error(Language.READS_FUTURE, demand.span, message, fix, need)
+        raise study_error(LanguageCode.READS_FUTURE, demand.span, message, fix, need)
     return dates.without_future(demand, start, need)
 
 
@@ -179,7 +179,7 @@ def _earlier(scope: Scope, symbol: Symbol, last: Hindcast) -> tuple[Hindcast, ..
         except StudyError as error:
             for cause in error.diagnostics[:1]:
                 message = f"`rolling` leaves out {first} -> {end}: {cause.message}"
-                note = warning(Language.LEFT_OUT, cause.span, message, cause.fix)
+                note = warning(LanguageCode.LEFT_OUT, cause.span, message, cause.fix)
                 scope.program.diagnostics.append(note)
     return tuple(found)
 
@@ -199,12 +199,12 @@ def _sweep(scope: Scope, symbol: Symbol, line: tree.Declaration) -> Sweep:
 
     if len(read.items(scope, line.value)) > limits.SWEEP_POINTS:
         message = f"a sweep may have at most {limits.SWEEP_POINTS} values"
-        raise study_error(Language.LIMIT, line.value.span, message, "try fewer, further apart")
+        raise study_error(LanguageCode.LIMIT, line.value.span, message, "try fewer, further apart")
     points = tuple(dict(read.several(scope, line.value, point)).items())
     if points[1:] and all(describe(other) == describe(points[0][1]) for _, other in points[1:]):
         message = f"no model, rule or demand of this hindcast changes with `{line.name.word}`"
         fix = "add a model that uses it to `models`, or remove this line"
-        scope.program.diagnostics.append(warning(Language.NO_EFFECT, line.span, message, fix))
+        scope.program.diagnostics.append(warning(LanguageCode.NO_EFFECT, line.span, message, fix))
     return Sweep(param=line.name.word, points=points, span=line.span)
 
 
@@ -227,5 +227,5 @@ def _expectation(scope: Scope, line: tree.Directive, scored: list[str]) -> Expec
     for score in walk(value.expr):
         if isinstance(score, ex.Score) and scored and score.model not in scored:
             message = f"`{score.model}` is not scored in this hindcast"
-            raise study_error(Language.UNKNOWN_NAME, score.span, message, "add it to `models`")
+            raise study_error(LanguageCode.UNKNOWN_NAME, score.span, message, "add it to `models`")
     return Expectation(text=flat(line.value), test=value.expr, span=line.span)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.study import expressions as ex
 from landlang.study.node import Node, rewrite, walk
@@ -83,7 +83,7 @@ def wrong_kind(
     if found is not None:
         actual = "text" if isinstance(found, TextValue) else found.described()
         message = f"{quoted(term)} is {actual}, not {needed}"
-    return study_error(Language.WRONG_KIND, term.span, message, fix)
+    return study_error(LanguageCode.WRONG_KIND, term.span, message, fix)
 
 
 def in_unit(term: tree.Term, value: Value, needed: Dimension) -> Value:
@@ -107,7 +107,7 @@ def in_unit(term: tree.Term, value: Value, needed: Dimension) -> Value:
         fix = f"say of what, as in `{flat(term)} of region`"
     elif (value.dimension, needed) == (AREA, RATE):
         fix = f"write `{flat(term)} per year`"
-    raise study_error(Language.WRONG_UNIT, term.span, message, fix)
+    raise study_error(LanguageCode.WRONG_UNIT, term.span, message, fix)
 
 
 def one_unit(unit: tree.Name) -> tree.Quantity:

@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
 from landlang.study.load import load, resolve
@@ -37,7 +37,9 @@ def load_revision(file: Path, commit: str) -> Study:
         text = imports if imports and path == root else stored(path)
         if text is None:
             message = f"{path.name} is not there"
-            raise StudyError(Diagnostic(Language.UNREADABLE, message, asked_at or Span(path), ""))
+            raise StudyError(
+                Diagnostic(LanguageCode.UNREADABLE, message, asked_at or Span(path), "")
+            )
         return text
 
     try:

@@ -15,7 +15,7 @@ from landlang.syntax.printer import flat
 _FLATTENED = ("scenario", "validate", "model", "policy")
 
 
-def explain_entry(program: Program, study: Study, symbol: Symbol) -> list[str]:
+def explain_symbol(program: Program, study: Study, symbol: Symbol) -> list[str]:
     resolver = Resolver(program)
     resolver.study()
     scope = resolver.scope

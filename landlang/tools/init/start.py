@@ -4,7 +4,7 @@ import contextlib
 import tempfile
 from pathlib import Path
 
-from landlang.diagnostics.codes.tools import Tool
+from landlang.diagnostics.codes.tools import ToolCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError, raise_errors
 from landlang.diagnostics.span import Span
 from landlang.layers.checks.data import check_data
@@ -124,4 +124,4 @@ def _no_maps_error(root: Path, rasters: int, unreadable: list[str]) -> StudyErro
         message = f"{root.name} has no rasters" if root.is_dir() else f"{root.name} does not exist"
         fix = "name the folder that holds the maps, or try landlang init --demo"
     message += "".join(f"; {line.removeprefix('# Left out: ')[:-1]}" for line in unreadable[:3])
-    return StudyError(Diagnostic(Tool.NO_MAPS, message, Span(root), fix))
+    return StudyError(Diagnostic(ToolCode.NO_MAPS, message, Span(root), fix))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from landlang.diagnostics.codes.tools import Tool
+from landlang.diagnostics.codes.tools import ToolCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
 
@@ -13,7 +13,7 @@ def refuse_existing(paths: Iterable[Path]) -> None:
     for path in paths:
         if path.exists() or path.is_symlink():
             message, fix = f"{path.name} exists already", "move it away, or use another folder"
-            raise StudyError(Diagnostic(Tool.IN_THE_WAY, message, Span(path.absolute()), fix))
+            raise StudyError(Diagnostic(ToolCode.IN_THE_WAY, message, Span(path.absolute()), fix))
 
 
 def create(path: Path, content: bytes) -> None:

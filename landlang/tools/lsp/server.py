@@ -6,7 +6,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
-from landlang.diagnostics.codes.language import Language
+from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
 from landlang.study.load import diagnose
@@ -70,7 +70,9 @@ class Server(LanguageServer):
             return list(error.diagnostics)
         borrows_names = program.is_library and not any(program.statements("class"))
         return [
-            d for d in diagnose(program) if not (borrows_names and d.code is Language.UNKNOWN_NAME)
+            d
+            for d in diagnose(program)
+            if not (borrows_names and d.code is LanguageCode.UNKNOWN_NAME)
         ]
 
     def _translated(self, found: Diagnostic, file: Path) -> types.Diagnostic:
