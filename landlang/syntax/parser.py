@@ -23,13 +23,13 @@ def parse(text: str, file: Path) -> tuple[tree.Document, tuple[Diagnostic, ...]]
     """Return the tree and the syntax errors. A statement with an error becomes `tree.Broken`."""
     tokens = tokenize(text)
     comments = [tree.Comment(span_of(file, t), t.rstrip()) for t in tokens if t.type == "COMMENT"]
-    reader = _Reader(
+    reader = _StatementParser(
         file, list(split_statements([token for token in tokens if token.type != "COMMENT"]))
     )
     return tree.Document(reader.read(), tuple(comments)), tuple(reader.diagnostics)
 
 
-class _Reader:
+class _StatementParser:
     """Parses the segments of a file and groups them into blocks."""
 
     def __init__(self, file: Path, segments: list[Segment]) -> None:

@@ -6,6 +6,9 @@ the key of the task is a hash of all of them. So no input can be left out of a k
 Moving a line or renaming a scenario should not compute anything again, but error messages need
 positions and names. So these are hidden: the function gets a placeholder for each, and the real
 value is put back into any error that the function raises.
+
+The path of a file is the one exception. The function needs it to open the file, but the key has the
+file's content instead. So a result must never hold a path.
 """
 
 import dataclasses
@@ -27,7 +30,7 @@ from landlang.study.node import Node
 Arguments = ParamSpec("Arguments")
 
 # The metadata of a dataclass field that only says where a file lies. A key leaves such a field
-# out, so that a study can move to another folder. The file's name and content are in the key.
+# out, so that a file can be moved or renamed. The file's suffix and content are in the key.
 LOCATION = {"location": True}
 
 _HIDDEN_FILE = Path("<hidden>")
@@ -156,7 +159,7 @@ def _fingerprint(value: Any, digests: Mapping[Path, str]) -> Any:
     if isinstance(value, Path):
         if value not in digests:
             raise TypeError(f"a task was given {value}, but not the digest of its content")
-        return ["file", value.name, digests[value]]
+        return ["file", value.suffix, digests[value]]
     parts = _parts(value)
     if parts is None:
         return [type(value).__name__, leaf_fingerprint(value)]

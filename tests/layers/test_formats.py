@@ -71,7 +71,7 @@ def test_an_arc_info_binary_grid(bench, rng, name):
     gis.write_arc_grid(bench.folder / "heights", values)
     text = f'driver x = raster("{name}")'
     assert_array_equal(bench.driver(f'raster("{name}")'), values)
-    assert bench.folder / "heights/w001001.adf" in bench.land(text).inputs
+    assert bench.folder / "heights/w001001.adf" in bench.land(text).sources.inputs
 
 
 @pytest.mark.parametrize("kind", ["plain", "nested", "warped"])
@@ -88,7 +88,7 @@ def test_local_virtual_rasters(bench, rng, kind):
         (bench.folder / "x.vrt").write_text(text.replace("tiles/a b.tif", "inner.vrt"))
     text = 'map 2000 = raster("x.vrt")'
     assert_array_equal(bench.map(text), (values - 1).astype("uint8"))
-    assert source in bench.land(text).inputs
+    assert source in bench.land(text).sources.inputs
 
 
 def test_a_band_of_a_stack(bench):

@@ -12,6 +12,7 @@ from landlang.raster.tiled import OUTSIDE
 from landlang.study.options import learners
 from landlang.study.options.learners import BoostedTrees, Leas, Logistic, Mlp, RandomForest
 from landlang.tasks.context import Context
+from landlang.tasks.entry import Entry
 from tests.learn import worlds
 
 DRIVERS_ONLY = {"windows": (), "distances": False, "history": False}
@@ -139,9 +140,9 @@ def test_a_fit_is_the_same_for_any_workers_and_after_storing(context, tmp_path):
     found, fitted = learn(ALL_FEATURES, training, context)
     with Context(tmp_path / "other", workers=1) as alone:
         assert learn(ALL_FEATURES, training, alone)[0].tobytes() == found.tobytes()
-    stored.save(fitted, tmp_path / "fit")
+    stored.save(fitted, Entry(tmp_path), 0)
     module = import_module(ALL_FEATURES.implementation)
-    predict = module.predictor(ALL_FEATURES, stored.load(tmp_path / "fit"), context)
+    predict = module.predictor(ALL_FEATURES, stored.load(Entry(tmp_path), 0), context)
     assert worlds.predicted(predict, training.intervals[0].before).tobytes() == found.tobytes()
     assert (
         learn(ALL_FEATURES, worlds.training(maps, 1, **drivers), context)[0].tobytes()

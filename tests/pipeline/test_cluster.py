@@ -54,7 +54,7 @@ def test_workers_memory_and_a_cluster_that_loses_a_worker_change_no_byte(tmp_pat
     settings = {
         "frugal": {"workers": 1, "memory": 100_000_000},
         "ample": {"workers": 3},
-        "cluster": {"workers": 2, "cluster": "local", "watcher": saboteur},
+        "cluster": {"workers": 2, "cluster": "local", "listener": saboteur},
     }
     frugal, ample, cluster = (
         maps(landlang.run(study, out=tmp_path / name, cache=tmp_path / f"{name}-cache", **each))

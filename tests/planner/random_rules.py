@@ -130,7 +130,7 @@ scenario policy {{
 
         return f"hold {listed(some)} for {length} years", holds
 
-    def caps_flow(self, some, others, parts, steps, number):
+    def flow(self, some, others, parts, steps, number):
         limit = round(self.rng.uniform(0, 1.5 + 0.02 * parts[0].sum()) * self.areas.max(), 1)
 
         def holds(maps):

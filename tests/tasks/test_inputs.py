@@ -72,12 +72,12 @@ def test_an_input_whose_content_is_not_known_is_refused(value):
         task([Frozen(value)])
 
 
-def test_a_file_counts_by_its_name_and_content_and_not_by_its_folder():
+def test_a_file_counts_by_its_suffix_and_content_and_not_by_its_path():
     def key(path, digest):
         return task(Raster(path=Path(path)), digests={Path(path): digest}).key
 
-    assert key("here/a.tif", "1") == key("there/a.tif", "1")
-    assert len({key("a.tif", "1"), key("a.tif", "2"), key("b.tif", "1")}) == 3
+    assert key("here/a.tif", "1") == key("there/b.tif", "1")
+    assert len({key("a.tif", "1"), key("a.tif", "2"), key("a.img", "1")}) == 3
 
 
 def device_seen(context):

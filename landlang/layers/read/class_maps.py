@@ -118,7 +118,7 @@ def import_map(
 
     cells, area = np.zeros(class_codes.count, np.int64), np.zeros(class_codes.count)
     unknown: Counter[float] = Counter()
-    for more_cells, more_area, more_unknown in context.map(convert, batches, origin.name):
+    for more_cells, more_area, more_unknown in context.map(convert, batches, "classes"):
         cells, area = cells + more_cells, area + more_area
         unknown.update(more_unknown)
         if len(unknown) > CONTINUOUS:

@@ -19,7 +19,7 @@ from landlang.raster.tiled import OUTSIDE, Tile, tiles
 from landlang.study.expressions import Raster, Vector
 from landlang.study.study import Map, Study
 from landlang.tasks.context import Context
-from landlang.tasks.inputs import call
+from landlang.tasks.inputs import HiddenName, call
 from landlang.tasks.task import Task
 
 CodesByClass = list[tuple[int, ...]]
@@ -52,7 +52,8 @@ class FileTasks:
         codes = [each.codes for each in study.classes]
         if isinstance(source, Vector):
             names = [(each.name, each.label) for each in study.classes]
-            origin, values = MapOrigin(source.path.name, source.span), self.vector(source, 0).task
+            origin = MapOrigin(HiddenName(source.path.name), source.span)
+            values = self.vector(source, 0).task
             read = call(_read_vector_map, origin, values, grid, codes, study.ignore, names, clip)
         else:
             file = self._sources.raster(source)

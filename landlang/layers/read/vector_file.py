@@ -41,7 +41,7 @@ class VectorFile:
 
     node: Vector
     address: str = dataclasses.field(metadata=LOCATION)
-    layer: str
+    layer: str = dataclasses.field(metadata=LOCATION)
     files: tuple[Path, ...]  # the main file and its sidecars
     crs: CRS | None
     bounds: Bounds

@@ -20,7 +20,7 @@ from landlang.syntax.tokens import RULES
 
 
 @dataclass(eq=False)
-class _Item:
+class _PlacedRule:
     """A rule, with its line and the block that holds the line."""
 
     line: tree.RuleLine
@@ -45,8 +45,8 @@ class RuleSet:
 
     def __init__(self, body: Body) -> None:
         self.body = body
-        self.items: list[_Item] = []
-        self._lifted: list[_Item] = []
+        self.items: list[_PlacedRule] = []
+        self._lifted: list[_PlacedRule] = []
         self._merged: set[object] = set()
         if len(lines := body.lines(*RULES, "lift")) > limits.RULES:
             message = f"there are {len(lines):,} rules here; the limit is {limits.RULES:,}"
@@ -83,13 +83,13 @@ class RuleSet:
                     self._lift(lift, inherited)
         self._lifted.sort(key=lambda item: rule_text(item.line))
         for line in sorted(lines, key=lambda line: not line.override):
-            item = _Item(line, source, None)
+            item = _PlacedRule(line, source, None)
             with errors:
                 item.rule = resolve_rule(self.body.scope, line)
             with errors:
                 self._override(item) if line.override else self._add(item)
 
-    def _lift(self, lift: tree.Lift, inherited: list[_Item]) -> None:
+    def _lift(self, lift: tree.Lift, inherited: list[_PlacedRule]) -> None:
         """Remove the inherited rules that match by name, by policy, by text or by meaning."""
         target = lift.target
         if isinstance(target, tree.Name):
@@ -113,7 +113,7 @@ class RuleSet:
         self._lifted += [item for item in found if item in self.items]
         self.items = [item for item in self.items if item not in found]
 
-    def _override(self, item: _Item) -> None:
+    def _override(self, item: _PlacedRule) -> None:
         """Replace the inherited rule that has the same name, or else the same subject."""
         found = [other for other in self.items if item.name and other.name == item.name]
         if not item.name:
@@ -133,10 +133,10 @@ class RuleSet:
         if item.rule and (name := found[0].line.name) and not item.name:
             named = (*item.line.clauses, tree.Clause(name.span, "as", name))
             line = item.line._replace(clauses=named)
-            item = _Item(line, item.source, resolve_rule(self.body.scope, line))
+            item = _PlacedRule(line, item.source, resolve_rule(self.body.scope, line))
         self.items[self.items.index(found[0])] = item
 
-    def _override_error(self, item: _Item, found: list[_Item]) -> StudyError:
+    def _override_error(self, item: _PlacedRule, found: list[_PlacedRule]) -> StudyError:
         """Return the error for an `override` that matches no rule, or several."""
         if found:
             message = f"`override` could mean {len(found)} inherited rules"
@@ -164,7 +164,7 @@ class RuleSet:
             return already_reported()
         return study_error(LanguageCode.NOTHING_INHERITED, span, message, fix)
 
-    def _add(self, item: _Item) -> None:
+    def _add(self, item: _PlacedRule) -> None:
         others, span = list(self.items), item.line.span
         self.items.append(item)
         for other in others:
