@@ -75,12 +75,12 @@ def main(folder: Path, shape: tuple[int, int]) -> None:
     with Context(folder / "cache", workers=1) as context:
         measure("map", lambda: context.run(land.map(2000)))
         for driver in land.study.drivers:
-            step = land.layer(driver.expr, 2000, land.map(2000))
-            measure(driver.name[2:], lambda step=step: context.run(step))
+            task = land.layer(driver.expr, 2000, land.map(2000))
+            measure(driver.name[2:], lambda task=task: context.run(task))
 
         def write() -> Path:
-            plane = context.raster(land.map(2000))
-            write_classes(folder / "written.tif", plane, land.grid, land.study.classes)
+            raster = context.raster(land.map(2000))
+            write_classes(folder / "written.tif", raster, land.grid, land.study.classes)
             return folder / "written.tif"
 
         measure("writing", write)

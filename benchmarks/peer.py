@@ -40,8 +40,8 @@ def write_case(name: str, data: Path, repeat: int, folder: Path) -> tuple[Array,
     land, years = open_landscape(study), [each.year for each in study.maps[-3:]]
     with Context(folder / "aligning") as context:
         maps = np.array([context.raster(land.map(year)).to_array() for year in years])
-        steps = [land.layer(each.expr, years[0], land.map(years[0])) for each in study.drivers]
-        drivers = np.array([context.raster(step).to_array() for step in steps])
+        tasks = [land.layer(each.expr, years[0], land.map(years[0])) for each in study.drivers]
+        drivers = np.array([context.raster(task).to_array() for task in tasks])
     maps[:, (maps == OUTSIDE).any(axis=0) | np.isnan(drivers).any(axis=0)] = OUTSIDE
     maps, drivers = (np.tile(stack, (1, repeat, repeat)) for stack in (maps, drivers))
     lines = ['import "std/models/plus.lus"']
@@ -52,7 +52,7 @@ def write_case(name: str, data: Path, repeat: int, folder: Path) -> tuple[Array,
             file.write(values, 1)
         lines.append(f'map {year} = raster("{stem}.tif")')
     with create(
-        folder / "drivers.tif", maps.shape[1:], "float32", cell, np.nan, len(steps)
+        folder / "drivers.tif", maps.shape[1:], "float32", cell, np.nan, len(tasks)
     ) as file:
         file.write(drivers)
         file.descriptions = [each.name for each in study.drivers]

@@ -37,8 +37,8 @@ class Bench:
 
     def driver(self, expression, text="", year=2000):
         land = self.land(f"driver x = {expression}\n{text}")
-        step = land.layer(land.study.drivers[0].expr, year, land.map(land.study.maps[0].year))
-        return self.context.raster(step).to_array()
+        task = land.layer(land.study.drivers[0].expr, year, land.map(land.study.maps[0].year))
+        return self.context.raster(task).to_array()
 
     def zone(self, expression, text=""):
         land = self.land(f"zone x = {expression}\n{text}")

@@ -165,11 +165,11 @@ def test_tiles_of_sea_are_not_stored(bench, context):
         driver c = slope(raster("map.tif") + 1)
         driver d = not built
     """)
-    for step in (
+    for task in (
         land.map(2000),
         *(land.layer(d.expr, 2000, land.map(2000)) for d in land.study.drivers),
     ):
-        assert len(context.raster(step).tiles()) == 1
+        assert len(context.raster(task).tiles()) == 1
 
 
 def test_keys_follow_content_not_names(bench):

@@ -11,9 +11,9 @@ CENTRES = np.array([[0, 0], [1, 5], [4, 1], [5, 6]])
 
 def zones_of(layers, context, k=None, prior=None, land=0):
     out = TiledRaster(SHAPE, np.float32, np.nan)
-    planes = [TiledRaster.of(layer.astype(np.float32), np.nan) for layer in layers]
+    rasters = [TiledRaster.of(layer.astype(np.float32), np.nan) for layer in layers]
     mask = TiledRaster.of(np.broadcast_to(land, SHAPE).astype(np.uint8))
-    scores = cluster(planes, mask, k, prior, 0, out, context)
+    scores = cluster(rasters, mask, k, prior, 0, out, context)
     return out.to_array(), scores
 
 

@@ -152,11 +152,11 @@ def test_a_hindcasts_inputs_ignore_its_end_map(bench, rng):
     def keys():
         bench.raster("end.tif", rng.integers(0, 3, (10, 10)), nodata=0)
         land = bench.land(text)
-        steps = [land.layer(driver.expr, 2000, land.map(2000)) for driver in land.study.drivers]
-        steps += [
+        tasks = [land.layer(driver.expr, 2000, land.map(2000)) for driver in land.study.drivers]
+        tasks += [
             (land.partition if z.partition else land.zone)(z.expr, 2000) for z in land.study.zones
         ]
-        return [step.key for step in (land.map(2010), land.map(2000), *steps)]
+        return [task.key for task in (land.map(2010), land.map(2000), *tasks)]
 
     first, second = keys(), keys()
     assert first[0] != second[0]

@@ -45,8 +45,8 @@ def test_a_class_map_is_a_cog_with_its_legend(tmp_path, rng):
 
 @pytest.mark.parametrize("codes", [[0, 255], [1, 523], [-5, 3], [1, 420_102_001]])
 def test_nodata_is_never_a_class(tmp_path, codes):
-    plane = TiledRaster.of(np.array([[0, 1, OUTSIDE]], np.uint8))
-    write_classes(tmp_path / "a.tif", plane, grid((1, 3)), classes(codes))
+    raster = TiledRaster.of(np.array([[0, 1, OUTSIDE]], np.uint8))
+    write_classes(tmp_path / "a.tif", raster, grid((1, 3)), classes(codes))
     with rasterio.open(tmp_path / "a.tif") as file:
         assert file.read(1, masked=True).tolist() == [[*codes, None]]
 
@@ -67,6 +67,6 @@ def test_a_file_cut_short_by_a_full_disk_is_an_error(lost, tmp_path, monkeypatch
         path.write_bytes(path.read_bytes()[:-lost])
 
     monkeypatch.setattr(rasterio.shutil, "copy", cut_short)
-    plane = TiledRaster.of(np.random.default_rng(0).integers(0, 9, (600, 600), np.uint8))
+    raster = TiledRaster.of(np.random.default_rng(0).integers(0, 9, (600, 600), np.uint8))
     with pytest.raises(OSError, match="cannot write"):
-        write_raster(tmp_path / "x.tif", plane, grid(plane.shape), nodata=255, dtype="uint8")
+        write_raster(tmp_path / "x.tif", raster, grid(raster.shape), nodata=255, dtype="uint8")

@@ -24,7 +24,7 @@ def _gradient(heights: TiledRaster, grid: Grid, tile: Tile) -> tuple[Array, Arra
     window = heights.around(tile, 1).astype(np.float32, copy=False)
     across, down = _rise(window), _rise(window.T).T
     col_east, col_north, row_east, row_north = (
-        step.astype(np.float32, copy=False) for step in grid.offsets(tile)
+        offset.astype(np.float32, copy=False) for offset in grid.offsets(tile)
     )
     scale = 1 / (col_east * row_north - col_north * row_east)
     return (
