@@ -30,9 +30,11 @@ NEEDS = {
     "window": {"neighbourhood": "1"},
     "cnn_transformer.window": {},
     "patience": {"epochs": "8", "learning_rate": "0.5"},
-    # These allocators let no classes compete, so a factor acts only beside a term that is added.
+    # In these allocators, a factor on all the scores of a conversion acts only beside added noise.
+    **dict.fromkeys(("sampled.weights", "sampled.cost"), ADDED_NOISE),
     **dict.fromkeys(("threshold.weights", "threshold.cost"), ADDED_NOISE),
     **dict.fromkeys(("priority.weights", "priority.cost"), ADDED_NOISE),
+    "cars.seeds": {"expansion": "1"},
     "cars.expansion": {"seeds": "1"},
 }
 # The value after the edit, by the option's name or by `function.option`.
@@ -74,7 +76,7 @@ NEW_VALUES = {
     "cost": "{ forest: { crop: 0.99 } }",
     "noise": "2",
     "rounds": "1",
-    "priority.order": "[crop, forest, town]",
+    "priority.order": "[town, crop, forest]",
     "seeds": "1",
     "expansion": "1",
     "decay": "0.95",
@@ -83,10 +85,11 @@ NEW_VALUES = {
 # Other slots of the base study that an option needs.
 SLOTS = {
     "over": {"model": "learner graph = gat(epochs = 1, batches = 2, width = 8)"},
+    "priority.order": {"learner": "potential(height)"},  # All classes then want the same cells.
     "screen": {"top": 'driver twin = height + 1, driver idle = raster("outline.tif")'},
 }
-# Options that are meant to leave the maps as they are.
-NEUTRAL = {"gat.stencil"}
+# What an option changes, if not the maps. Stopping early may keep the same weights.
+CHANGES = {"patience": "summary.json", "gat.stencil": None}
 
 
 def option_names(options):
@@ -120,8 +123,8 @@ def _edits(slot, options):
             before = ARGUMENTS.get(options.name, {}) | _lookup(NEEDS, options, name, {})
             change = f"<<{_call(options, before)}|{_call(options, before | {name: value})}>>"
             slots = {slot: change} | _lookup(SLOTS, options, name, {})
-            full_name = f"{options.name}.{name}"
-            yield edit(full_name, changes=None if full_name in NEUTRAL else MAPS, **slots)
+            changes = _lookup(CHANGES, options, name, MAPS)
+            yield edit(f"{options.name}.{name}", changes=changes, **slots)
 
 
 LEARNERS = [each for options in learners.ALL for each in _edits("learner", options)]

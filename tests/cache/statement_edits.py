@@ -8,7 +8,7 @@ from tests.cache.inputs import SHIFTED
 SUMMARY, REPORT = "summary.json", "report.html"
 PARK = 'zone park = vector("park.geojson")'
 DISTRICT = 'zone district = partition(vector("districts.shp", field = "name"))'
-ZONES = f"{PARK}\n{DISTRICT}"
+ZONES = {"park": PARK, "district": DISTRICT}
 CARBON = 'measure carbon { forest = %s, unit = "%s", per = %s }'
 DOWNLOAD = 'download "height.tif" { url = "https://example.invalid/%s", sha256 = "%s" }'
 TWO_STEPS = "until = 2020, step = 5 years"
@@ -36,7 +36,9 @@ def classes(forest="codes = [1]", town="codes = [3]"):
 
 
 def driver(expression, top=""):
-    return edit(top=f"driver extra = {expression}\n{top}".strip())
+    """The usual drivers become layers, so that a run reads only those that the edit uses."""
+    layers = SLOTS["drivers"].replace("driver ", "layer ")
+    return edit(top=f"driver extra = {expression}\n{top}".strip(), drivers=layers)
 
 
 def zone(expression):
@@ -44,7 +46,9 @@ def zone(expression):
 
 
 def rule(text, top="", **more):
-    return edit(scenario=text, top=f"{ZONES}\n{top}", refits=False, **more)
+    """Every zone adds to the time of a run, so only those that the edit names are declared."""
+    zones = [line for name, line in ZONES.items() if name in text + top]
+    return edit(scenario=text, top="\n".join([*zones, top]), refits=False, **more)
 
 
 def timed_rule(text):
@@ -226,7 +230,7 @@ RULES = [
     timed_rule("redline forest >= 280 km2 by <<2015|2020>>"),
     rule("redline forest >= <<40|45>> % of region"),
     rule("redline forest >= 0.9 * area(forest) <<|in each district>>"),
-    rule("<<redline|cap>> crop <<>=|<=>> 170 km2"),
+    rule("<<redline|cap>> town <<>=|<=>> 170 km2"),
     rule("cap town <= <<150|170>> km2"),
     rule("cap town <= area(<<town|crop>>)"),
     rule("cap town <= area(crop, <<2005|2010>>)"),

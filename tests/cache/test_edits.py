@@ -2,7 +2,7 @@
 
 A warm cache holds the work of the study before the edit, and of the group's earlier edits.
 
-    LANDLANG_EDITS=all    tries every edit, and draws the figures' PNG files in full
+    LANDLANG_EDITS=all    tries every edit, and draws the figures in full
     LANDLANG_EDITS=TEXT   tries the edits that have TEXT in their names
     LANDLANG_SEED=7       picks other maps, another order and another sample of the options
 """
