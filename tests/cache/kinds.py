@@ -17,7 +17,7 @@ import landlang.study
 from landlang.study.expressions import Raster, Vector
 from landlang.study.node import Node, walk
 from landlang.study.options import allocators, deep, learners
-from landlang.study.resolve.vocabulary import FUNCTIONS, HOMES, SETTINGS
+from landlang.study.resolve.vocabulary import ALLOWED_IN, FUNCTIONS, SETTINGS
 from landlang.syntax import tree
 from landlang.syntax.parser import parse
 from landlang.syntax.tokens import grammar
@@ -32,7 +32,7 @@ COMPANIONS = (".dbf", ".prj", ".xml")
 
 def language_kinds():
     words = {terminal.pattern.value for terminal in grammar().terminals}
-    kinds = {f"keyword {word}" for word in {*filter(str.isalpha, words), *HOMES}}
+    kinds = {f"keyword {word}" for word in {*filter(str.isalpha, words), *ALLOWED_IN}}
     kinds |= {f"setting {block}.{name}" for block, names in SETTINGS.items() for name in names}
     arguments = {name: (*each.positional, *each.named) for name, each in FUNCTIONS.items()}
     arguments |= {name: option_names(each) for name, each in BUILT_IN.items()}
