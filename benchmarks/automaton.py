@@ -1,4 +1,4 @@
-"""One year of the automaton on 9 million cells, 6 classes and one thread, against plain numpy."""
+"""Time one year's allocation against plain numpy, on 9 million cells, 6 classes and one thread."""
 
 import tempfile
 import time
@@ -19,7 +19,7 @@ SIDE, CLASSES, YEARLY_CHANGE, PULL = 3000, 6, 0.01, 0.5
 
 
 def plain_year(classes: Array, chances: Array, quota: Array) -> Array:
-    """For each class: 3 x 3 shares, a score, and an argsort of each source's cells."""
+    """Score each class by its 3 x 3 share, and sort all the cells of each source class."""
     padded, after = np.pad(classes, 1, constant_values=255), classes.copy().ravel()
     members = [np.flatnonzero(classes == source) for source in range(CLASSES)]
     for target in range(CLASSES):

@@ -1,4 +1,4 @@
-"""Proving 20 rules over 20 classes, 30 years and 50 districts, and naming a conflict among them."""
+"""Time `check` on 20 rules, 20 classes, 30 years and 50 districts, with and without a conflict."""
 
 import tempfile
 import time

@@ -101,7 +101,7 @@ def write_study(folder: Path, shape: tuple[int, int]) -> Path:
 
 
 def measure(study: Path, memory: str) -> tuple[float, float, float]:
-    """Seconds, and the peak bytes of memory and of disk beyond the inputs."""
+    """Return the seconds, and the peak bytes of memory and of disk beyond the inputs."""
     command = [sys.executable, "-m", "landlang", "run", study, "--memory", memory]
     free, began, peak_memory, peak_disk = shutil.disk_usage(study).free, time.perf_counter(), 0, 0
     with (study.parent / "log.txt").open("w") as log, psutil.Popen(command, stdout=log) as run:

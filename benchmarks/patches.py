@@ -1,4 +1,4 @@
-"""The patches of new land that allocators make from auto's potentials, beside the mapped ones."""
+"""Compare the new patches that each allocator makes from auto's potentials with the mapped ones."""
 
 import argparse
 import json
@@ -18,7 +18,7 @@ ALLOCATORS = ("sampled", "cars", "patches", "ranked")
 
 
 def patch_sizes(start: Array, end: Array, scored: Array) -> Array:
-    """Of 8-connected cells that gained the same class."""
+    """Return the sizes of the 8-connected patches of cells that gained the same class."""
     gained = np.where(scored & (start != end), end, OUTSIDE)
     labelled = (
         ndimage.label(gained == each, np.ones((3, 3)))[0] for each in np.unique(gained)[:-1]

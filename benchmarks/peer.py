@@ -35,7 +35,7 @@ def peer_python() -> Path:
 
 
 def write_case(name: str, data: Path, repeat: int, folder: Path) -> tuple[Array, Array]:
-    """The last three maps and the drivers on one grid and one mask, and a study of them."""
+    """Write the last three maps and the drivers on one grid and one mask, with a study."""
     study = landlang.load(HERE / "studies" / f"{name}.lus", {"data": data.absolute()})
     land, years = open_landscape(study), [each.year for each in study.maps[-3:]]
     with Context(folder / "aligning") as context:
@@ -84,7 +84,7 @@ def theirs(preset: str, folder: Path, cap: float) -> tuple[float, Array | None]:
 
 
 def ours(name: str, folder: Path) -> tuple[float, Array]:
-    """The second of two runs from empty caches, so that imports are paid for."""
+    """Run twice from an empty cache, and time the second run, which needs no imports."""
     study = landlang.load(folder / "study.lus")
     [validation] = (each for each in study.validations if each.name == name)
     runs = HindcastRuns(open_landscape(study), validation, validation.hindcast).models["plus"]

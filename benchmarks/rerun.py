@@ -1,4 +1,4 @@
-"""The demo and the Bungo study from an empty cache, and Bungo again after a policy edit."""
+"""Time the demo and Bungo from an empty cache, and Bungo again after an edit to its policy."""
 
 import argparse
 import shutil

@@ -1,4 +1,4 @@
-"""The skill of each model on the six reference hindcasts, with the observed end totals.
+"""Measure each model's skill on the six reference hindcasts, with the observed end totals.
 
     python benchmarks/skill.py DATA [--cases pie wuhan] [--models auto plus] [--seeds 3]
 
@@ -25,7 +25,7 @@ CLASSIC = ("logistic_ca", "mlrmca", "mannmca", "flus", "plus")
 
 
 def hindcast(case: str, options: argparse.Namespace, folder: Path) -> dict[str, list[Scores]]:
-    """Each model's scores, refitted for each seed."""
+    """Return each model's scores. The model is fitted again for each seed."""
     reference = STUDIES / f"{case}.lus"
     params = {"data": options.data.absolute()}
     years = [each.year for each in api.load(reference, params).maps]

@@ -1,15 +1,13 @@
 """landlang from Python. The commands are built on these functions."""
 
-import contextlib
 import hashlib
-import os
-import tempfile
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
+from landlang.pipeline.folders import FilePath, cache_folder, cache_for_reading, run_folder
 from landlang.study.load import diagnose, resolve
 from landlang.study.resolve.program import Program
 from landlang.study.study import Study
@@ -23,7 +21,6 @@ if TYPE_CHECKING:
     from landlang.tasks.progress import ProgressListener
     from landlang.tasks.task import Task
 
-FilePath = str | os.PathLike[str]
 Params = Mapping[str, object] | None
 CACHE_LIMIT = 40_000_000_000
 # Error messages call the text that `simulate` is given by this name.
@@ -180,8 +177,8 @@ def run(
     from landlang.tasks.context import Context
 
     job = Job(study, [only] if isinstance(only, str) else only, device)
-    folder = out_of(path, out)
-    with opened(Context(cache_of(path, cache), workers, memory, listener), job.span) as context:
+    folder = run_folder(path, out)
+    with opened(Context(cache_folder(path, cache), workers, memory, listener), job.span) as context:
         job.check(context)
         summary = job.run(folder, context, cluster)
         context.cache.trim(cache_limit)
@@ -266,30 +263,7 @@ def plan(
     from landlang.pipeline.job import Job
     from landlang.tasks.cache import DiskCache
 
-    return Job(_loaded(path, params), only, device).plan(DiskCache(cache_of(path, cache)))
-
-
-def cache_of(path: FilePath | Study, cache: FilePath | None = None) -> Path:
-    return Path(cache) if cache else _file(path).parent / ".landlang"
-
-
-def out_of(path: FilePath | Study, out: FilePath | None = None) -> Path:
-    return Path(out) if out else _file(path).parent / "out" / _file(path).stem
-
-
-@contextlib.contextmanager
-def cache_for_reading(path: FilePath | Study, cache: FilePath | None = None) -> Iterator[Path]:
-    """Give the cache for a command with no results. A read-only study gets a temporary one."""
-    usual = cache_of(path, cache)
-    if cache or os.access(usual if usual.exists() else usual.parent, os.W_OK):
-        yield usual
-    else:
-        with tempfile.TemporaryDirectory(prefix="landlang-") as folder:
-            yield Path(folder)
-
-
-def _file(path: FilePath | Study) -> Path:
-    return path.file if isinstance(path, Study) else Path(path)
+    return Job(_loaded(path, params), only, device).plan(DiskCache(cache_folder(path, cache)))
 
 
 def _loaded(path: FilePath | Study, params: Params) -> Study:

@@ -16,7 +16,7 @@ OUTSIDE = 255
 
 
 def row_of(*counts):
-    """A map of one row, with so many cells of each class."""
+    """Return a map of one row, with so many cells of each class."""
     return np.repeat(np.arange(len(counts)), counts)[None]
 
 
@@ -36,12 +36,12 @@ def write_study(folder, maps, text, classes=3, layers=None, **grid):
 
 
 def written(results, scenario, years):
-    """[year, row, column] of class indices, from the GeoTIFFs."""
+    """Return the class indices in the GeoTIFFs, as [year, row, column]."""
     return np.array([(results.map(scenario, year) - 1).filled(OUTSIDE) for year in years])
 
 
 def faults(path):
-    """The faults of the language and of the rules, without the checks of the data."""
+    """Return the errors in the rules. The data is not checked."""
     with Context(path.parent / "cache", workers=1) as context:
         return check_feasibility(open_landscape(api.load(path)), context)
 
@@ -65,7 +65,7 @@ def totals(maps, classes=3):
 
 
 def evolving(seed, shape=(30, 40), classes=3, change=0.15):
-    """Two maps, the later with some cells changed at random."""
+    """Return two maps. In the later one, some cells have changed at random."""
     rng = np.random.default_rng(seed)
     blocks = rng.integers(0, classes, (-(-shape[0] // 5), -(-shape[1] // 5)))
     before = np.kron(blocks, np.ones((5, 5), int))[: shape[0], : shape[1]]
@@ -85,5 +85,5 @@ def sprawling(shape=(40, 40)):
 
 
 def prepare_sprawl(folder):
-    """The maps for a program in tests/programs."""
+    """Write the maps for a program in tests/programs."""
     write_study(folder, sprawling(), "").unlink()

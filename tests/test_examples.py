@@ -41,7 +41,7 @@ def test_the_examples_on_the_demo(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_examples((ROOT / "docs/python.md").read_text(encoding="utf-8"), "python.md")
     # `run` comes after the readers, because its example leaves only one scenario in the folder.
-    for documented in (landlang.Results, *METHODS, *FUNCTIONS):
+    for documented in (landlang.StudyError, landlang.Results, *METHODS, *FUNCTIONS):
         run_examples(inspect.getdoc(documented), documented.__name__)
 
 

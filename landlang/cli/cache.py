@@ -14,10 +14,10 @@ def cache(
     cache: CacheFolder = None,
 ) -> None:
     """Show the size of a study's cache, or clear it."""
-    from landlang.api import cache_of
+    from landlang.pipeline.folders import cache_folder
     from landlang.tasks.cache import DiskCache
 
-    store = DiskCache(cache_of(study / "any.lus" if study.is_dir() else study, cache))
+    store = DiskCache(cache_folder(study / "any.lus" if study.is_dir() else study, cache))
     if not clear or not store.entries.is_dir():
         typer.echo(f"{store.root} holds {format_size(store.size())}.")
         return

@@ -31,7 +31,7 @@ def explain(
     cache: arguments.CacheFolder = None,
 ) -> None:
     """Show where each value of a scenario comes from, or tell one cell's story."""
-    from landlang import api
+    from landlang.pipeline.folders import cache_for_reading, run_folder
     from landlang.study.load import resolve
     from landlang.study.resolve.program import Program
     from landlang.syntax.mistakes import closest
@@ -52,8 +52,8 @@ def explain(
         hint = f"; did you mean {guess}?" if guess else ""
         raise typer.BadParameter(f"{file} has no {'scenario' if point else 'name'} {name}{hint}")
     if point:
-        with api.cache_for_reading(file, cache) as folder:
-            stories = _stories(study, names, point, api.out_of(file, out), folder)
+        with cache_for_reading(file, cache) as folder:
+            stories = _stories(study, names, point, run_folder(file, out), folder)
     else:
         stories = [explain_symbol(program, study, entries[each]) for each in names]
     typer.echo("\n\n".join("\n".join(lines) for lines in stories))

@@ -17,6 +17,7 @@ def plan(
 ) -> None:
     """Show the tasks of a run, which are cached, and the memory and disk that they need."""
     from landlang import api
+    from landlang.pipeline.folders import cache_folder
     from landlang.tasks.context import Context
 
     tasks = api.plan(
@@ -25,7 +26,7 @@ def plan(
     for task, spared in tasks:
         typer.echo(f"{'cached' if spared else 'to run':8}{task.phase:10}{task.label}")
     pending = [task for task, spared in tasks if not spared]
-    context = Context(api.cache_of(file, cache), workers, memory)
+    context = Context(cache_folder(file, cache), workers, memory)
     typer.echo(f"\n{len(tasks)} tasks, {len(pending)} to run.")
     typer.echo(
         f"Estimated memory: {format_size(context.least_memory(pending))}, and up to the budget of "

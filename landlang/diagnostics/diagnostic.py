@@ -36,7 +36,22 @@ class Diagnostic:
 
 
 class StudyError(Exception):
-    """The study or its data has an error. It holds every diagnostic found, warnings too."""
+    """The study or its data has an error.
+
+    Attributes
+    ----------
+    diagnostics
+        Every error and warning that was found. Each has a `severity`, a `code`, a `message`, a
+        `fix`, and a `span` that gives its place.
+
+    Examples
+    --------
+    >>> try:
+    ...     landlang.load("missing.lus")
+    ... except landlang.StudyError as error:
+    ...     print(error.diagnostics[0].message)
+    missing.lus does not exist
+    """
 
     def __init__(self, *diagnostics: Diagnostic) -> None:
         super().__init__(*diagnostics)

@@ -36,7 +36,7 @@ class Landscape:
         self._deriver = Deriver(study, sources, grid, self.files, self.map)
 
     def map(self, year: int) -> Task:
-        """The raster holds class indices. The result has the "cells" and "area" of each class."""
+        """Return a map of class indices. Its result has the "cells" and "area" of each class."""
         if year not in self._maps:
             [entry] = (entry for entry in self.study.maps if entry.year == year)
             self._maps[year] = self.files.map(entry, self.clip())
@@ -56,12 +56,12 @@ class Landscape:
         return self._deriver.quantity(expr, LayerDate(year, current)).task
 
     def zone(self, expr: Expr, start: int) -> Task:
-        """The raster is 1 on the cells of the zone that have a class in `start`, and else 0."""
+        """Return a zone. It is 1 on its cells that have a class in `start`, and 0 elsewhere."""
         land = self.map(start)
         return self._deriver.zone(expr, LayerDate(start, land), land).task
 
     def partition(self, expr: Expr, start: int) -> Task:
-        """The raster numbers the parts from 1, with 0 for none. The result has their "labels"."""
+        """Return parts numbered from 1, with 0 for none. The result has their "labels"."""
         codes = self._deriver.codes(expr, LayerDate(start, self.map(start)))
         return partition(self.grid, expr, codes, self.map(start))
 

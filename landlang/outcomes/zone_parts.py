@@ -6,7 +6,7 @@ from landlang.tasks.context import Context
 
 
 def zone_parts(zone: ZoneTask | None, context: Context) -> ZoneParts:
-    """With no zone, the whole region is one part."""
+    """Return a zone's parts. With no zone, the whole region is one part."""
     if zone is None:
         return ZoneParts()
     if not zone.partition:

@@ -25,7 +25,7 @@ from landlang.study.study import SimulationSpec
 def compile_rules(
     spec: SimulationSpec, counts: LandCounts, allow_tables: Mapping[int, Array]
 ) -> Constraints:
-    """`allow_tables` holds the table of each `allow` rule, by the index of the rule."""
+    """Return the constraints. `allow_tables` has each `allow` table, by the index of its rule."""
     items: list[TransitionBan | MinimumStay | Limit] = []
     if not counts.scored.all():  # A hindcast changes no cell that its end map leaves out.
         always = np.ones(len(spec.years), bool)

@@ -1,8 +1,4 @@
-"""What rules turn away is counted on a second simulation, which runs without those rules.
-
-Counting inside the simulation that has the rules would not work. It meets the same attractive
-cells every year, and would count them again each time.
-"""
+"""Replaying a simulation that ran without some rules, to count what those rules turn away."""
 
 from collections.abc import Iterable
 from dataclasses import replace

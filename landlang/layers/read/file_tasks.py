@@ -37,7 +37,7 @@ class FileTasks:
         return Layer(task, dtype)
 
     def vector(self, node: Vector, buffer: float, mark_small: bool = False) -> Layer:
-        """In the task's result, "texts" gives the number that stands for each text of the field."""
+        """Return a vector file as a layer. In its result, "texts" gives each text's number."""
         file, grid, digests = self._sources.vector(node), self._grid, self._sources.digests
         numbers = np.float64 if node.categorical else np.float32
         dtype = np.dtype(numbers if node.field else np.uint8)

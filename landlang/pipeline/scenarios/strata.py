@@ -14,9 +14,10 @@ COUNTS = "counts"
 
 
 def strata_task(grid: Grid, zones: list[Task], end_map: Task | None) -> Task:
-    """The raster gives each cell's stratum. The result gives each stratum's value in every zone.
+    """Return the task whose raster gives each cell's stratum.
 
-    With `end_map`, one more value says whether that map has a class in the stratum.
+    Its result gives each stratum's value in every zone. With `end_map`, one more value says whether
+    that map has a class in the stratum.
     """
     disk = 4 * grid.cells * bool(zones or end_map)
     return Task("read", "overlay the zones", call(_overlay, grid.shape, zones, end_map), disk=disk)

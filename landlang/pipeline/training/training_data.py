@@ -40,7 +40,10 @@ class TrainingTasks:
 def training_tasks(
     land: Landscape, known: int, periods: Sequence[Period], drivers: Sequence[Driver], seed: int
 ) -> TrainingTasks:
-    """With no periods, there is one interval. It starts in `known`, and its end is unknown."""
+    """Return the tasks of the intervals `periods`.
+
+    With none, there is one interval. It starts in `known`, and its end is unknown.
+    """
     intervals = tuple(
         (scene_tasks(land, start, drivers), land.map(end), end - start)
         for start, end in sorted(periods, key=lambda period: period[::-1])
