@@ -56,7 +56,7 @@ def simulate(path, name=None, **settings):
     simulation = runs.first
     with Context(settings.pop("cache", path.parent / "cache"), **settings) as context:
         context.run(runs.audits[0])
-        maps = np.array([each.to_array() for each in simulation.maps.open(context).values()])
+        maps = np.array([each.to_array() for each in simulation.maps(context).values()])
         return maps, simulation.ledger(context)
 
 

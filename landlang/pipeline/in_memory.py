@@ -134,7 +134,7 @@ def _result(
 ) -> SimulationResult:
     rules, classes = runs.rules(context), land.study.classes
     names, codes = [each.name for each in classes], np.array([each.codes[0] for each in classes])
-    maps = {year: raster.to_array() for year, raster in runs.first.maps.open(context).items()}
+    maps = {year: raster.to_array() for year, raster in runs.first.maps(context).items()}
     outside = maps[runs.spec.start] == OUTSIDE
     chances = decode(context.raster(runs.potentials).to_array())
     return SimulationResult(

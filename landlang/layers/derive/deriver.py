@@ -44,6 +44,7 @@ class Deriver:
     ) -> None:
         self._study, self._sources, self._grid = study, sources, grid
         self._files, self._map = files, maps
+        self._built: dict[tuple[e.Expr, LayerDate | None], Layer] = {}
 
     def quantity(self, expr: e.Expr, when: LayerDate | None) -> Layer:
         """Return the layer as float32, with NaN where it is unknown."""
@@ -113,6 +114,13 @@ class Deriver:
 
     def _stored(self, expr: e.Expr, when: LayerDate | None) -> Layer:
         """Return the layer for an expression that cannot be computed cell by cell."""
+        # Many fits and zones use the same layer, and making its key takes time.
+        built = expr, when if _depends_on_date(expr) else None
+        if built not in self._built:
+            self._built[built] = self._build(expr, when)
+        return self._built[built]
+
+    def _build(self, expr: e.Expr, when: LayerDate | None) -> Layer:
         grid = self._grid
         match expr:
             case e.Raster():
@@ -168,6 +176,10 @@ class Deriver:
 def first_year(expr: e.Expr) -> int:
     """Return the first year in which all its dated layers exist, or 0 if it has none."""
     return max((node.layers[0][0] for node in walk(expr) if isinstance(node, e.Dated)), default=0)
+
+
+def _depends_on_date(expr: e.Expr) -> bool:
+    return any(isinstance(node, e.Dated | e.ClassMask | e.KMeans) for node in walk(expr))
 
 
 def _slots(formula: Formula) -> list[int]:

@@ -13,7 +13,7 @@ from landlang.layers.write import write_classes
 from landlang.outcomes.areas import AreaCounter, ZoneParts
 from landlang.pipeline.geotiffs import ComputedRaster
 from landlang.pipeline.scenarios.scenario import ScenarioResults
-from landlang.pipeline.scenarios.simulation import SimulatedMaps
+from landlang.pipeline.scenarios.simulation import Simulation
 from landlang.raster.tiled import OUTSIDE, Array, Tile
 from landlang.report import pictures
 from landlang.study.study import LandClass, Scenario
@@ -60,11 +60,11 @@ class ComparisonResults:
         self._own, self._other, land = own, other, own.land
         self._year = max(set(own.years) & set(other.years))
         self._pairs = pairs(own.scenario, other.scenario)
-        maps = own.runs.first.maps, other.runs.first.maps
+        runs = own.runs.first, other.runs.first
         self.difference = Task(
             "report",
             f"compare {own.scenario.name} with {other.scenario.name}",
-            call(_write_difference, *maps, self._year, land.grid, land.study.classes),
+            call(_write_difference, *runs, self._year, land.grid, land.study.classes),
         )
         labels = [each.label for each in land.study.classes]
         shared = {rule.text for rule in other.scenario.rules}
@@ -114,14 +114,14 @@ def _effect(tasks: _RuleEffect, context: Context) -> Effect:
 
 def _write_difference(
     context: Context,
-    own_maps: SimulatedMaps,
-    other_maps: SimulatedMaps,
+    own_run: Simulation,
+    other_run: Simulation,
     year: int,
     grid: Grid,
     classes: tuple[LandClass, ...],
 ) -> float:
     """Write the cells whose class differs from the other scenario's, and return their area."""
-    own, other = own_maps.open(context)[year], other_maps.open(context)[year]
+    own, other = own_run.maps(context)[year], other_run.maps(context)[year]
 
     def read(tile: Tile) -> Array:
         values = own.get(tile)

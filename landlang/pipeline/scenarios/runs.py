@@ -17,7 +17,7 @@ from landlang.layers.write import write_classes
 from landlang.learn.fitted_model import FittedModel
 from landlang.outcomes.areas import AreaCounter, TileSource
 from landlang.pipeline.scenarios.planner_inputs import one_run_of
-from landlang.pipeline.scenarios.simulation import SimulatedMaps, Simulation, turned_away
+from landlang.pipeline.scenarios.simulation import Simulation, SimulationTasks, read_turned_away
 from landlang.raster.tiled import TiledRaster
 from landlang.study.models import Model
 from landlang.study.study import LandClass, SimulationSpec
@@ -45,14 +45,15 @@ class Runs:
     ) -> None:
         self._land, self.spec, self.model, self.fitted = land, spec, model, fits[0]
         self.title = f"{spec.name} with {model.name}"
-        self.simulations = [Simulation(land, spec, model, fit, run) for run, fit in enumerate(fits)]
+        tasks = SimulationTasks(land, spec, model)
+        self.simulations = [tasks.simulation(fit, run) for run, fit in enumerate(fits)]
         self.first = self.simulations[0]
-        self.potentials = self.first.potentials.at_start
+        self.potentials = tasks.potentials(self.fitted).at_start
         classes = land.study.classes
         self.files = Task(
             "report",
             f"write {self.title}",
-            call(_write_maps, self.first.maps, written, land.grid, classes),
+            call(_write_maps, self.first, written, land.grid, classes),
             disk=len(written) * land.grid.cells // 8,
         )
         inputs = audit_inputs(land, one_run_of(spec))
@@ -61,16 +62,16 @@ class Runs:
             Task(
                 "report",
                 f"audit {self.title}, run {run + 1}",
-                call(_audit, inputs, simulation.maps, None if run else files),
+                call(_audit, inputs, simulation, None if run else files),
                 digests=land.sources.digests,
             )
             for run, simulation in enumerate(self.simulations)
         ]
-        self.turned_away = self.first.turned_away_task()
+        self.turned_away = tasks.turned_away(self.fitted, self.first)
 
     def end(self, run: int, context: Context) -> TiledRaster:
         """Return the last map of a run."""
-        return self.simulations[run].maps.end(context)
+        return self.simulations[run].end(context)
 
     def rules(self, context: Context) -> list[RuleAudit]:
         """Return how each rule fared in the first run, once every run has passed its audit."""
@@ -78,7 +79,7 @@ class Runs:
         return rule_audits(
             self.spec,
             [each and RuleCheck.model_validate(each) for each in first],
-            turned_away(self.turned_away, context),
+            read_turned_away(self.turned_away, context),
             [each.name for each in self._land.study.classes],
             AreaCounter(self._land.grid),
         )
@@ -92,12 +93,12 @@ class _WrittenFiles(NamedTuple):
 
 def _write_maps(
     context: Context,
-    simulated: SimulatedMaps,
+    simulation: Simulation,
     years: tuple[int, ...],
     grid: Grid,
     classes: tuple[LandClass, ...],
 ) -> None:
-    maps = simulated.open(context)
+    maps = simulation.maps(context)
 
     def write(year: int) -> None:
         write_classes(context.output.path(f"{year}.tif"), maps[year], grid, classes)
@@ -106,9 +107,9 @@ def _write_maps(
 
 
 def _audit(
-    context: Context, inputs: AuditInputs, simulated: SimulatedMaps, files: _WrittenFiles | None
+    context: Context, inputs: AuditInputs, simulation: Simulation, files: _WrittenFiles | None
 ) -> object:
-    maps: dict[int, TileSource] = dict(simulated.open(context))
+    maps: dict[int, TileSource] = dict(simulation.maps(context))
     with rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE), contextlib.ExitStack() as opened:
         if files:
             for year in files.years:

@@ -34,18 +34,18 @@ class ScenarioResults:
         self._areas = [self._areas_task(run) for run in range(runs)]
         self._transitions = self.transitions(0, self.years[-1], None)
         colors = [each.color for each in land.study.classes]
-        draw = call(scenario_tasks.draw_years, self.runs.first.maps, colors)
+        draw = call(scenario_tasks.draw_years, self.runs.first, colors)
         self.frames = Task("report", f"picture {scenario.name}", draw)
         self.ensemble = self._ensemble_task() if scenario.runs > 1 else None
         last = [self._transitions, self.frames, self.runs.turned_away, self.ensemble]
         self.tasks = [*self.runs.audits, *self._areas, *filter(None, last)]
 
     def transitions(self, run: int, year: int, zone: ZoneTask | None) -> Task:
-        maps, grid = self.runs.simulations[run].maps, self.land.grid
+        simulation, grid = self.runs.simulations[run], self.land.grid
         return Task(
             "report",
             f"count the transitions of {self.scenario.name}, run {run + 1}",
-            call(scenario_tasks.count_transitions, maps, year, zone, grid, len(self.names)),
+            call(scenario_tasks.count_transitions, simulation, year, zone, grid, len(self.names)),
         )
 
     def areas(self, run: int, context: Context) -> Array:
@@ -143,12 +143,12 @@ class ScenarioResults:
         return [(zone, part) for zone, parts in zip(zones, labels, strict=True) for part in parts]
 
     def _areas_task(self, run: int) -> Task:
-        maps, grid = self.runs.simulations[run].maps, self.land.grid
-        count = call(scenario_tasks.count_areas, maps, self._zones, grid, len(self.names))
+        simulation, grid = self.runs.simulations[run], self.land.grid
+        count = call(scenario_tasks.count_areas, simulation, self._zones, grid, len(self.names))
         return Task("report", f"count areas of {self.scenario.name}, run {run + 1}", count)
 
     def _ensemble_task(self) -> Task:
-        runs = [each.maps for each in self.runs.simulations[: self.scenario.runs]]
+        runs = self.runs.simulations[: self.scenario.runs]
         pool = call(scenario_tasks.pool_runs, runs, self.land.grid, self.names)
         return Task("report", f"pool the runs of {self.scenario.name}", pool)
 

@@ -11,39 +11,39 @@ from landlang.outcomes.areas import AreaCounter
 from landlang.outcomes.class_areas import class_areas
 from landlang.outcomes.zone_parts import zone_parts
 from landlang.pipeline.geotiffs import write_chances
-from landlang.pipeline.scenarios.simulation import SimulatedMaps
+from landlang.pipeline.scenarios.simulation import Simulation
 from landlang.report import pictures
 from landlang.tasks.context import Context
 
 
 def count_areas(
-    context: Context, maps: SimulatedMaps, zones: list[ZoneTask | None], grid: Grid, classes: int
+    context: Context, run: Simulation, zones: list[ZoneTask | None], grid: Grid, classes: int
 ) -> object:
     """Return "areas" by [part of a zone, year, class], and the "labels" of each zone's parts."""
     counter, parts = AreaCounter(grid), [zone_parts(zone, context) for zone in zones]
-    found = class_areas(maps.open(context), classes, parts, counter, context)
+    found = class_areas(run.maps(context), classes, parts, counter, context)
     return {"areas": counter.to_unit(np.concatenate(found)), "labels": [p.labels for p in parts]}
 
 
 def count_transitions(
     context: Context,
-    maps: SimulatedMaps,
+    run: Simulation,
     year: int,
     zone: ZoneTask | None,
     grid: Grid,
     classes: int,
 ) -> object:
     """Return areas by [outside or inside the zone][class at the start][class in `year`]."""
-    counter, opened = AreaCounter(grid), maps.open(context)
-    ends = [opened[maps.start], opened[year]]
+    counter, maps = AreaCounter(grid), run.maps(context)
+    ends = [maps[run.start], maps[year]]
     return counter.to_unit(counter.crosstab(ends, classes, zone_parts(zone, context), context))
 
 
-def draw_years(context: Context, maps: SimulatedMaps, colors: list[str]) -> None:
-    pictures.save_changes(context.output.path(), maps.open(context), colors, context)
+def draw_years(context: Context, run: Simulation, colors: list[str]) -> None:
+    pictures.save_changes(context.output.path(), run.maps(context), colors, context)
 
 
-def pool_runs(context: Context, runs: list[SimulatedMaps], grid: Grid, names: list[str]) -> float:
+def pool_runs(context: Context, runs: list[Simulation], grid: Grid, names: list[str]) -> float:
     """Write the share of the runs that end in each class, and how far the runs agree.
 
     Return the share of the land on which all runs agree.

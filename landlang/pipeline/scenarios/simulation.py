@@ -35,45 +35,60 @@ from landlang.tasks.task import IfNeeded, Task
 
 
 @dataclass(frozen=True)
-class SimulatedMaps:
-    """The maps of one run, from its start map on. This can be the input of another task."""
+class Simulation:
+    """One run. The entry of `task` has a raster for each simulated year, and the ledger."""
 
+    task: Task
     start: int
     years: tuple[int, ...]
     start_map: Task
-    simulation: Task
 
-    def open(self, context: Context) -> dict[int, TiledRaster]:
-        entry = context.run(self.simulation)
+    def maps(self, context: Context) -> dict[int, TiledRaster]:
+        """Return the maps by year, from the start map on."""
+        entry = context.run(self.task)
         simulated = {year: entry.raster(str(year)) for year in self.years}
         return {self.start: context.raster(self.start_map), **simulated}
 
     def end(self, context: Context) -> TiledRaster:
-        return context.run(self.simulation).raster(str(self.years[-1]))
+        return context.run(self.task).raster(str(self.years[-1]))
+
+    def ledger(self, context: Context) -> Ledger:
+        return Ledger.model_validate(context.result(self.task))
 
 
-class Simulation:
-    """The entry of `task` has a raster for each simulated year, and its result is the ledger."""
+class SimulationTasks:
+    """Makes the tasks of each run of one model on one spec. What the runs share is built once."""
 
-    def __init__(
-        self, land: Landscape, spec: SimulationSpec, model: Model, fitted: FittedModel, run: int = 0
-    ) -> None:
-        self._land, self._spec, self._model, self._run = land, spec, model, run
+    def __init__(self, land: Landscape, spec: SimulationSpec, model: Model) -> None:
+        self._land, self._spec, self._model = land, spec, model
         self._inputs = planner_inputs(land, spec)
-        self.potentials = potential_provider(land, spec, model, fitted)
+        self._providers: dict[FittedModel, PotentialProvider] = {}
         self._hard = [i for i, r in enumerate(spec.rules) if not isinstance(r, Scale | Prefer)]
-        zoned = [index for index in self._hard if spec.rules[index].zone]
-        undisplaced = None
-        if zoned and spec.displace < 1:
-            undisplaced = zoned, self._without(zoned, "its rules in zones")
+        self._zoned = [index for index in self._hard if spec.rules[index].zone]
+        self._undisplaced = None
+        if self._zoned and spec.displace < 1:
+            self._undisplaced = self._without(self._zoned, "its rules in zones")
+
+    def potentials(self, fitted: FittedModel) -> PotentialProvider:
+        if fitted not in self._providers:
+            self._providers[fitted] = potential_provider(
+                self._land, self._spec, self._model, fitted
+            )
+        return self._providers[fitted]
+
+    def simulation(self, fitted: FittedModel, run: int) -> Simulation:
+        land, spec, model = self._land, self._spec, self._model
         assert isinstance(model.allocator, Scored)
-        self.task = Task(
+        undisplaced = None
+        if self._undisplaced:
+            undisplaced = self._zoned, self._undisplaced.simulation(fitted, run).task
+        task = Task(
             "allocate",
             f"simulate {spec.name} with {model.name}" + (f", run {run + 1}" if run else ""),
             call(
                 _simulate,
                 self._inputs,
-                self.potentials,
+                self.potentials(fitted),
                 model.allocator,
                 model.follows_demand,
                 undisplaced,
@@ -84,33 +99,29 @@ class Simulation:
             disk=land.grid.cells * len(spec.years),
             memory=land.grid.cells // 4,
         )
-        self.maps = SimulatedMaps(spec.start, spec.years, land.map(spec.start), self.task)
+        return Simulation(task, spec.start, spec.years, land.map(spec.start))
 
-    def ledger(self, context: Context) -> Ledger:
-        return Ledger.model_validate(context.result(self.task))
-
-    def turned_away_task(self) -> Task | None:
-        """Return the task that counts what each rule turned away, if there is a rule to count."""
+    def turned_away(self, fitted: FittedModel, first: Simulation) -> Task | None:
+        """Return the task that counts what each rule turned away in the first run, if any can."""
         if not self._hard:
             return None
-        without = IfNeeded(self._without(self._hard, "its rules"))
+        without = IfNeeded(self._without(self._hard, "its rules").simulation(fitted, 0).task)
         return Task(
             "allocate",
             f"count what the rules of {self._spec.name} turned away with {self._model.name}",
-            call(_count_turned_away, self._inputs, self.task, without),
+            call(_count_turned_away, self._inputs, first, without),
             digests=self._land.sources.digests,
         )
 
-    def _without(self, rules: Sequence[int], words: str) -> Task:
+    def _without(self, rules: Sequence[int], words: str) -> "SimulationTasks":
         spec = self._spec
         kept = tuple(rule for index, rule in enumerate(spec.rules) if index not in rules)
         changed = {"name": f"{spec.name} without {words}", "rules": kept, "displace": 1.0}
-        other = spec.model_copy(update=changed)
-        return Simulation(self._land, other, self._model, self.potentials.model, self._run).task
+        return SimulationTasks(self._land, spec.model_copy(update=changed), self._model)
 
 
-def turned_away(task: Task | None, context: Context) -> TurnedAway:
-    """Return the result of a `turned_away_task`."""
+def read_turned_away(task: Task | None, context: Context) -> TurnedAway:
+    """Return the result of the task from `SimulationTasks.turned_away`."""
     return {rule: dict(years) for rule, years in context.result(task)} if task else {}
 
 
@@ -148,9 +159,9 @@ def _simulate(
 
 
 def _count_turned_away(
-    context: Context, inputs: PlannerInputs, simulation: Task, without: IfNeeded
+    context: Context, inputs: PlannerInputs, simulation: Simulation, without: IfNeeded
 ) -> object:
-    ledger = Ledger.model_validate(context.result(simulation))
+    ledger = simulation.ledger(context)
     if not ledger.enforced:
         return []
     counter, cell_area = _replay(context, inputs, None, without.task), inputs.grid.cell_area

@@ -3,7 +3,7 @@
 from landlang.assess.metrics import resolution
 from landlang.assess.metrics.toc import tocs
 from landlang.outcomes.patches import patch_metrics
-from landlang.pipeline.scenarios.simulation import SimulatedMaps
+from landlang.pipeline.scenarios.simulation import Simulation
 from landlang.report import pictures
 from landlang.tasks.context import Context
 from landlang.tasks.task import Task
@@ -21,7 +21,7 @@ def observed_patches(
 
 def examine(
     context: Context,
-    run: SimulatedMaps,
+    run: Simulation,
     end_map: Task,
     potentials: Task | None,
     classes: int,

@@ -7,7 +7,7 @@ from landlang.assess.schema.hindcast import RepeatedScores
 from landlang.layers.landscape import Landscape
 from landlang.learn.fitted_model import FittedModel
 from landlang.pipeline.scenarios.runs import Runs
-from landlang.pipeline.scenarios.simulation import SimulatedMaps
+from landlang.pipeline.scenarios.simulation import Simulation
 from landlang.pipeline.training.model_fit import fit_model
 from landlang.raster.rng import stream
 from landlang.raster.tiled import Array
@@ -82,10 +82,10 @@ class HindcastRuns:
         )
 
     def _table(self, runs: Runs, run: int) -> Task:
-        count = call(_three_maps, runs.simulations[run].maps, self.end_map)
+        count = call(_three_maps, runs.simulations[run], self.end_map)
         return Task("report", f"score {runs.title}, run {run + 1}", count)
 
 
-def _three_maps(context: Context, simulated: SimulatedMaps, end_map: Task) -> object:
-    start, observed = context.raster(simulated.start_map), context.raster(end_map)
-    return scores.three_maps(start, observed, simulated.end(context), context).tolist()
+def _three_maps(context: Context, run: Simulation, end_map: Task) -> object:
+    start, observed = context.raster(run.start_map), context.raster(end_map)
+    return scores.three_maps(start, observed, run.end(context), context).tolist()

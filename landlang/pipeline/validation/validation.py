@@ -116,8 +116,7 @@ class ValidationResults:
 
     def _details_task(self, runs: Runs) -> Task:
         potentials = runs.potentials if runs.model.follows_demand else None
-        maps, end_map = runs.first.maps, self.main.end_map
-        work = call(examine, maps, end_map, potentials, len(self.names), self._cell)
+        work = call(examine, runs.first, self.main.end_map, potentials, len(self.names), self._cell)
         return Task("report", f"examine {runs.title}", work)
 
 
