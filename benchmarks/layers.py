@@ -73,10 +73,10 @@ def main(folder: Path, shape: tuple[int, int]) -> None:
     land = open_landscape(load(folder / "study.lus")[0])
     shutil.rmtree(folder / "cache", ignore_errors=True)
     with Context(folder / "cache", workers=1) as context:
-        measure("map", lambda: context.run(land.map(2000)))
+        measure("map", lambda: context.run(land.map(2000)).path())
         for driver in land.study.drivers:
             task = land.layer(driver.expr, 2000, land.map(2000))
-            measure(driver.name[2:], lambda task=task: context.run(task))
+            measure(driver.name[2:], lambda task=task: context.run(task).path())
 
         def write() -> Path:
             raster = context.raster(land.map(2000))
