@@ -54,11 +54,12 @@ class FittedModel:
 
     def predictors(self, context: Context) -> dict[Region, Predictor]:
         """Return the weighted mean of the members, for each region."""
-        found = {}
-        for index, region in enumerate(context.result(self.regions)):
-            weights = self.weights
-            if isinstance(weights, Task):
-                weights = tuple(context.result(weights)[index]["weights"])
+        regions, found = context.result(self.regions), {}
+        if isinstance(self.weights, Task):
+            by_region = [learned["weights"] for learned in context.result(self.weights)]
+        else:
+            by_region = [self.weights] * len(regions)
+        for index, (region, weights) in enumerate(zip(regions, by_region, strict=True)):
             found[Region(*region)] = weighted(
                 [
                     (member.predictor(stored.load(context.run(fit), index), context), weight)
@@ -69,7 +70,7 @@ class FittedModel:
         return found
 
 
-def one_thread() -> threadpool_limits:
+def one_blas_thread() -> threadpool_limits:
     """Limit BLAS to one thread. Tiles already use every core, and its sums depend on the count."""
     return threadpool_limits(1, user_api="blas")
 
@@ -82,5 +83,5 @@ def _predict(context: Context, model: FittedModel, tasks: SceneTasks) -> None:
     def write(tile: Tile) -> None:
         out.put(tile, encode(regions.predict(predictors, scene, tile)))
 
-    with one_thread():
+    with one_blas_thread():
         context.each(write, scene.current.tiles(), "Predicting")

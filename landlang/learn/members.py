@@ -101,10 +101,9 @@ class Member:
             predict = import_module(options.implementation).predictor(options, fitted, context)
         return lambda scene, tile: predict(self.scene(scene), tile)
 
-    def findings(self, fitted: Fitted) -> dict[str, Any]:
-        """Return what the report shows of the fit, by the name of each learner."""
-        own = {self.learners[0].name: fitted.findings}
-        return fitted.findings["learners"] if self.joint else own
+    def by_learner(self, findings: dict[str, Any]) -> dict[str, Any]:
+        """Return the findings of this member's fit, by the name of each learner."""
+        return findings["learners"] if self.joint else {self.learners[0].name: findings}
 
 
 def members(model: Model) -> list[Member]:

@@ -1,6 +1,7 @@
 """Storing a fit in a task's entry, as safetensors and JSON. No pickle is ever loaded."""
 
 import json
+from typing import Any
 
 import numpy as np
 from safetensors import numpy as safetensors
@@ -18,4 +19,13 @@ def save(fitted: Fitted, entry: Entry, region: int) -> None:
 
 def load(entry: Entry, region: int) -> Fitted:
     arrays = safetensors.load(entry.read(f"{region}.safetensors"))
-    return Fitted(arrays, **json.loads(entry.read(f"{region}.json")))
+    return Fitted(arrays, **_notes(entry, region))
+
+
+def load_findings(entry: Entry, region: int) -> dict[str, Any]:
+    """Return a fit's findings, without reading its arrays."""
+    return _notes(entry, region)["findings"]
+
+
+def _notes(entry: Entry, region: int) -> Any:
+    return json.loads(entry.read(f"{region}.json"))

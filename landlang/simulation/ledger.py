@@ -13,8 +13,7 @@ class YearEntry(BaseModel):
     year: int
     wanted: list[int]  # the cells of each class that demand asked for
     planned: list[int]  # the cells of each class on the map
-    wanted_flows: list[list[int]]  # cells [source][target] in this step; the diagonal is 0
-    flows: list[list[int]]
+    flows: list[list[int]]  # cells [source][target] in this step; the diagonal is 0
     stocks: dict[str, float]
     binding: dict[int, bool]  # for each rule with a limit: whether less than a cell was to spare
     fallbacks: list[Fallback]

@@ -119,7 +119,6 @@ def _year_entry(
         year=year,
         wanted=demand.totals.sum(axis=0).tolist(),
         planned=np.bincount(after.classes, after.cells, classes).astype(int).tolist(),
-        wanted_flows=demand.flows.sum(axis=0).tolist(),
         flows=flows.tolist(),
         stocks=demand.carry_over.stocks,
         binding=binding,

@@ -15,6 +15,7 @@ import dataclasses
 import functools
 import hashlib
 import inspect
+import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -79,7 +80,8 @@ class SealedCall:
         self._hidden: list[Any] = []
         self._args, self._kwargs = replace_leaves((given.args, given.kwargs), self._hide)
         name = f"{given.function.__module__}.{given.function.__qualname__}"
-        self.fingerprint = [name, _fingerprint((self._args, self._kwargs), digests)]
+        content = [name, _fingerprint((self._args, self._kwargs), digests)]
+        self.digest = hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
     def __call__(self, context: Any) -> Any:
         try:

@@ -41,7 +41,7 @@ class Task(Keyed):
 
     def __post_init__(self) -> None:
         self.compute = SealedCall(self.call, self.digests)
-        content = [code_version(), self.compute.fingerprint, self.device]
+        content = [code_version(), self.compute.digest, self.device]
         self.key = hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32]
         self.needs: list[Task] = []
         self.may_need: list[Task] = []

@@ -18,7 +18,6 @@ from landlang.demand.schedule import DemandSchedule
 from landlang.layers.landscape import Landscape
 from landlang.learn.fitted_model import FittedModel
 from landlang.pipeline.scenarios.planner_inputs import PlannerInputs, planner_inputs
-from landlang.planner.turned_away import TurnedAwayCounter
 from landlang.raster.tiled import TiledRaster
 from landlang.simulation.ledger import Ledger
 from landlang.simulation.loop import simulate
@@ -45,8 +44,7 @@ class Simulation:
 
     def maps(self, context: Context) -> dict[int, TiledRaster]:
         """Return the maps by year, from the start map on."""
-        entry = context.run(self.task)
-        simulated = {year: entry.raster(str(year)) for year in self.years}
+        simulated = _simulated_maps(self.task, self.years, context)
         return {self.start: context.raster(self.start_map), **simulated}
 
     def end(self, context: Context) -> TiledRaster:
@@ -125,6 +123,11 @@ def read_turned_away(task: Task | None, context: Context) -> TurnedAway:
     return {rule: dict(years) for rule, years in context.result(task)} if task else {}
 
 
+def _simulated_maps(task: Task, years: Sequence[int], context: Context) -> dict[int, TiledRaster]:
+    entry = context.run(task)
+    return {year: entry.raster(str(year)) for year in years}
+
+
 def _simulate(
     context: Context,
     inputs: PlannerInputs,
@@ -139,13 +142,16 @@ def _simulate(
     constraints, trend = inputs.constraints(counts, context), inputs.trend(counts, context)
     if not follows_demand:
         trend = trend.without_change(counts, constraints.district)
-    dropped = None
+    land, dropped = inputs.start_land(context), None
     if undisplaced:
-        dropped = (1 - spec.displace) * _replay(context, inputs, *undisplaced).flows
+        rules, without = undisplaced
+        maps = _simulated_maps(without, spec.years, context).values()
+        counter = replay(land, constraints, counts, rules, maps, context)
+        dropped = (1 - spec.displace) * counter.flows
     last_maps = [context.raster(task) for task in list(potentials.mapped.values())[-2:]]
     setup = SimulationSetup(
         spec,
-        inputs.start_land(context),
+        land,
         counts,
         DemandSchedule(spec, counts, trend, dropped),
         constraints,
@@ -164,19 +170,11 @@ def _count_turned_away(
     ledger = simulation.ledger(context)
     if not ledger.enforced:
         return []
-    counter, cell_area = _replay(context, inputs, None, without.task), inputs.grid.cell_area
+    counts, land = inputs.counts(context), inputs.start_land(context)
+    constraints = inputs.constraints(counts, context)
+    maps = _simulated_maps(without.task, simulation.years, context).values()
+    counter = replay(land, constraints, counts, constraints.rules, maps, context)
     return [
-        (rule, list(by_binding_year(rule, counter.area[rule] * cell_area, ledger).items()))
+        (rule, list(by_binding_year(rule, counter.area[rule] * counts.cell_area, ledger).items()))
         for rule in ledger.enforced
     ]
-
-
-def _replay(
-    context: Context, inputs: PlannerInputs, rules: list[int] | None, without: Task
-) -> TurnedAwayCounter:
-    """Count what breaks `rules`, or with None any rule, in the simulation `without` them."""
-    entry, counts = context.run(without), inputs.counts(context)
-    constraints = inputs.constraints(counts, context)
-    maps = (entry.raster(str(year)) for year in inputs.spec.years)
-    start = inputs.start_land(context)
-    return replay(start, constraints, counts, rules or constraints.rules, maps, context)

@@ -1,7 +1,7 @@
 """The task that screens a study's drivers for the report."""
 
 from landlang.layers.landscape import Landscape
-from landlang.learn.fitted_model import one_thread
+from landlang.learn.fitted_model import one_blas_thread
 from landlang.learn.screening import screen
 from landlang.pipeline.training.training_data import (
     FIT_MEMORY,
@@ -30,5 +30,5 @@ def screening_task(land: Landscape, known: int) -> Task | None:
 
 def _screen(context: Context, data: TrainingTasks) -> object:
     training = data.open(context)
-    with one_thread():
+    with one_blas_thread():
         return screen(training, context)

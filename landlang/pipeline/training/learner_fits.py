@@ -7,7 +7,7 @@ from landlang.diagnostics.codes.models import ModelCode
 from landlang.diagnostics.diagnostic import Diagnostic, raise_errors
 from landlang.layers.landscape import Landscape
 from landlang.learn import stored
-from landlang.learn.fitted_model import RegionTasks, one_thread
+from landlang.learn.fitted_model import RegionTasks, one_blas_thread
 from landlang.learn.fusion import hold_out, learn_weights
 from landlang.learn.inputs import Training
 from landlang.learn.members import Member, drivers_of
@@ -89,7 +89,7 @@ class Trainer:
 
 def _fit(context: Context, member: Member, data: RegionalTraining) -> None:
     trainings = data.open(context)
-    with one_thread():
+    with one_blas_thread():
         for region, training in enumerate(trainings):
             stored.save(member.fit(training, context), context.output, region)
 
@@ -98,7 +98,7 @@ def _weigh(context: Context, team: list[Member], data: RegionalTraining) -> obje
     """For each region, fit the members on a part of the data, and weigh them on the rest."""
     dates = max(learner.options.dates_needed() for member in team for learner in member.learners)
     found, trainings = [], data.open(context)
-    with one_thread():
+    with one_blas_thread():
         for training in trainings:
             seen, unseen, held_out = hold_out(training, dates)
             predictors = [member.predictor(member.fit(seen, context), context) for member in team]

@@ -55,13 +55,13 @@ def fit_model(
 
 def findings(fitted: FittedModel, context: Context) -> dict[str, Any]:
     """Return what each learner found and how they are fused, in the fit on the whole region."""
-    fits = [stored.load(context.run(task), 0) for task in fitted.fits]
+    found = [stored.load_findings(context.run(task), 0) for task in fitted.fits]
     learners: dict[str, Any] = {}
-    for member, fit in zip(fitted.members, fits, strict=True):
-        learners |= member.findings(fit)
+    for member, own in zip(fitted.members, found, strict=True):
+        learners |= member.by_learner(own)
     names, weights = [member.name for member in fitted.members], fitted.weights
     if names == [None]:
-        return {"learners": learners, "fusion": fits[0].findings["fusion"]}
+        return {"learners": learners, "fusion": found[0]["fusion"]}
     fusion = context.result(weights)[0] if isinstance(weights, Task) else {"weights": list(weights)}
     by_name = {
         key: dict(zip(names, value, strict=True)) if isinstance(value, list) else value

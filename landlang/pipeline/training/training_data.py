@@ -63,4 +63,4 @@ def region_tasks(land: Landscape, zone: Zone | None, year: int, block: float | N
 
 def known_periods(land: Landscape, known: int) -> list[Period]:
     """Return the intervals between the maps up to the year `known`."""
-    return list(pairwise(each.year for each in land.study.maps if each.year <= known))
+    return list(pairwise(land.maps_until(known)))
