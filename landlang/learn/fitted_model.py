@@ -1,13 +1,15 @@
 """A model after its fit: the tasks that hold its learners, and the task that predicts with them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from landlang.learn import stored
+from landlang.learn.calibration.blend import Blend
 from landlang.learn.fusion import weighted
-from landlang.learn.inputs import Predictor
+from landlang.learn.inputs import Fitted, Predictor
 from landlang.learn.members import Member
 from landlang.learn.regions import Region, Regions
 from landlang.learn.scene_tasks import SceneTasks
@@ -40,6 +42,7 @@ class FittedModel:
     weights: tuple[float, ...] | Task  # by member; or a task that learns them for each region
     suppress: tuple[str, ...]  # members that are fitted, but left out of predictions
     device: str
+    blends: Task | None = None  # calibrates the chances, for each fold of blocks
 
     def potentials(self, scene: SceneTasks, shape: Shape, label: str) -> Task:
         """Return the task that gives each cell's chance of each class, one period later."""
@@ -53,21 +56,27 @@ class FittedModel:
         )
 
     def predictors(self, context: Context) -> dict[Region, Predictor]:
-        """Return the weighted mean of the members, for each region."""
-        regions, found = context.result(self.regions), {}
-        if isinstance(self.weights, Task):
-            by_region = [learned["weights"] for learned in context.result(self.weights)]
-        else:
-            by_region = [self.weights] * len(regions)
-        for index, (region, weights) in enumerate(zip(regions, by_region, strict=True)):
-            found[Region(*region)] = weighted(
-                [
-                    (member.predictor(stored.load(context.run(fit), index), context), weight)
-                    for member, fit, weight in zip(self.members, self.fits, weights, strict=True)
-                    if member.name not in self.suppress
-                ]
-            )
+        """Return what gives the model's chances, for each region."""
+        calibrations = context.result(self.blends) if self.blends else []
+        blends = {each["fold"]: Blend(**each["blend"]) for each in calibrations}
+        found = {}
+        for index, region in enumerate(Region(*each) for each in context.result(self.regions)):
+            fits = [stored.load(context.run(fit), index) for fit in self.fits]
+            predict = self.fused(fits, index, context)
+            found[region] = blends[region.fold].applied_to(predict) if blends else predict
         return found
+
+    def fused(self, fits: Sequence[Fitted], region: int, context: Context) -> Predictor:
+        """Return the weighted mean of the members, given a fit for each."""
+        weights = self.weights
+        shares = context.result(weights)[region]["weights"] if isinstance(weights, Task) else weights
+        return weighted(
+            [
+                (member.predictor(fit, context), share)
+                for member, fit, share in zip(self.members, fits, shares, strict=True)
+                if member.name not in self.suppress
+            ]
+        )
 
 
 def one_blas_thread() -> threadpool_limits:

@@ -34,7 +34,7 @@ def weighted(members: Sequence[tuple[Predictor, float]]) -> Predictor:
 
     def predict(scene: Scene, tile: Tile) -> Array:
         out = np.zeros((scene.classes, tile.height, tile.width), np.float32)
-        scene = replace(scene, shared={})
+        scene = replace(scene, shared={}) if scene.shared is None else scene
         for member, weight in members:
             out += np.float32(weight / total) * member(scene, tile)
         return out

@@ -36,6 +36,10 @@ class Tile(NamedTuple):
     def slices(self) -> tuple[slice, slice]:
         return slice(self.row, self.row + self.height), slice(self.col, self.col + self.width)
 
+    def within(self, tile: "Tile") -> bool:
+        """Return whether the top left cell of this rectangle lies in `tile`."""
+        return 0 <= self.row - tile.row < tile.height and 0 <= self.col - tile.col < tile.width
+
 
 def tile_at(shape: Shape, row: int, col: int) -> Tile:
     """Return the tile that holds a cell."""

@@ -7,12 +7,12 @@ from types import ModuleType
 import numpy as np
 
 from landlang.learn.estimators.dataset import sigmoid
-from landlang.learn.features.builder import Features
+from landlang.learn.features.builder import Features, cells_by_class
 from landlang.learn.features.columns import ANY, Column
 from landlang.learn.features.neighbourhood import MAX_DISTANCE
 from landlang.learn.inputs import Fitted, Scene
 from landlang.learn.sampling.table import BinaryTarget
-from landlang.raster.tiled import OUTSIDE, Array, Tile
+from landlang.raster.tiled import Array, Tile
 
 # The features of this many cells fit in the processor's cache.
 BATCH = 16_000
@@ -100,12 +100,9 @@ class FittedLearner:
             )
 
     def predict(self, scene: Scene, tile: Tile) -> Array:
-        classes = scene.current.get(tile).ravel()
-        if scene.wanted is not None:
-            classes = np.where(scene.wanted.ravel(), classes, OUTSIDE)
-        by_class = [np.flatnonzero(classes == k) for k in range(scene.classes)]
+        by_class = cells_by_class(scene, tile)
         x = self.features.compute(scene, tile, np.concatenate(by_class))
-        out = np.zeros((scene.classes, classes.size), np.float32)
+        out = np.zeros((scene.classes, tile.height * tile.width), np.float32)
         done = 0
         for source, cells in enumerate(by_class):
             for start in range(0, cells.size, BATCH):

@@ -6,11 +6,13 @@ from typing import Any
 from landlang.layers.landscape import Landscape
 from landlang.learn import stored
 from landlang.learn.fitted_model import FittedModel
-from landlang.learn.members import members
+from landlang.learn.members import drivers_of, members
+from landlang.pipeline.training.calibration import calibrated, without_momentum
 from landlang.pipeline.training.learner_fits import Trainer
-from landlang.pipeline.training.training_data import known_periods
+from landlang.pipeline.training.training_data import known_periods, training_tasks
 from landlang.study.demand import Period
 from landlang.study.models import Learned, Model
+from landlang.study.options.allocators import Calibrated
 from landlang.tasks.context import Context
 from landlang.tasks.task import Task
 
@@ -30,8 +32,11 @@ def fit_model(
     Each member is a task of its own, so new weights refit none of them. With `block`, in metres,
     each cell is predicted by a fit that saw no change in the cell's own fold of blocks.
     """
+    calibrates = isinstance(model.allocator, Calibrated)
+    model = without_momentum(model) if calibrates else model
     team, fusion = members(model), model.fusion
-    if not any(member.learns for member in team):
+    learns = any(member.learns for member in team)
+    if not learns and not calibrates:
         periods, block, model = (), None, model.model_copy(update={"fit_zone": None})
     elif periods is None:
         periods = model.fit or known_periods(land, known)
@@ -42,7 +47,7 @@ def fit_model(
         weights = trainer.weights(team) if len(team) > 1 else (1.0,)
     else:
         weights = tuple(weight for _, weight in fusion.weights)
-    return FittedModel(
+    fitted = FittedModel(
         members=tuple(member.for_tasks() for member in team),
         fits=fits,
         division=trainer.division,
@@ -51,6 +56,11 @@ def fit_model(
         suppress=fusion.suppress if isinstance(fusion, Learned) else (),
         device=trainer.device(team),
     )
+    if not calibrates:
+        return fitted
+    # A learner that learns nothing may read a layer that did not exist in the earlier years.
+    training = training_tasks(land, known, periods, drivers_of(team), seed)
+    return calibrated(fitted, training, f"{model.name} as of {known}")
 
 
 def findings(fitted: FittedModel, context: Context) -> dict[str, Any]:

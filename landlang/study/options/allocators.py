@@ -158,4 +158,15 @@ class Sampled(Scored):
     )
 
 
-ALL: tuple[type[Options], ...] = (Ranked, Threshold, Priority, Roulette, Cars, Patches, Sampled)
+class Calibrated(Scored):
+    """Changes cells in proportion to their chances, in patches like the mapped ones."""
+
+    name = "calibrated"
+    implementation = "landlang.allocation.allocators.ranked"
+
+    neighbourhood: Proportion = Field(
+        0.0, description=Scored.model_fields["neighbourhood"].description
+    )
+
+
+ALL: tuple[type[Options], ...] = (Calibrated, Ranked, Threshold, Priority, Roulette, Cars, Patches, Sampled)

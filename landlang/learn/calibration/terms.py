@@ -1,0 +1,76 @@
+"""The terms of a blend. Each is a logarithm, with one value for each cell and new class."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from landlang.learn.features.builder import Features, cells_by_class
+from landlang.learn.features.columns import Column, ColumnKind, MaskName
+from landlang.learn.features.neighbourhood import MAX_DISTANCE
+from landlang.learn.inputs import Predictor, Scene
+from landlang.raster.tiled import Array, Tile
+
+# A share of 0 must not rule a class out.
+SHARE_FLOOR = 0.05
+# These keep the odds finite where a learner is certain.
+LEAST_CHANCE, LEAST_STAY = np.float32(1e-10), np.float32(1e-3)
+
+# What each of the 256 values of a feature's byte stands for.
+_BYTES = np.linspace(0, 1, 256)
+_NEARNESS = -np.log1p(((1 + MAX_DISTANCE) ** _BYTES - 1) ** 2).astype(np.float32)
+_NEIGHBOURS = np.log(_BYTES**2 + SHARE_FLOOR).astype(np.float32)
+
+
+class Term(IntEnum):
+    LEARNERS = 0  # the learners' odds of the new class against the present one
+    NEARNESS = 1  # 1 / (1 + d * d), where d is the distance to the new class
+    NEIGHBOURS = 2  # the new class's share of the eight neighbours
+    MOMENTUM = 3  # how fast the new class gained land nearby in the last interval
+
+
+class Evidence(NamedTuple):
+    """What is known about some cells. The last axis of each array is the cell."""
+
+    source: Array  # the present class
+    chances: Array  # float32 [class]: from the learners
+    surroundings: Array  # uint8 [distance, neighbours or gain rate, class]
+
+    def at(self, cells: Array | slice) -> "Evidence":
+        return Evidence(*(column[..., cells] for column in self))
+
+    def terms(self, gain_rates: Array) -> Array:
+        """Return float32 [term, class, cell]. `gain_rates` has each class's rate on the map."""
+        stay = self.chances[self.source, np.arange(self.source.size)]
+        out = np.empty((len(Term), *self.chances.shape), np.float32)
+        np.log(np.maximum(self.chances, LEAST_CHANCE) / np.maximum(stay, LEAST_STAY), out=out[0])
+        distance, neighbours, gain_rate = self.surroundings
+        _NEARNESS.take(distance, out=out[Term.NEARNESS], mode="clip")
+        _NEIGHBOURS.take(neighbours, out=out[Term.NEIGHBOURS], mode="clip")
+        for k, usual in enumerate(gain_rates):
+            relative_rate(_BYTES**2, usual).take(gain_rate[k], out=out[-1, k], mode="clip")
+        return out
+
+
+def relative_rate(rate: Array, usual: Array | float) -> Array:
+    """Return the term of a local rate of gain. It is 0 where the rate is the usual one."""
+    return np.log((1 + rate / usual) / 2).astype(np.float32)
+
+
+def gather(predict: Predictor, scene: Scene, tile: Tile) -> tuple[Array, Evidence]:
+    """Return the wanted land cells of a tile, and the evidence about them.
+
+    Give the scene a `shared` dictionary, so that the learners' features are used again.
+    """
+    by_class = cells_by_class(scene, tile)
+    cells = np.concatenate(by_class)
+    source = np.repeat(np.arange(scene.classes), [each.size for each in by_class])
+    chances = predict(scene, tile).reshape(scene.classes, -1).take(cells, axis=1)
+    features = Features(scene.classes, (1,), True, False, (), gain_rate=True)
+    table = features.compute(scene, tile, cells)
+
+    def rows(kind: ColumnKind, mask: MaskName, size: int = 0) -> list[int]:
+        return [features.columns.index(Column(kind, mask, k, size)) for k in range(scene.classes)]
+
+    order = np.array([rows("distance", "now"), rows("share", "now", 1), rows("gain_rate", "")])
+    return cells, Evidence(source, chances, table[order])
