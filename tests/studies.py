@@ -74,6 +74,18 @@ def evolving(seed, shape=(30, 40), classes=3, change=0.15):
     return before, np.where(rng.random(shape) < change, drawn, before)
 
 
+def patchy_maps(seed, count, shape=(150, 203), classes=4):
+    """Return maps that change at random, the most in the east. Each has holes of its own."""
+    rng = np.random.default_rng(seed)
+    cells, maps = evolving(seed, shape, classes)[0], []
+    for _ in range(count):
+        changes = rng.random(shape) < np.linspace(0, 0.5, shape[1])
+        cells = np.where(changes, rng.integers(0, classes, shape), cells)
+        maps.append(np.where(rng.random(shape) < 0.03, OUTSIDE, cells).astype(np.uint8))
+        maps[-1][:64, :70] = OUTSIDE
+    return maps
+
+
 def sprawling(shape=(40, 40)):
     """In ten years a tenth of the forest became crop, and a tenth of the crop town."""
     columns = np.broadcast_to(np.arange(shape[1]), shape)
