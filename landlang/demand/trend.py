@@ -56,8 +56,6 @@ def interval_of(spec: SimulationSpec, mapped: list[int]) -> int:
 
 def periods_of(spec: SimulationSpec, interval: int) -> tuple[int, ...]:
     """Return the first step of each period. In a hindcast, a short last period is not split off."""
-    if isinstance(spec.demand, Observed):  # Only the totals at the end are known.
-        return (0,)
     opens, began = [0], spec.start
     for step, year in enumerate(spec.years[:-1]):
         remainder = spec.years[-1] - year
@@ -88,9 +86,10 @@ def trend_of(
     periods = periods_of(spec, interval)
     given, corners = _given_totals(spec, counts, rows, start, yearly)
 
-    for_years = (
-        markov.pattern_for_years if isinstance(spec.demand, Observed) else markov.matrix_for_years
-    )
+    # One period that ends on a real map keeps that map's share of mapping error, whatever its
+    # length. Over several periods, a hindcast must have the flows that a scenario would have.
+    one_interval = isinstance(spec.demand, Observed) and len(periods) == 1
+    for_years = markov.pattern_for_years if one_interval else markov.matrix_for_years
     totals, flows = [start], []
     for first, last in pairwise(sorted({*periods, *corners, len(spec.years)})):
         span, opening = int(years[last] - years[first]), totals[-1]

@@ -7,7 +7,7 @@ from scipy import ndimage, stats
 
 from landlang import api
 from tests.gis import write_raster
-from tests.studies import FOREST, OUTSIDE, TOWN, write_study
+from tests.studies import FOREST, OUTSIDE, TOWN, totals, write_study
 
 MODEL = """
 param spread = 0.5
@@ -153,3 +153,43 @@ def test_a_layer_made_from_the_end_map_is_named_unless_it_is_dated(tmp_path):
     assert leak_codes(tmp_path, plain, blurred) == ["V003"]
     assert leak_codes(tmp_path, plain, before) == []
     assert leak_codes(tmp_path, f"{{ 1990: distance(town), 2010: {plain} }}", after) == []
+
+
+LONG_YEARS = (2000, 2005, 2010, 2015, 2020)
+
+
+def churning():
+    """A town that spreads, while forest and crop also take land from each other."""
+    rng, maps = np.random.default_rng(1), growing(years=LONG_YEARS)
+    swapped = np.zeros((40, 50), bool)
+    for year, cells in maps.items():
+        swapped ^= rng.random(cells.shape) < 0.08
+        maps[year] = np.where(swapped & (cells < TOWN), 1 - cells, cells)
+    return maps
+
+
+@pytest.mark.parametrize("end", [2020, 2019])
+def test_a_long_hindcast_gives_the_map_of_a_scenario_with_the_true_totals(tmp_path, end):
+    maps = churning()
+    maps[end] = maps.pop(2020)
+    areas = ",".join(map(str, totals(maps[end])))
+    (tmp_path / "true.csv").write_text(f"year,forest,crop,town\n{end},{areas}\n")
+    scenario = f"""scenario s {{
+      model = quick, start = 2005, until = {end}, demand = table("true.csv", unit = 1 km2)
+    }}"""
+    results = validated(tmp_path, f"period = 2005 -> {end}\ndemand = observed", maps, scenario)
+    made = results.hindcast("v", "quick").filled(0)
+    assert np.array_equal(made, results.map("s", end).filled(0))
+    assert np.array_equal(totals(made - 1), totals(maps[end]))
+
+
+def test_a_long_hindcast_sees_only_the_totals_of_its_end_map(tmp_path):
+    maps, rng = churning(), np.random.default_rng(0)
+    settings = "period = 2005 -> 2020\ndemand = observed"
+    honest = validated(tmp_path, settings, maps).hindcast("v", "quick").filled(0)
+    for year in (2010, 2015, 2020):
+        land = maps[year] != OUTSIDE
+        maps[year][land] = rng.permutation(maps[year][land])
+    assert np.array_equal(
+        validated(tmp_path, settings, maps).hindcast("v", "quick").filled(0), honest
+    )
