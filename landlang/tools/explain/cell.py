@@ -90,6 +90,8 @@ class CellStory:
                 folder = self.run.folder / "potentials" / model.name
                 chances = [self._written(folder / f"{name}.tif") for name in self.names]
             else:
+                if not self.run.has_model_of(scenario):
+                    yield "    (from this version of the model, which may differ from the run's)"
                 task = start_potentials(land, scenario, model, fitted, year)
                 chances = decode(self._value(task)).tolist()
             for name, chance in zip(self.names, chances, strict=True):
