@@ -11,6 +11,15 @@ from landlang.outcomes.growth import GrowthDiagnostics
 
 Headline = tuple[str, list[str], list[list[str]]]
 HEADLINE_CLASSES = 8
+# The scores that are printed after a run, each with its number of decimals.
+HEADLINE_SCORES = {
+    "fom": 3,
+    "district_error": 2,
+    "edge_ratio": 2,
+    "far_ratio": 2,
+    "patch_ratio": 2,
+    "stripes": 1,
+}
 
 
 class ClassKey(BaseModel):
@@ -116,17 +125,33 @@ class Summary(BaseModel):
 
     def headlines(self) -> list[Headline]:
         """Return the short tables that are printed after a run, each as (title, header, rows)."""
-        return [*map(self._scores, self.validation), *self._changes(), *self._audits()]
+        scores = [table for name in self.validation for table in self._scores(name)]
+        return [*scores, *self._changes(), *self._audits()]
 
-    def _scores(self, name: str) -> Headline:
-        hindcast = self.hindcasts[name]
-        shown = ("fom", "oa", "kappa")
+    def _scores(self, name: str) -> list[Headline]:
+        hindcast, models = self.hindcasts[name], self.validation[name]
         rows = [
-            [model, *(_with_sd(scores.mean[key], scores.sd[key]) for key in shown)]
-            for model, scores in self.validation[name].items()
+            [model, *(_with_sd(scores, key) for key in HEADLINE_SCORES)]
+            for model, scores in models.items()
         ]
         title = f"{name}, {wording.period(hindcast.period)} ({hindcast.terms})"
-        return title, ["model", "Figure of Merit", "accuracy", "kappa"], rows
+        if mapped := hindcast.observed_pattern:
+            stripes = "–" if mapped.stripes is None else f"{mapped.stripes:.1f}"
+            rows.append(["as mapped", *(stripes * (key == "stripes") for key in HEADLINE_SCORES)])
+        if guessed := [model for model, each in models.items() if each.scored_map == "best_guess"]:
+            title += (
+                f"\nFor {wording.listed(guessed)}, the Figure of Merit, accuracy and kappa are of "
+                "the best guess. District error and pattern are of the plausible map."
+            )
+        # One table would be too wide for a terminal.
+        by_cell = [
+            [model, _with_sd(each, "oa"), _with_sd(each, "kappa"), _brier(each)]
+            for model, each in models.items()
+        ]
+        return [
+            (title, ["model", *(wording.SCORE_LABELS[key] for key in HEADLINE_SCORES)], rows),
+            (f"{name}, cell by cell", ["model", "accuracy", "kappa", "Brier score"], by_cell),
+        ]
 
     def _changes(self) -> list[Headline]:
         if not self.scenarios:
@@ -159,5 +184,12 @@ class Summary(BaseModel):
         return [("Rules", header, rows)] if rows else []
 
 
-def _with_sd(mean: float, sd: float | None) -> str:
-    return f"{mean:.3f}" + ("" if sd is None else f" ± {sd:.3f}")
+def _brier(scores: ModelScores) -> str:
+    return "–" if scores.brier is None else wording.number(scores.brier)
+
+
+def _with_sd(scores: ModelScores, key: str) -> str:
+    if key not in scores.mean:
+        return "–"
+    mean, sd, decimals = scores.mean[key], scores.sd[key], HEADLINE_SCORES.get(key, 3)
+    return f"{mean:.{decimals}f}" + ("" if sd is None else f" ± {sd:.{decimals}f}")

@@ -7,6 +7,16 @@ from landlang.study.demand import Demand, Linear, Markov, Matrix, Observed, Tabl
 
 UNITS = {"km2": "km²", "cells": "cells"}
 OBSERVED = "observed totals"
+SCORE_LABELS = {
+    "fom": "Figure of Merit",
+    "oa": "accuracy",
+    "kappa": "kappa",
+    "district_error": "district error",
+    "edge_ratio": "edge ratio",
+    "far_ratio": "far ratio",
+    "patch_ratio": "patch ratio",
+    "stripes": "stripes",
+}
 
 
 def number(value: float, sign: bool = False) -> str:

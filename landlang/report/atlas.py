@@ -99,15 +99,19 @@ class Atlas:
         """Return a viewer of each model's hits, misses and false alarms in a validation."""
         hindcast, paths = self.summary.hindcasts[validation], self._paths.errors[validation]
         layers = {model: [self._frame(hindcast.period[1], path)] for model, path in paths.items()}
+        scores = self.summary.validation[validation]
+        guessed = [model for model in paths if scores[model].scored_map == "best_guess"]
         for model in paths:
             if model not in BASELINES:
-                title = f"{model}, {wording.period(hindcast.period)} ({hindcast.terms})"
+                shown = f"{model}, best guess" if model in guessed else model
+                title = f"{shown}, {wording.period(hindcast.period)} ({hindcast.terms})"
                 self._add_figure(
                     f"errors-{validation}-{model}", title, paths[model], pictures.ERRORS
                 )
         title = "Hits, misses and false alarms"
+        caption = f"For {wording.listed(guessed)}, this is the best guess." if guessed else ""
         return Viewer(
-            f"errors-{validation}", title, layers, pictures.ERRORS, _first_and_last(layers)
+            f"errors-{validation}", title, layers, pictures.ERRORS, _first_and_last(layers), caption
         )
 
     def images(self, budget: int) -> tuple[dict[str, str], int]:

@@ -5,7 +5,7 @@ The functions at the end format one value as a table cell.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from landlang.assess import wording
 from landlang.assess.summary import Summary
@@ -14,6 +14,26 @@ from landlang.report.charts.svg import Panel
 
 # The page shows at most this many cells of a table. The CSV file has all of them.
 MAX_CELLS = 2500
+
+Rating = Literal["good", "doubt", "bad"]
+
+
+class RatedAspect(NamedTuple):
+    """How a model did in one respect, such as by district."""
+
+    rating: Rating
+    headline: str
+    detail: str
+
+
+class Conclusion(NamedTuple):
+    """A main result, shown at the top of the page."""
+
+    rating: Rating
+    headline: str
+    detail: str
+    link: str  # the name of the section that has the details
+    aspects: Sequence[RatedAspect] = ()
 
 
 class TableCell(NamedTuple):

@@ -12,7 +12,16 @@ from landlang.assess.summary import Summary
 from landlang.report import figure_files
 from landlang.report.atlas import Atlas, Pictures
 from landlang.report.blocks import Figure, ReportBlock, ReportTable, Section
-from landlang.report.sections import areas, first_screen, learning, methods, past, policy, skill
+from landlang.report.sections import (
+    areas,
+    first_screen,
+    horizon,
+    learning,
+    methods,
+    past,
+    policy,
+    skill,
+)
 from landlang.report.spreadsheet import write_csv
 from landlang.study.study import Study
 from landlang.tasks.context import Context
@@ -28,7 +37,7 @@ def write_report(
     render = functools.partial(
         _templates().get_template("report.html").render,
         summary=summary,
-        conclusions=first_screen.conclusions(summary),
+        conclusions=[*first_screen.conclusions(summary), *horizon.conclusions(study, summary)],
         cards=first_screen.cards(summary),
         sections=sections,
         span=atlas.span,

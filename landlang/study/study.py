@@ -91,6 +91,7 @@ class Validation(Located):
     refit: bool = False
     sweeps: tuple[Sweep, ...] = ()
     expectations: tuple[Expectation, ...] = ()
+    partitions: tuple[Zone, ...] = ()  # scored part by part, as they are at the hindcast's start
 
 
 class Study(Node):

@@ -245,7 +245,10 @@ RULES = [
     rule("apply green", "policy green { protect park, displace = <<100|20>> % }"),
 ]
 
-SCORES = ("fom", "hits", "misses", "wrong_hits", "false_alarms", "oa", "kappa", "kappa_simulation")
+SCORES = (
+    *("fom", "hits", "misses", "wrong_hits", "false_alarms", "oa", "kappa", "kappa_simulation"),
+    *("brier", "district_error", "edge_ratio", "far_ratio", "patch_ratio"),
+)
 VALIDATIONS = [
     validation("period = <<2005|2000>> -> <<2010|2005>>, protocol = in_sample"),
     validation("", models="[simple<<|, other>>]", top="model other extends simple { allocate = sampled() }"),
@@ -258,6 +261,7 @@ VALIDATIONS = [
     validation("protect park, displace = <<100|20>> %", top=PARK, refits=False),
     validation("cap town <= <<100|110>> km2", refits=False),
     validation("sweep pull = [0, <<0.5|1>>]", top="param pull = 0", allocator="ranked(neighbourhood = pull)", changes=SUMMARY),
+    validation("", top='zone belt = partition(raster("<<soil|wet>>.tif"))', name="a partition that is scored by part", refits=False, changes=SUMMARY),
     validation("expect fom(simple) > <<0|1>>", changes=DIAGNOSTICS),
     validation("\n".join(f"expect {score}(<<simple|random>>) < 0" for score in SCORES), name="the model of each score", changes=DIAGNOSTICS),
 ]  # fmt: skip

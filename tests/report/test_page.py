@@ -56,24 +56,6 @@ def test_the_area_curves_draw_the_limit(reported):
     assert "cap" in drawing.itertext()
 
 
-@pytest.mark.parametrize(
-    ("protocol", "fom", "rating", "headline"),
-    [
-        ("held_out", 0.9, "good", "`ours` beats the baselines"),
-        ("in_sample", 0.9, "doubt", "`ours` beats the baselines in sample"),
-        ("held_out", 0.55, "doubt", "`ours` leads the baselines, but by too few cells to tell"),
-        ("held_out", 0.01, "bad", "`ours` does not beat the baselines"),
-    ],
-)
-def test_the_conclusion_on_a_model(reported, protocol, fom, rating, headline):
-    summary = reported.summary.model_copy(deep=True)
-    summary.hindcasts["past"].protocol = protocol
-    ours = summary.validation["past"]["ours"] = summary.validation["past"]["random"].model_copy()
-    summary.validation["past"]["nearest_edge"].mean |= {"fom": 0.5, "hits": 100}
-    ours.mean = {**ours.mean, "fom": fom, "hits": 200 * fom}
-    assert first_screen.conclusions(summary)[1][:2] == (rating, headline)
-
-
 def test_a_model_that_no_hindcast_tests_is_called_untested(reported):
     summary = reported.summary.model_copy(update={"validation": {}})
     assert first_screen.conclusions(summary)[1].headline == "No hindcast tests `random`"

@@ -1,6 +1,6 @@
-"""The total operating characteristic (TOC): how well potentials rank the cells that changed.
+"""The total operating characteristic (TOC): how well chances rank the cells that changed.
 
-A cell is flagged if its potential is above a threshold. As the threshold falls, the curve shows how
+A cell is flagged if its chance is above a threshold. As the threshold falls, the curve shows how
 many cells are flagged, and how many of those really changed.
 """
 
@@ -11,7 +11,7 @@ from landlang.raster.kernel import kernel
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
 from landlang.tasks.context import Context
 
-# The last bits of an encoded potential are dropped, so potentials within about 0.4 % may tie.
+# The last bits of an encoded chance are dropped, so chances within about 0.4 % may tie.
 DROPPED_BITS = 3
 BINS = 1 << 16 - DROPPED_BITS
 MAX_POINTS = 80
@@ -30,20 +30,20 @@ class Toc(BaseModel):
 
 
 def tocs(
-    start: TiledRaster, observed: TiledRaster, potentials: TiledRaster, context: Context
+    start: TiledRaster, observed: TiledRaster, chances: TiledRaster, context: Context
 ) -> list[Toc | None]:
     """Return a curve for the gain of each class, and then one for any change.
 
     The curve of a class leaves out the cells that have that class at the start. The last curve
-    ranks each cell by its highest potential for another class.
+    ranks each cell by its highest chance of another class.
     """
 
     def count(tile: Tile) -> Array:
-        codes = potentials.get(tile)
+        codes = chances.get(tile)
         flat = codes.reshape(len(codes), -1)
         return _histograms(start.get(tile).ravel(), observed.get(tile).ravel(), flat)
 
-    nothing = np.zeros(((potentials.bands or 0) + 1, 2, BINS), np.int64)
+    nothing = np.zeros(((chances.bands or 0) + 1, 2, BINS), np.int64)
     totals = sum(context.map(count, start.tiles()), nothing)
     return [curve(unchanged, changed) for unchanged, changed in totals]
 
@@ -64,7 +64,7 @@ def curve(unchanged: Array, changed: Array) -> Toc | None:
 
 @kernel
 def _histograms(start: Array, observed: Array, codes: Array) -> Array:
-    """Count cells by [curve, unchanged or changed, bin of the encoded potential]."""
+    """Count cells by [curve, unchanged or changed, bin of the encoded chance]."""
     classes = codes.shape[0]
     out = np.zeros((classes + 1, 2, BINS), np.int32)
     best = np.zeros(start.size, np.uint16)

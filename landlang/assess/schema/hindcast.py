@@ -5,15 +5,20 @@ A hindcast simulates an interval of the mapped past, so that its result can be s
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
+from typing import Literal
 
 from pydantic import BaseModel
 
+from landlang.assess.metrics.parts import PartScores
+from landlang.assess.metrics.reliability import ChanceScores
 from landlang.assess.metrics.resolution import Fuzzy, Resolution
 from landlang.assess.metrics.scores import ClassScores, Scores
 from landlang.assess.metrics.significance import RunSample, holm, welch
 from landlang.assess.metrics.toc import Toc
 from landlang.assess.schema.scenario import RuleAudit
+from landlang.assess.wording import listed
 from landlang.outcomes.patches import PatchMetrics
+from landlang.outcomes.pattern import MapPattern
 from landlang.study.study import BASELINES
 
 TESTED = ("fom", "oa", "kappa")
@@ -25,18 +30,38 @@ PROTOCOLS = {
 }
 
 
+class RunScores(Scores):
+    """The scores of one run. A score is None if its denominator is 0, or if it does not apply.
+
+    The inherited scores are of the run's best guess, if it has one. The others are always of the
+    map that the run simulated.
+    """
+
+    district_error: float | None = None
+    edge_ratio: float | None = None
+    far_ratio: float | None = None
+    patch_ratio: float | None = None
+    stripes: float | None = None
+    plausible_fom: float | None = None  # only where `fom` is of a best guess
+
+
 class RepeatedScores(BaseModel):
-    """The mean and standard deviation of each score over the runs. One run has no `sd`."""
+    """The mean and standard deviation of each score over the runs. One run has no `sd`.
+
+    A score is left out if any run has none.
+    """
 
     runs: int
     mean: dict[str, float]
     sd: dict[str, float | None]
 
     @classmethod
-    def of(cls, runs: Sequence[Scores]) -> "RepeatedScores":
-        values = {name: [getattr(run, name) for run in runs] for name in Scores.model_fields}
+    def of(cls, runs: Sequence[RunScores]) -> "RepeatedScores":
+        values = {name: [getattr(run, name) for run in runs] for name in RunScores.model_fields}
+        values = {name: each for name, each in values.items() if None not in each}
         if len(runs) == 1:
-            return cls(runs=1, mean=dict(runs[0]), sd=dict.fromkeys(values))
+            mean = {name: only for name, (only,) in values.items()}
+            return cls(runs=1, mean=mean, sd=dict.fromkeys(values))
         samples = {name: RunSample.of(each) for name, each in values.items()}
         return cls(
             runs=len(runs),
@@ -45,13 +70,14 @@ class RepeatedScores(BaseModel):
         )
 
 
-class ModelScores(RepeatedScores, Scores):
+class ModelScores(RepeatedScores, ChanceScores, RunScores):
     """The scores of one model in one hindcast.
 
     `mean` and `sd` cover all runs. The other scores are those of the first run, whose map is
-    written.
+    written. `scored_map` says which of its maps is scored cell by cell.
     """
 
+    scored_map: Literal["run", "best_guess"] = "run"
     protocol: str
     demand: str
     auc: float | None
@@ -63,6 +89,11 @@ class ModelScores(RepeatedScores, Scores):
     toc_by_class: dict[str, Toc]
     patches: dict[str, PatchMetrics]
     rules: list[RuleAudit]
+    by_part: dict[str, list[PartScores]] = {}  # by partition
+
+    def expected(self, measure: str) -> float | None:
+        """Return the value of a score in an `expect`. Only the first run has a Brier score."""
+        return self.brier if measure == "brier" else self.mean.get(measure)
 
 
 class Difference(BaseModel):
@@ -96,6 +127,13 @@ class ExpectationResult(BaseModel):
     expect: str
     met: bool
     scores: dict[str, float]
+    undefined: list[str] = []  # the scores that have no value, so that the line cannot be met
+
+    @property
+    def evidence(self) -> str:
+        """Return the values of the scores in words."""
+        values = [f"{name} is {value:.4g}" for name, value in self.scores.items()]
+        return listed([*values, *(f"{name} has no value" for name in self.undefined)])
 
 
 class HindcastSummary(BaseModel):
@@ -109,6 +147,8 @@ class HindcastSummary(BaseModel):
     refit: bool  # whether each run has a fit of its own
     observed_change: int  # cells
     observed_patches: dict[str, PatchMetrics]
+    observed_pattern: MapPattern | None = None
+    district_side: int | None = None  # of the squares of the district error, in cells
     tests: list[Difference]
     rolling: list[RollingScores]
     sweeps: dict[str, list[SweepPoint]]

@@ -1,9 +1,13 @@
 """The tasks that examine a hindcast's first run more closely than its three-map table does."""
 
 from landlang.assess.metrics import resolution
+from landlang.assess.metrics.parts import by_part
+from landlang.assess.metrics.reliability import chance_scores
 from landlang.assess.metrics.toc import tocs
+from landlang.layers.landscape import ZoneTask
 from landlang.outcomes.patches import patch_metrics
-from landlang.pipeline.scenarios.simulation import Simulation
+from landlang.outcomes.zone_parts import zone_parts
+from landlang.pipeline.validation.score_tasks import RunMaps
 from landlang.report import pictures
 from landlang.tasks.context import Context
 from landlang.tasks.task import Task
@@ -20,24 +24,23 @@ def observed_patches(
 
 
 def examine(
-    context: Context,
-    run: Simulation,
-    end_map: Task,
-    potentials: Task | None,
-    classes: int,
-    cell: CellSides,
+    context: Context, maps: RunMaps, chances: Task, ranks: bool, classes: int, cell: CellSides
 ) -> object:
-    """Return the detailed scores, and draw the map of errors. A TOC curve needs `potentials`."""
-    start, observed = context.raster(run.start_map), context.raster(end_map)
-    simulated = run.end(context)
-    maps = (start, observed, simulated)
-    pictures.save_errors(context.output.path("errors.png"), maps, context)
-    no_curves = [None] * (classes + 1)
+    """Return the detailed scores, and draw the map of errors.
+
+    There are TOC curves only if the model `ranks` cells by their chance of change.
+    """
+    start, observed, guess, simulated = maps.open(context)
+    by_cell, stored = (start, observed, guess), context.raster(chances)
+    pictures.save_errors(context.output.path("errors.png"), by_cell, context)
     return {
-        "resolutions": resolution.by_resolution(*maps, classes, context),
-        "fuzzy": resolution.fuzzy(*maps, context),
+        "resolutions": resolution.by_resolution(*by_cell, classes, context),
+        "fuzzy": resolution.fuzzy(*by_cell, context),
         "patches": patch_metrics(simulated, observed, classes, cell, context),
-        "tocs": tocs(start, observed, context.raster(potentials), context)
-        if potentials
-        else no_curves,
+        "tocs": tocs(start, observed, stored, context) if ranks else [None] * (classes + 1),
+        "chances": chance_scores(start, observed, stored, context),
     }
+
+
+def score_parts(context: Context, maps: RunMaps, partition: ZoneTask, classes: int) -> object:
+    return by_part(*maps.open(context), zone_parts(partition, context), classes, context)

@@ -3,12 +3,13 @@
 import numpy as np
 
 from landlang.assess.metrics import scores
-from landlang.assess.schema.hindcast import RepeatedScores
+from landlang.assess.schema.hindcast import RepeatedScores, RunScores
 from landlang.layers.landscape import Landscape
 from landlang.learn.fitted_model import FittedModel
+from landlang.outcomes.pattern import MapPattern, pattern_ratios
 from landlang.pipeline.scenarios.runs import Runs
-from landlang.pipeline.scenarios.simulation import Simulation
 from landlang.pipeline.training.model_fit import fit_model
+from landlang.pipeline.validation.score_tasks import RunMaps, mapped_pattern, measure_run
 from landlang.raster.rng import stream
 from landlang.raster.tiled import Array
 from landlang.study.models import Model
@@ -44,31 +45,56 @@ class HindcastRuns:
             )
             for model in hindcast.models
         }
-        self._tables = {
-            name: [self._table(runs, run) for run in range(hindcast.runs)]
+        self._pattern = Task(
+            "report",
+            f"measure the pattern of {self.period[1]}",
+            call(mapped_pattern, self.start_map, self.end_map),
+        )
+        self._measures = {
+            name: [self._measure_task(runs, run) for run in range(hindcast.runs)]
             for name, runs in self.models.items()
         }
         self.tasks = [
             task
             for name, runs in self.models.items()
-            for pair in zip(runs.audits, self._tables[name], strict=True)
+            for pair in zip(runs.audits, self._measures[name], strict=True)
             for task in pair
         ]
+        self.tasks.append(self._pattern)
 
-    def tables(self, model: str, context: Context) -> list[Array]:
-        """Return the three-map table of each run, once every run has passed its audit."""
+    def maps(self, runs: Runs, run: int) -> RunMaps:
+        best_guess = runs.best_guesses[run] if runs.best_guesses else None
+        return RunMaps(runs.simulations[run], best_guess, self.end_map)
+
+    def observed_pattern(self, context: Context) -> MapPattern:
+        return MapPattern.model_validate(context.result(self._pattern))
+
+    def table(self, model: str, context: Context) -> Array:
+        """Return the three-map table of the first run."""
+        return _as_table(context.result(self._measures[model][0])["table"])
+
+    def by_run(self, model: str, context: Context) -> list[RunScores]:
+        """Return the scores of each run, once every run has passed its audit."""
         for task in self.models[model].audits:
             context.run(task)
-        return [np.array(context.result(t), int).reshape(-1, 4) for t in self._tables[model]]
+        classes, mapped = len(self._land.study.classes), self.observed_pattern(context)
+        found = []
+        for measured in map(context.result, self._measures[model]):
+            pattern, own = MapPattern.model_validate(measured["pattern"]), measured["own_table"]
+            found.append(
+                RunScores(
+                    **dict(scores.overall(_as_table(measured["table"]), classes)),
+                    **pattern_ratios(pattern, mapped),
+                    district_error=measured["district_error"],
+                    stripes=pattern.stripes,
+                    plausible_fom=scores.overall(_as_table(own), classes).fom if own else None,
+                )
+            )
+        return found
 
     def repeated(self, context: Context) -> dict[str, RepeatedScores]:
         """Return each model's scores over its runs."""
-        classes = len(self._land.study.classes)
-        tables = {name: self.tables(name, context) for name in self.models}
-        return {
-            name: RepeatedScores.of([scores.overall(table, classes) for table in tables[name]])
-            for name in self.models
-        }
+        return {name: RepeatedScores.of(self.by_run(name, context)) for name in self.models}
 
     def _fit(self, model: Model, run: int, device: str) -> FittedModel:
         seed, learns = self._land.study.seed, model.name not in BASELINES
@@ -81,11 +107,10 @@ class HindcastRuns:
             self._land, model, self.known, seed, periods=periods, block=block, device=device
         )
 
-    def _table(self, runs: Runs, run: int) -> Task:
-        count = call(_three_maps, runs.simulations[run], self.end_map)
-        return Task("report", f"score {runs.title}, run {run + 1}", count)
+    def _measure_task(self, runs: Runs, run: int) -> Task:
+        measure = call(measure_run, self.maps(runs, run))
+        return Task("report", f"score {runs.title}, run {run + 1}", measure)
 
 
-def _three_maps(context: Context, run: Simulation, end_map: Task) -> object:
-    start, observed = context.raster(run.start_map), context.raster(end_map)
-    return scores.three_maps(start, observed, run.end(context), context).tolist()
+def _as_table(rows: list[list[int]]) -> Array:
+    return np.array(rows, int).reshape(-1, 4)

@@ -1,5 +1,6 @@
 """One `validate` block: its tasks, its parts of the summary, and its files."""
 
+import math
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 from landlang.assess import wording
 from landlang.assess.arithmetic import evaluate
 from landlang.assess.metrics import scores
+from landlang.assess.metrics.districts import district_side
 from landlang.assess.schema.hindcast import (
     ExpectationResult,
     HindcastSummary,
@@ -17,9 +19,9 @@ from landlang.assess.schema.hindcast import (
     SweepPoint,
     differences,
 )
-from landlang.layers.landscape import Landscape
+from landlang.layers.landscape import Landscape, ZoneTask
 from landlang.pipeline.scenarios.runs import Runs
-from landlang.pipeline.validation.detail_tasks import examine, observed_patches
+from landlang.pipeline.validation.detail_tasks import examine, observed_patches, score_parts
 from landlang.pipeline.validation.hindcast_runs import HindcastRuns
 from landlang.study.expressions import Expr, Score
 from landlang.study.study import Expectation, Hindcast, Validation
@@ -43,6 +45,11 @@ class ValidationResults:
             for sweep in validation.sweeps
         }
         self.details = {name: self._details_task(runs) for name, runs in main.models.items()}
+        partitions = {z.name: land.zone_task(z, main.period[0]) for z in validation.partitions}
+        self._parts = {
+            name: {zone: self._parts_task(runs, zone, task) for zone, task in partitions.items()}
+            for name, runs in main.models.items()
+        }
         self._observed = Task(
             "report",
             f"measure the patches of {main.period[1]}",
@@ -50,18 +57,22 @@ class ValidationResults:
         )
         swept = [runs for points in self._sweeps.values() for _, runs in points]
         self.tasks = [*main.tasks, *self.details.values(), self._observed]
-        self.tasks += [runs.turned_away for runs in main.models.values() if runs.turned_away]
+        for name, runs in main.models.items():
+            self.tasks += self._parts[name].values()
+            self.tasks += filter(None, (runs.best_guess_file, runs.turned_away))
         self.tasks += [task for runs in (*self._earlier, *swept) for task in runs.tasks]
 
     def scores(self, context: Context) -> dict[str, ModelScores]:
         found, classes = {}, len(self.names)
-        for name, repeated in self.main.repeated(context).items():
-            table = self.main.tables(name, context)[0]
+        for name, runs in self.main.models.items():
+            by_run, table = self.main.by_run(name, context), self.main.table(name, context)
             details = context.result(self.details[name])
             *gains, toc = details["tocs"]
             found[name] = ModelScores(
-                **dict(scores.overall(table, classes)),
-                **dict(repeated),
+                **dict(by_run[0]),
+                **dict(RepeatedScores.of(by_run)),
+                **details["chances"],
+                scored_map="best_guess" if runs.best_guesses else "run",
                 protocol=self.validation.protocol,
                 demand=wording.demand(self.main.hindcast.demand),
                 auc=toc and toc["auc"],
@@ -72,7 +83,8 @@ class ValidationResults:
                 toc=toc,
                 toc_by_class=self._by_class_name(gains),
                 patches=self._by_class_name(details["patches"]),
-                rules=self.main.models[name].rules(context),
+                rules=runs.rules(context),
+                by_part={zone: context.result(task) for zone, task in self._parts[name].items()},
             )
         return found
 
@@ -96,6 +108,8 @@ class ValidationResults:
             refit=validation.refit,
             observed_change=int(one.hits + one.misses + one.wrong_hits),
             observed_patches=self._by_class_name(context.result(self._observed)),
+            observed_pattern=self.main.observed_pattern(context),
+            district_side=district_side(sum(map(sum, one.error_matrix))),
             tests=differences(models) if validation.refit and hindcast.runs > 1 else [],
             rolling=rolling,
             sweeps={
@@ -109,26 +123,39 @@ class ValidationResults:
         folder.mkdir(parents=True)
         for name, runs in self.main.models.items():
             written = context.run(runs.files).path(f"{self.main.period[1]}.tif")
+            if runs.best_guess_file:
+                shutil.copyfile(written, folder / f"{name}-plausible.tif")
+                written = context.run(runs.best_guess_file).path("best_guess.tif")
             shutil.copyfile(written, folder / f"{name}.tif")
 
     def _by_class_name(self, values: Sequence[Any]) -> dict[str, Any]:
         return {name: value for name, value in zip(self.names, values, strict=True) if value}
 
     def _details_task(self, runs: Runs) -> Task:
-        potentials = runs.potentials if runs.model.follows_demand else None
-        work = call(examine, runs.first, self.main.end_map, potentials, len(self.names), self._cell)
+        maps, ranks = self.main.maps(runs, 0), runs.model.follows_demand
+        work = call(examine, maps, runs.chances, ranks, len(self.names), self._cell)
         return Task("report", f"examine {runs.title}", work)
+
+    def _parts_task(self, runs: Runs, name: str, partition: ZoneTask) -> Task:
+        work = call(score_parts, self.main.maps(runs, 0), partition, len(self.names))
+        return Task("report", f"score {runs.title} in each {name}", work)
 
 
 def _test_expectation(
-    expectation: Expectation, models: Mapping[str, RepeatedScores]
+    expectation: Expectation, models: Mapping[str, ModelScores]
 ) -> ExpectationResult:
-    used = {}
+    used: dict[str, float | None] = {}
 
     def leaf(node: Expr) -> float:
         assert isinstance(node, Score), f"{type(node).__name__} has no place in an expectation"
-        used[f"{node.measure}({node.model})"] = score = models[node.model].mean[node.measure]
-        return score
+        used[f"{node.measure}({node.model})"] = score = models[node.model].expected(node.measure)
+        return math.nan if score is None else score
 
-    met = bool(evaluate(expectation.test, leaf))
-    return ExpectationResult(expect=expectation.text, met=met, scores=used)
+    holds = bool(evaluate(expectation.test, leaf))
+    undefined = [name for name, score in used.items() if score is None]
+    return ExpectationResult(
+        expect=expectation.text,
+        met=holds and not undefined,
+        scores={name: score for name, score in used.items() if score is not None},
+        undefined=undefined,
+    )

@@ -1,30 +1,14 @@
 """The first screen: what changes, whether the rules held, and whether the model has skill."""
 
-import math
-from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from landlang.assess import wording
 from landlang.assess.summary import ClassKey, Summary
 from landlang.assess.wording import counted, number, percent
-from landlang.study.study import BASELINES
+from landlang.report.blocks import Conclusion
+from landlang.report.sections.verdict import verdict
 
 CLASSES_SHOWN = 5
-SIGNIFICANCE_LEVEL = 0.05
-CAVEATS = {
-    "in_sample": " It was fitted on the years that it is scored on, which flatters it.",
-    "blocks": " It was fitted on the same years in other places, so this is no test of a forecast.",
-}
-Rating = Literal["good", "doubt", "bad"]
-
-
-class Conclusion(NamedTuple):
-    """A main result, shown at the top of the page."""
-
-    rating: Rating
-    headline: str
-    detail: str
-    link: str  # the name of the section that has the details
 
 
 class ChangeBar(NamedTuple):
@@ -48,7 +32,7 @@ class Card(NamedTuple):
 
 def conclusions(summary: Summary) -> list[Conclusion]:
     """Return conclusions on the rules, on each validation, and on any untested models."""
-    skill = [_skill(summary, name) for name in summary.validation]
+    skill = [verdict(summary, name) for name in summary.validation]
     tested = {model for models in summary.validation.values() for model in models}
     untested = sorted({each.model for each in summary.scenarios.values()} - tested)
     if untested:
@@ -121,60 +105,3 @@ def _rules(summary: Summary) -> Conclusion:
     )
     # A broken rule stops the run before any report is written, so every rule held.
     return Conclusion("good", "Every rule held, in every year", detail, "rules")
-
-
-def _skill(summary: Summary, name: str) -> Conclusion:
-    """Return whether a model beats the best baseline in the validation `name`.
-
-    The model is the first tested one that a scenario uses, or else the one that scores best.
-    """
-    hindcast, link = summary.hindcasts[name], f"validation-{name}"
-    fom = {model: scores.mean["fom"] for model, scores in summary.validation[name].items()}
-    terms = f"{wording.period(hindcast.period)} ({hindcast.terms})"
-    models = [model for model in fom if model not in BASELINES] or list(fom)
-    used = [each.model for each in summary.scenarios.values() if each.model in models]
-    model = used[0] if used else max(models, key=fom.__getitem__)
-    baselines = [each for each in BASELINES if each in fom and each != model]
-    baseline = max(baselines, key=fom.__getitem__, default=model)
-    if not hindcast.observed_change:
-        detail = f"No cell changed in {terms}, so there is nothing to score."
-        return Conclusion("doubt", f"{name} cannot test the model", detail, link)
-    hit_share = summary.validation[name][model].mean["hits"] / hindcast.observed_change
-    detail = (
-        f"It placed {percent(hit_share)} of the mapped change of {terms}. Its Figure of Merit is "
-        f"{fom[model]:.3f}, against {fom[baseline]:.3f} for the best baseline, `{baseline}`."
-        + CAVEATS.get(hindcast.protocol, "")
-    )
-    if hindcast.rolling:
-        past = [{m: s.mean["fom"] for m, s in each.models.items()} for each in hindcast.rolling]
-        wins = sum(
-            each[model] > max(each.get(r, 0) for r in BASELINES) for each in past if model in each
-        )
-        detail += f" It leads them in {wins} of {counted(len(past), 'interval')}."
-    best = max(models, key=fom.__getitem__)
-    if fom[best] > fom[model]:
-        detail += f" `{best}` scores {fom[best]:.3f}."
-    tests = [t for t in hindcast.tests if t.measure == "fom" and set(t.models) == {model, baseline}]
-    rating: Rating = "doubt" if hindcast.protocol in CAVEATS else "good"
-    headline = f"`{model}` beats the baselines" + (
-        " in sample" if hindcast.protocol == "in_sample" else ""
-    )
-    if fom[model] <= fom[baseline]:
-        rating, headline = "bad", f"`{model}` does not beat the baselines"
-    elif any((test.p_corrected or 0) >= SIGNIFICANCE_LEVEL for test in tests):
-        rating, headline = "doubt", f"`{model}` leads the baselines, but not significantly"
-    elif _within_chance(*(summary.validation[name][each].mean for each in (model, baseline))):
-        rating, headline = "doubt", f"`{model}` leads the baselines, but by too few cells to tell"
-    if unmet := [f"`{each.expect}`" for each in hindcast.expectations if not each.met]:
-        detail = f"{headline}. {detail}"
-        rating, headline = "bad", f"{name} does not meet {wording.listed(unmet)}"
-    return Conclusion(rating, headline, detail, link)
-
-
-def _within_chance(leader: Mapping[str, float], baseline: Mapping[str, float]) -> bool:
-    """Return whether the lead in Figure of Merit is less than two standard errors.
-
-    The standard error treats hits as rare events that are independent of each other.
-    """
-    variance = sum(each["fom"] ** 2 / max(each["hits"], 1) for each in (leader, baseline))
-    return leader["fom"] - baseline["fom"] < 2 * math.sqrt(variance)

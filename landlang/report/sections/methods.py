@@ -128,7 +128,9 @@ def _describe_assessment(summary: Summary) -> Iterator[str]:
             "Cells classed at both dates were scored by the Figure of Merit at several resolutions "
             "(Pontius et al. 2011), kappa simulation (van Vliet et al. 2011), quantity, exchange "
             "and shift (Pontius and Santacruz 2014) and the total operating characteristic "
-            "(Pontius and Si 2014)."
+            "(Pontius and Si 2014). Class areas were compared in squares of 1 % of the land, "
+            "pattern by unlike pairs of cells and the number of patches, and chances by the Brier "
+            "score and a reliability diagram."
         )
     if summary.growth:
         yield "Past growth was described by the indicators of Liu et al. (2017)."

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from landlang.assess import wording
 from landlang.assess.schema.hindcast import HindcastSummary, RepeatedScores
 from landlang.assess.summary import Summary
-from landlang.assess.wording import OBSERVED
+from landlang.assess.wording import OBSERVED, SCORE_LABELS
 from landlang.report.atlas import Atlas
 from landlang.report.blocks import (
     Figure,
@@ -14,7 +14,6 @@ from landlang.report.blocks import (
     ReportTable,
     TableCell,
     code,
-    count,
     p_value,
     score,
 )
@@ -22,12 +21,11 @@ from landlang.report.charts import plots
 from landlang.report.charts.plots import LegendKey, Line
 from landlang.report.charts.svg import Panel
 from landlang.report.pictures import ERRORS
-from landlang.report.sections import skill_details
-from landlang.report.sections.first_screen import SIGNIFICANCE_LEVEL
+from landlang.report.sections import reliability, score_tables, skill_details
 from landlang.report.sections.policy import audit_table
+from landlang.report.sections.score_tables import FOM_PARTS
+from landlang.report.sections.verdict import SIGNIFICANCE_LEVEL
 
-SCORE_LABELS = {"fom": "Figure of Merit", "oa": "accuracy", "kappa": "kappa"}
-FOM_PARTS = ("hits", "wrong_hits", "misses", "false_alarms")
 PROTOCOL_NOTES = {
     "held_out": "No model saw a map or a driver dated after {start}.",
     "rolling": "Each model saw nothing dated after the start of the interval that it is scored on.",
@@ -44,18 +42,16 @@ def blocks(summary: Summary, name: str, atlas: Atlas) -> Iterator[ReportBlock]:
         f"From the {start} map, each model simulated {end}, by when "
         f"{wording.counted(hindcast.observed_change, 'cell')} had changed on the map. "
         f"{PROTOCOL_NOTES[hindcast.protocol].format(start=start)}{totals_note} "
-        "The Figure of Merit is the share of hits among all cells that changed, on the map or in "
-        "the simulation. Accuracy and kappa mostly count land that stayed as it was, so "
-        "`persistence`, a map of no change, does well on them. `random` scatters the change, and "
-        "`nearest_edge` puts it beside existing patches without learning anything."
+        "Three baselines learn nothing: `persistence` changes no cell, `random` scatters the "
+        "change, and `nearest_edge` puts it beside existing patches."
     )
-    yield _scores(summary, name)
+    yield from score_tables.blocks(summary, name)
     for expectation in hindcast.expectations:
-        values = ", ".join(f"{key} is {value:.3f}" for key, value in expectation.scores.items())
-        verdict = "is met" if expectation.met else "is not met"
+        verdict, values = "is met" if expectation.met else "is not met", expectation.evidence
         yield Paragraph(f"The expectation `{expectation.expect}` {verdict}: {values}.", "note")
     yield atlas.errors(name)
     yield _error_figure(summary, name)
+    yield from reliability.blocks(summary, name)
     yield from _tests(name, hindcast)
     yield from _rolling(name, hindcast)
     yield from _sweeps(name, hindcast)
@@ -66,38 +62,6 @@ def blocks(summary: Summary, name: str, atlas: Atlas) -> Iterator[ReportBlock]:
         table = audit_table(name, f"{name}, with {model}", first.rules, years, summary.unit)
         table.name, table.folded = f"{name}-hindcast-rules", True
         yield table
-
-
-def _scores(summary: Summary, name: str) -> ReportTable:
-    hindcast = summary.hindcasts[name]
-    rows = [
-        [
-            code(model),
-            *_mean_and_sd(scores, "fom"),
-            *(count(scores.mean[part]) for part in FOM_PARTS),
-            *(cell for key in ("oa", "kappa") for cell in _mean_and_sd(scores, key)),
-            score(scores.mean["kappa_simulation"]),
-            score(scores.auc),
-        ]
-        for model, scores in summary.validation[name].items()
-    ]
-    sd = ["SD"] if hindcast.runs > 1 else []
-    header = ["model", SCORE_LABELS["fom"], *sd, *(part.replace("_", " ") for part in FOM_PARTS)]
-    header += ["accuracy", *sd, "kappa", *sd, "kappa simulation", "AUC"]
-    caption = (
-        "Kappa simulation is 0 for change placed at random. AUC is the chance that the model "
-        "rates a cell that changed above one that did not."
-    )
-    if sd:
-        fits = "each refitted" if hindcast.refit else "sharing one fit"
-        caption = f"Means of {hindcast.runs} runs, {fits}; AUC is of the first. {caption}"
-    title = f"Scores, {wording.period(hindcast.period)} ({hindcast.terms})"
-    return ReportTable(f"{name}-scores", title, header, rows, caption)
-
-
-def _mean_and_sd(scores: RepeatedScores, key: str) -> list[TableCell]:
-    """Return a cell for the mean of a score, and one for its SD if there are several runs."""
-    return [score(scores.mean[key]), *([score(scores.sd[key])] if scores.runs > 1 else [])]
 
 
 def _error_figure(summary: Summary, name: str) -> Figure:

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from landlang.assess.metrics.parts import PartScores
 from landlang.assess.summary import Summary
+from landlang.assess.wording import listed
 from landlang.report.blocks import (
     ReportTable,
     TableCell,
@@ -24,12 +26,36 @@ def tables(summary: Summary, name: str) -> Iterator[ReportTable]:
     learned = learned or models
     first = " Of the first run." if hindcast.runs > 1 else ""
 
+    guessed = listed(f"`{m}`" for m, each in models.items() if each.scored_map == "best_guess")
+
     def table(
-        slug: str, title: str, header: list[str], rows: TableRows, caption: str
+        slug: str,
+        title: str,
+        header: list[str],
+        rows: TableRows,
+        caption: str,
+        scored: str = "the best guess is scored",
     ) -> ReportTable:
-        caption = f"{caption}{first} Protocol: {hindcast.terms}."
+        which = f" For {guessed}, {scored}." if guessed else ""
+        caption = f"{caption}{first}{which} Protocol: {hindcast.terms}."
         return ReportTable(f"{name}-{slug}", title, header, rows, caption, folded=True)
 
+    one = next(iter(models.values()))
+    for zone in one.by_part:
+        yield table(
+            f"parts-{zone}",
+            f"Scores in each part of {zone}",
+            ["part", "model", "Figure of Merit", "hits", "wrong hits", "misses", "false alarms"]
+            + ["mapped change", "simulated change", "area error"],
+            [
+                _part_row(model, scores)
+                for part in zip(*(each.by_part[zone] for each in models.values()), strict=True)
+                for model, scores in zip(models, part, strict=True)
+            ],
+            f"In cells, with the parts as they were in {hindcast.period[0]}. Area error is the "
+            "error of the part's class areas; 0 is perfect, and 1 is the error of no change.",
+            "the last two columns are of the plausible map, and the others of the best guess",
+        )
     yield table(
         "classes",
         "Scores by class",
@@ -68,7 +94,6 @@ def tables(summary: Summary, name: str) -> Iterator[ReportTable]:
         "Shares of all cells. Quantity is error in the class totals; exchange is pairs of cells "
         "with each other's class; shift is the rest of the error of place.",
     )
-    one = next(iter(models.values()))
     yield table(
         "resolutions",
         "Figure of Merit by resolution",
@@ -105,4 +130,11 @@ def tables(summary: Summary, name: str) -> Iterator[ReportTable]:
             if c in found
         ],
         "A realistic pattern has values near the mapped ones. Cells join at sides and corners.",
+        "the plausible map is measured",
     )
+
+
+def _part_row(model: str, scores: PartScores) -> list[TableCell | str]:
+    results = (scores.hits, scores.wrong_hits, scores.misses, scores.false_alarms)
+    amounts = map(count, (*results, scores.observed_change, scores.simulated_change))
+    return [scores.part, code(model), score(scores.fom), *amounts, score(scores.area_error)]

@@ -189,7 +189,7 @@ def resolve_scenario(scope: Scope, symbol: Symbol) -> Scenario:
         model=model,
         parent=scope.program.public_name(parents[-1]) if parents else None,
         lifted=rule_set.lifted,
-        zones=_zones(body, symbol, start),
+        zones=named_zones(body, symbol, start),
         span=symbol.statement.span,
         **fields,
     )
@@ -209,8 +209,8 @@ def _warn_of_unfitted(body: Body, fitted: list[Symbol]) -> None:
             body.scope.program.diagnostics.append(found)
 
 
-def _zones(body: Body, symbol: Symbol, start: int) -> tuple[Zone, ...]:
-    """Return the scenario's named zones, without those whose first date is after `start`."""
+def named_zones(body: Body, symbol: Symbol, start: int) -> tuple[Zone, ...]:
+    """Return a block's named zones, without those whose first date is after `start`."""
     scope, program = body.scope, body.scope.program
     declared = program.symbols("zone", file=owning_study(program, symbol.file))
     local = [item for item in scope.local.values() if item.kind == "zone"]

@@ -25,11 +25,13 @@ from landlang.study.resolve.settings import Settings
 from landlang.study.resolve.specs import (
     check_spec,
     chosen_drivers,
+    named_zones,
     overridden_drivers,
     resolve_shared,
     simulated_years,
 )
 from landlang.study.resolve.values import TextValue, wrong_kind
+from landlang.study.rules import Zone
 from landlang.study.study import BASELINES, Expectation, Hindcast, Sweep, Validation
 from landlang.syntax import limits, tree
 from landlang.syntax.printer import flat
@@ -68,8 +70,19 @@ def resolve_validation(scope: Scope, symbol: Symbol) -> Validation:
         refit=refit,
         sweeps=tuple(sweeps[name] for name in sorted(sweeps)),
         expectations=tuple(sorted(expectations, key=lambda expectation: expectation.text)),
+        partitions=_partitions(body, symbol, hindcast.start),
         span=symbol.statement.span,
     )
+
+
+def _partitions(body: Body, symbol: Symbol, start: int) -> tuple[Zone, ...]:
+    """Return the partitions as they are in `start`, without those drawn from a later map."""
+    zones = (
+        dates.drop_later_layers(zone, start, (zone.span, ""))
+        for zone in named_zones(body, symbol, start)
+        if zone.partition
+    )
+    return tuple(zone for zone in zones if not dates.later_map(zone, start))
 
 
 def _protocol(scope: Scope, term: tree.Term) -> tuple[str, float | None]:

@@ -82,7 +82,8 @@ class Function(NamedTuple):
 
 SCORES = (
     *("fom", "hits", "misses", "wrong_hits", "false_alarms"),
-    *("oa", "kappa", "kappa_simulation"),
+    *("oa", "kappa", "kappa_simulation", "brier"),
+    *("district_error", "edge_ratio", "far_ratio", "patch_ratio"),
 )
 FUNCTIONS = {
     "raster": Function("A raster file.", ("path",), ("band", "nodata", "crs", "categorical")),
