@@ -157,7 +157,10 @@ def _in_pattern(model: str, scores: ScoresByModel, hindcast: HindcastSummary) ->
     real = mapped.stripes or 0
     if (striped := own.get("stripes", 0) / max(real, 1)) > STRIPE_FACTORS[0]:
         faults["too many stripes"] = striped > STRIPE_FACTORS[1]
-        detail += f" It has {own['stripes']:.1f} stripes for each 1,000 edges, not {real:.1f}."
+        detail += (
+            f" For each 1,000 edges it has {own['stripes']:.1f} stripes, and the real map has "
+            f"{real:.1f}."
+        )
     if not faults:
         return RatedAspect("good", "like the real map", detail)
     return RatedAspect("bad" if any(faults.values()) else "doubt", ", ".join(faults), detail)
