@@ -7,7 +7,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from landlang.learn import stored
-from landlang.learn.calibration.blend import Blend
+from landlang.learn.calibration.fit import Calibration
 from landlang.learn.fusion import weighted
 from landlang.learn.inputs import Fitted, Predictor
 from landlang.learn.members import Member
@@ -42,7 +42,7 @@ class FittedModel:
     weights: tuple[float, ...] | Task  # by member; or a task that learns them for each region
     suppress: tuple[str, ...]  # members that are fitted, but left out of predictions
     device: str
-    blends: Task | None = None  # calibrates the chances, for each fold of blocks
+    calibration: Task | None = None  # see `calibrations`
 
     def potentials(self, scene: SceneTasks, shape: Shape, label: str) -> Task:
         """Return the task that gives each cell's chance of each class, one period later."""
@@ -57,19 +57,22 @@ class FittedModel:
 
     def predictors(self, context: Context) -> dict[Region, Predictor]:
         """Return what gives the model's chances, for each region."""
-        calibrations = context.result(self.blends) if self.blends else []
-        blends = {each["fold"]: Blend(**each["blend"]) for each in calibrations}
+        by_fold = calibrations(self.calibration, context) if self.calibration else []
         found = {}
         for index, region in enumerate(Region(*each) for each in context.result(self.regions)):
             fits = [stored.load(context.run(fit), index) for fit in self.fits]
             predict = self.fused(fits, index, context)
-            found[region] = blends[region.fold].applied_to(predict) if blends else predict
+            found[region] = (
+                by_fold[region.fold or 0].blend.applied_to(predict) if by_fold else predict
+            )
         return found
 
     def fused(self, fits: Sequence[Fitted], region: int, context: Context) -> Predictor:
         """Return the weighted mean of the members, given a fit for each."""
         weights = self.weights
-        shares = context.result(weights)[region]["weights"] if isinstance(weights, Task) else weights
+        shares = (
+            context.result(weights)[region]["weights"] if isinstance(weights, Task) else weights
+        )
         return weighted(
             [
                 (member.predictor(fit, context), share)
@@ -77,6 +80,11 @@ class FittedModel:
                 if member.name not in self.suppress
             ]
         )
+
+
+def calibrations(task: Task, context: Context) -> list[Calibration]:
+    """Return a model's calibration for each fold of blocks. Without blocks there is only one."""
+    return [Calibration.model_validate(each) for each in context.result(task)]
 
 
 def one_blas_thread() -> threadpool_limits:

@@ -30,7 +30,7 @@ def sum_by_patch(
     def label(tile: Tile) -> tuple[Array, Array, list[Array]]:
         """Return each patch's value and sums, and the labels along the tile's four sides."""
         values, weights = read(tile)
-        labels, firsts = _label(values)
+        labels, firsts = label_patches(values)
         members = labels[labels != NO_PATCH]
         sums = np.array([np.bincount(members, each, firsts.size) for each in weights], float)
         return values.ravel()[firsts], sums, [labels[0], labels[-1], labels[:, 0], labels[:, -1]]
@@ -77,7 +77,7 @@ def sum_by_patch(
 
 
 @kernel
-def _label(values: Array) -> tuple[Array, Array]:
+def label_patches(values: Array) -> tuple[Array, Array]:
     """Return the patch number of each cell, and the first cell of each patch.
 
     The method is union-find: each cell points to an earlier cell of its patch, or to itself.

@@ -15,6 +15,7 @@ from landlang.planner.trials import first_trial
 from landlang.raster.tiled import OUTSIDE
 from landlang.simulation.ledger import Ledger, YearEntry
 from landlang.simulation.placement import Placement, plan_and_allocate
+from landlang.simulation.scores import open_scorer
 from landlang.simulation.setup import SimulationSetup
 from landlang.simulation.state import open_land
 from landlang.tasks.context import Context
@@ -69,11 +70,14 @@ def simulate_steps(
     with (
         open_land(setup.land, constraints, setup.counts, context) as land,
         setup.potentials.by_step(spec, periods, setup.run, context) as potentials_by_step,
+        open_scorer(setup.luck, setup.seed, setup.run, context) as score,
     ):
         for step, year in enumerate(spec.years):
             if step in periods:
-                land = land.in_new_period()
-            potentials, before = next(potentials_by_step), land.groups
+                land, period = land.in_new_period(), [spec.start, *spec.years][step]
+            if (potentials := next(potentials_by_step)) is not None:
+                scores = score(potentials, land.classes, period)
+            before = land.groups
 
             # 1. Demand: how many cells should change?
             demand = schedule.demand(step, *land.by_stratum(setup.counts), carried)
@@ -81,7 +85,7 @@ def simulate_steps(
             # 2. Plan: how many may change under the rules? 3. Allocate: which cells?
             constraints = with_ramps(constraints, spec, before, ramped)
             trial = first_trial(constraints, rules_enforced, before, demand)
-            placement = plan_and_allocate(setup, trial, land, potentials, context)
+            placement = plan_and_allocate(setup, trial, land, scores, context)
 
             # 4. New state: the next map, and what the next step must remember.
             out = context.output.create_raster(land.grid.shape, np.uint8, OUTSIDE, name=str(year))

@@ -16,7 +16,6 @@ from landlang.learn.members import drivers_of, members
 from landlang.learn.scene_tasks import DriverTask, SceneTasks
 from landlang.raster.tiled import OUTSIDE, TiledRaster
 from landlang.simulation.scenes import scene_tasks
-from landlang.simulation.state import resident
 from landlang.study.expressions import Dated
 from landlang.study.models import Driver, Model
 from landlang.study.node import walk
@@ -42,13 +41,16 @@ class PotentialProvider:
 
     def by_step(
         self, spec: SimulationSpec, periods: Sequence[int], run: int, context: Context
-    ) -> contextlib.AbstractContextManager[Iterator[TiledRaster]]:
-        """Give an iterator of each step's potentials. It reads the maps from `context.output`."""
+    ) -> contextlib.AbstractContextManager[Iterator[TiledRaster | None]]:
+        """Give an iterator of each step's new potentials, or None where the last ones still hold.
+
+        It reads the simulated maps from `context.output`.
+        """
         return contextlib.closing(self._by_step(spec, periods, run, context))
 
     def _by_step(
         self, spec: SimulationSpec, periods: Sequence[int], run: int, context: Context
-    ) -> Generator[TiledRaster, None, None]:
+    ) -> Generator[TiledRaster | None, None, None]:
         refreshes = refresh_schedule(spec, periods, list(self.drivers))
         with contextlib.ExitStack() as held:
             for step in range(len(spec.years)):
@@ -57,8 +59,9 @@ class PotentialProvider:
                     task, worker = self._task(refreshes[step], context), context
                     if step and (run or task.disk > LARGEST_CACHED):
                         worker = held.enter_context(context.temporary())
-                    potentials = resident(worker.raster(task), context)
-                yield potentials
+                    yield worker.raster(task)
+                else:
+                    yield None
 
     def _task(self, years: list[int], context: Context) -> Task:
         """Return the task that predicts from the mapped years and then the simulated `years`."""

@@ -7,6 +7,7 @@ from landlang.demand.counts import LandCounts
 from landlang.demand.schedule import DemandSchedule
 from landlang.planner.constraints import Constraints
 from landlang.simulation.potentials import PotentialProvider
+from landlang.simulation.scores import Luck
 from landlang.simulation.state import StartLand
 from landlang.study.options.allocators import Scored
 from landlang.study.study import SimulationSpec
@@ -22,5 +23,6 @@ class SimulationSetup:
     potentials: PotentialProvider
     allocator: Scored
     calibration: dict[str, Any]  # what the allocator learned from the last mapped interval
+    luck: Luck | None  # under `calibrated`, which leaves `allocator` to rank the lucky scores
     seed: int
     run: int  # counted from 0

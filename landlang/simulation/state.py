@@ -22,6 +22,8 @@ from landlang.planner.groups import (
 from landlang.raster.tiled import TILE, Array, Tile, TiledRaster, tile_at
 from landlang.tasks.context import Context
 
+_ByTile = dict[Tile, tuple[Array, tuple[Array, Array]]]
+
 
 class StartLand(NamedTuple):
     """The class and the stratum of each cell in the start year."""
@@ -98,19 +100,32 @@ class LandState:
         groups, new_group = self._regroup(constraints, moves)
         touched = self._by_tile(changes)
 
+        def regroup(tile: Tile) -> None:
+            (which, where), members = touched[tile], self.group_map.get(tile)
+            members[where] = new_group[changes.groups[which], changes.targets[which]]
+            self.group_map.put(tile, members)
+
+        context.each(regroup, touched)
+        if out is not None:
+            self._write(touched, changes, out, context)
+        return replace(self, groups=groups, classes=resident(out, context) if out else self.classes)
+
+    def write_changed(self, changes: Changes, out: TiledRaster, context: Context) -> None:
+        """Write the map with these changes to `out`, and leave the land as it is."""
+        self._write(self._by_tile(changes), changes, out, context)
+
+    def _write(
+        self, touched: _ByTile, changes: Changes, out: TiledRaster, context: Context
+    ) -> None:
         def write(tile: Tile) -> None:
             classes = self.classes.get(tile)
             if tile in touched:
                 which, where = touched[tile]
-                members, classes = self.group_map.get(tile), classes.copy()
-                members[where] = new_group[changes.groups[which], changes.targets[which]]
+                classes = classes.copy()
                 classes[where] = changes.targets[which]
-                self.group_map.put(tile, members)
-            if out is not None:
-                out.put(tile, classes)
+            out.put(tile, classes)
 
         context.each(write, self.classes.tiles())
-        return replace(self, groups=groups, classes=resident(out, context) if out else self.classes)
 
     def _regroup(self, constraints: Constraints, moves: Moves) -> tuple[CellGroups, Array]:
         """Return the groups after the moves, and the new group of each [old group, new class]."""
@@ -126,7 +141,7 @@ class LandState:
         new_group[moves.cells > 0] = group[old:]
         return CellGroups(after.step, after.state[kept], cells.astype(np.int64), area), new_group
 
-    def _by_tile(self, changes: Changes) -> dict[Tile, tuple[Array, tuple[Array, Array]]]:
+    def _by_tile(self, changes: Changes) -> _ByTile:
         """Return, for each tile with changes, their indices and their rows and columns in it."""
         shape = self.classes.shape
         rows, cols = np.divmod(changes.cells, shape[1])

@@ -8,9 +8,8 @@
    simple terms. If the errors do not gather, the weights of step 1 stand.
 """
 
-from typing import NamedTuple
-
 import numpy as np
+from pydantic import BaseModel
 
 from landlang.learn.calibration.blend import Blend
 from landlang.learn.calibration.held_out import HeldOut
@@ -18,54 +17,90 @@ from landlang.learn.calibration.terms import Term, relative_rate
 from landlang.raster.tiled import Array
 
 # What is believed about the weights of the learners, nearness and neighbours before any evidence.
-USUAL, USUAL_SPREAD = [0.8, 0.1, 0.0], [0.3, 0.15, 0.1]
+USUAL, USUAL_SPREAD = [0.8, 0.0, 0.0], [0.3, 0.1, 0.05]
 # The same for nearness and neighbours, in a model that has no learners.
 SIMPLE, SIMPLE_SPREAD = [0.5, 0.0], [0.5, 0.3]
-# Where the errors gather fully, the learners lose this share of their weight, and momentum gets
-# this weight.
-DRIFT = 0.35
-MOMENTUM = 0.25
-# They gather fully if the weight of the ring is this far above two standard errors.
+# The weights if there is too little change to test the learners.
+UNTESTED = [0.8, 0.4, 0.0, 0.0]
+# Where the errors gather fully, the learners lose this share of their weight in the next period,
+# and this share in each later one. Momentum gets this share of what the learners keep.
+DRIFT, LATER_DRIFT, MOMENTUM = 0.35, 0.6, 0.35
+# The errors gather fully if the weight of the ring is this far above two standard errors.
 FULL_GATHERING = 0.25
 
 
-class Calibration(NamedTuple):
+class Carry(BaseModel):
+    """How chances are carried into later periods."""
+
+    contagion: float  # the odds of a class rise with its share of the neighbours, to this power
+    lasting: float  # the share of the rest of the log odds that lasts into the next period
+
+
+NO_CARRY = Carry(contagion=0, lasting=1)
+
+
+class Calibration(BaseModel):
     blend: Blend
-    gathering: float  # from 0 to 1
+    carry: Carry = NO_CARRY
+    rates: list[list[float]]  # [source, target]: the share that changed in the last interval
+    tested: bool = False  # whether there was enough change to test the learners
+    gathering: float = 0.0  # from 0 to 1
+    district: int = 1  # the side of a square that holds 1 % of the land, in cells
 
 
-def fit_blend(held_out: HeldOut | None, classes: int, intervals: int) -> Calibration:
-    """Return the blend for forecasts. `intervals` is how many the learners were fitted on."""
+def calibrate(held_out: HeldOut | None, classes: int, intervals: int) -> Calibration:
+    """Return the calibration for forecasts. The learners were fitted on so many `intervals`."""
     if held_out is None:
-        constants = [[0.0] * classes] * classes
-        return Calibration(Blend(weights=[*USUAL, 0], constants=constants, gain_rates=[1] * classes), 0)
+        zeros, ones = ([[value] * classes] * classes for value in (0.0, 1.0))
+        return Calibration(
+            blend=Blend(weights=UNTESTED, constants=zeros, gain_rates=ones[0]), rates=ones
+        )
     outcomes = held_out.outcomes
     gain_rates = _gain_rates(outcomes.counts())
     terms = held_out.evidence.terms(gain_rates)
-    weights, gathering = np.array([*USUAL, 0]), 0.0
+    weights, gathering, carry = np.array(UNTESTED), 0.0, NO_CARRY
     if held_out.tested:
-        fitted = outcomes.regress(terms[: Term.MOMENTUM], USUAL)
-        weights[: Term.MOMENTUM] = fitted.with_prior(USUAL, USUAL_SPREAD)
-        rings = relative_rate(held_out.ring_rates, gain_rates[:, None])
-        with_rings = outcomes.regress(np.stack([*terms[: Term.MOMENTUM], rings]), [*fitted.mean, 0])
-        beyond_chance = with_rings.mean[-1] - 2 * np.sqrt(with_rings.covariance[-1, -1])
-        gathering = float(np.clip(beyond_chance / FULL_GATHERING, 0, 1))
-    if gathering:
-        simple = slice(Term.NEARNESS, Term.MOMENTUM)
-        alone = outcomes.regress(terms[simple], SIMPLE).with_prior(SIMPLE, SIMPLE_SPREAD)
-        weights *= 1 - DRIFT * gathering
-        # Learners that have seen several intervals already know which of their findings last.
-        weights[simple] += DRIFT * gathering / intervals * alone
-        weights[Term.MOMENTUM] = MOMENTUM * gathering
-    weights[Term.LEARNERS] = max(weights[Term.LEARNERS], 0)
-    weights = weights.round(3)
+        weights, gathering = _weigh(held_out, terms, gain_rates, intervals)
+        contagion = outcomes.regress(terms[Term.NEIGHBOURS, None], [0.5]).with_prior([0], [1])[0]
+        carry = Carry(
+            contagion=round(max(contagion, 0), 3), lasting=round(1 - LATER_DRIFT * gathering, 3)
+        )
     if intervals == 1:  # No earlier map gave a rate of gain, so the usual rate stands for it.
         terms[Term.MOMENTUM] = 0
     constants = outcomes.constants(terms, weights).round(4)
-    blend = Blend(
-        weights=weights.tolist(), constants=constants.tolist(), gain_rates=gain_rates.tolist()
+    return Calibration(
+        blend=Blend(
+            weights=weights.tolist(), constants=constants.tolist(), gain_rates=gain_rates.tolist()
+        ),
+        carry=carry,
+        rates=outcomes.shares().tolist(),
+        tested=held_out.tested,
+        gathering=round(gathering, 3),
+        district=max(1, round(np.sqrt(held_out.land / 100))),
     )
-    return Calibration(blend, round(gathering, 3))
+
+
+def _weigh(
+    held_out: HeldOut, terms: Array, gain_rates: Array, intervals: int
+) -> tuple[Array, float]:
+    """Return the weight of each term, and how far the errors gather."""
+    outcomes, known = held_out.outcomes, terms[: Term.MOMENTUM]
+    fitted = outcomes.regress(known, USUAL)
+    weights = np.append(fitted.with_prior(USUAL, USUAL_SPREAD), 0)
+    # If the outcomes in the ring around a cell foretell its own, then the errors gather.
+    rings = relative_rate(held_out.ring_rates, gain_rates[:, None])
+    with_rings = outcomes.regress(np.stack([*known, rings]), [*fitted.mean, 0])
+    beyond_chance = with_rings.mean[-1] - 2 * np.sqrt(with_rings.covariance[-1, -1])
+    gathering = float(np.clip(beyond_chance / FULL_GATHERING, 0, 1))
+    weights *= 1 - DRIFT * gathering
+    weights[Term.LEARNERS] = max(weights[Term.LEARNERS], 0)
+    weights[Term.MOMENTUM] = MOMENTUM * gathering * weights[Term.LEARNERS]
+    # Learners that have seen several intervals already know which of their findings last.
+    if gathering and intervals == 1:
+        simple = slice(Term.NEARNESS, Term.MOMENTUM)
+        alone = outcomes.regress(terms[simple], SIMPLE).with_prior(SIMPLE, SIMPLE_SPREAD)
+        weights[simple] += DRIFT * gathering * alone
+    return weights.round(3), gathering
 
 
 def _gain_rates(counts: Array) -> Array:

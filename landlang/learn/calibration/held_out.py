@@ -37,6 +37,7 @@ RING = (8, 30)
 @dataclass(frozen=True)
 class HeldOut:
     tested: bool  # if false, the evidence comes from the fit to all the land
+    land: float  # about how many cells have a known outcome
     outcomes: Outcomes
     evidence: Evidence  # on the cells of `outcomes`
     ring_rates: Array  # [class, cell]: the share of the other land in the ring that a class gained
@@ -87,7 +88,9 @@ def predict_held_out(
                 place[rows + plot.row - tile.row, cols + plot.col - tile.col] = flat
         wanted = place >= 0
         wanted.flat[part.cells] = True
-        scenes = (replace(last.before, wanted=wanted & coloured(c, tile), shared={}) for c in (0, 1))
+        scenes = (
+            replace(last.before, wanted=wanted & coloured(c, tile), shared={}) for c in (0, 1)
+        )
         cells, found = zip(*map(gather, predictors, scenes, [tile] * 2), strict=True)
         read, evidence = np.concatenate(cells), _joined(found)
         order = np.argsort(read)
@@ -101,6 +104,7 @@ def predict_held_out(
     blocks = np.unique(corners, return_inverse=True)[1]
     return HeldOut(
         tested,
+        land,
         Outcomes(last.before.classes, sample.source, sample.outcome, sample.weight, blocks),
         _joined(sampled),
         np.hstack(rings),
@@ -129,7 +133,7 @@ def _choose_plots(last: Interval, sample: Sample, seed: int, context: Context) -
             for col in range(0, tile.width, PLOT_SIDE):
                 plot = classes[row : row + PLOT_SIDE, col : col + PLOT_SIDE]
                 if (plot != OUTSIDE).any():
-                    edges = np.count_nonzero(plot[:, 1:] != plot[:, :-1])
+                    edges = int(np.count_nonzero(plot[:, 1:] != plot[:, :-1]))
                     found.append((Tile(tile.row + row, tile.col + col, *plot.shape), edges + 1.0))
         return found
 

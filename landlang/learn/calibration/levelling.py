@@ -9,15 +9,16 @@ TOLERANCE = 1e-4
 
 
 def level(odds: Array, source: Array, weight: Array, shares: Array) -> Array:
-    """Return the factors [source, target] for `odds` [class, cell], which must be above 0.
+    """Return the factors [source, class] for `odds` [class, cell], which must be above 0.
 
-    With these factors, the share of the cells of class a that is expected to end as b is
-    `shares[a, b]`. Each cell counts by its `weight`. The method is iterative proportional fitting.
-    A class that has no cell here gets its shares as its factors.
+    A cell's `source` is its class or its group. With these factors, the share of source a that is
+    expected to end as class b is `shares[a, b]`. Each cell counts by its `weight`. The method is
+    iterative proportional fitting. A source that has no cell here gets its shares as its factors.
     """
     factors = shares.astype(float)
-    for a in np.unique(source):
-        cells = source == a
+    order = np.argsort(source, kind="stable")
+    present, firsts = np.unique(source[order], return_index=True)
+    for a, cells in zip(present, np.split(order, firsts[1:]), strict=False):
         table, share = odds[:, cells].astype(float), weight[cells] / weight[cells].sum()
         factor = factors[a] / np.einsum("kc,c", table, share)
         for _ in range(ROUNDS):

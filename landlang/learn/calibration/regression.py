@@ -48,12 +48,12 @@ class Outcomes:
 
     def constants(self, terms: Array, weights: Array) -> Array:
         """Return the log odds [source, target] with which each conversion has its mapped rate."""
-        factors = level(self._odds(terms, weights), self.source, self.weight, self._shares())
+        factors = level(self._odds(terms, weights), self.source, self.weight, self.shares())
         return np.log(factors / factors.diagonal()[:, None])
 
     def regress(self, terms: Array, start: list[float]) -> Estimate:
         """Fit the weights of `terms` [term, class, cell] by Newton's method."""
-        weights, shares = np.array(start), self._shares()
+        weights, shares = np.array(start), self.shares()
         for _ in range(STEPS):
             odds = self._odds(terms, weights)
             factors = level(odds, self.source, self.weight, shares)
@@ -67,7 +67,8 @@ class Outcomes:
         # With few blocks the sandwich is too small, so the error of independent cells is added.
         return Estimate(weights, inverse @ (gradients @ gradients.T) @ inverse + inverse)
 
-    def _shares(self) -> Array:
+    def shares(self) -> Array:
+        """Return the share of each source class that had each outcome."""
         counts = self.counts()
         totals = counts.sum(axis=1, keepdims=True)
         counts = counts + PSEUDO_COUNT * (totals + 1) / (totals.max() + 1) / self.classes

@@ -99,10 +99,7 @@ class Outputs:
         return [
             Diagnostic(
                 ValidationCode.UNMET_EXPECTATION,
-                f"this expectation of {name} is not met: "
-                + wording.listed(
-                    f"{score} is {value:.4g}" for score, value in tested.scores.items()
-                ),
+                f"this expectation of {name} is not met: {tested.evidence}",
                 written.span,
                 "see where the model errs in report.html, then improve it or expect less",
             )

@@ -17,10 +17,11 @@ from landlang.layers.write import write_classes
 from landlang.learn.fitted_model import FittedModel
 from landlang.outcomes.areas import AreaCounter, TileSource
 from landlang.pipeline.scenarios.planner_inputs import one_run_of
+from landlang.pipeline.scenarios.prospects import best_guess_task, chances_task
 from landlang.pipeline.scenarios.simulation import Simulation, SimulationTasks, read_turned_away
 from landlang.raster.tiled import TiledRaster
 from landlang.study.models import Model
-from landlang.study.study import LandClass, SimulationSpec
+from landlang.study.study import Hindcast, LandClass, SimulationSpec
 from landlang.tasks.context import Context
 from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
@@ -49,7 +50,25 @@ class Runs:
         self.simulations = [tasks.simulation(fit, run) for run, fit in enumerate(fits)]
         self.first = self.simulations[0]
         self.potentials = tasks.potentials(self.fitted).at_start
+        self.pattern = tasks.pattern(self.fitted)
         classes = land.study.classes
+
+        def chances(run: int) -> Task:
+            return chances_task(land, spec, model, fits[run], tasks.inputs, self.simulations[run])
+
+        # Each cell's chance of each class on the first run's last map.
+        self.chances = chances(0)
+        self.best_guesses: list[Task] | None = None
+        self.best_guess_file: Task | None = None
+        if self.pattern:
+            # A hindcast scores every run. A scenario needs only one best guess.
+            guessed = self.simulations if isinstance(spec, Hindcast) else [self.first]
+            self.best_guesses = [
+                best_guess_task(land, self.title, tasks.inputs, simulation, chances(run))
+                for run, simulation in enumerate(guessed)
+            ]
+            write = call(_write_best_guess, self.best_guesses[0], land.grid, classes)
+            self.best_guess_file = Task("report", f"write the best guess for {self.title}", write)
         self.files = Task(
             "report",
             f"write {self.title}",
@@ -104,6 +123,12 @@ def _write_maps(
         write_classes(context.output.path(f"{year}.tif"), maps[year], grid, classes)
 
     context.each(write, years, "writing maps")
+
+
+def _write_best_guess(
+    context: Context, best_guess: Task, grid: Grid, classes: tuple[LandClass, ...]
+) -> None:
+    write_classes(context.output.path("best_guess.tif"), context.raster(best_guess), grid, classes)
 
 
 def _audit(

@@ -12,20 +12,26 @@ The second simulation is a task like any other. It is often the same task as the
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
 
 from landlang.allocation import dispatch
+from landlang.allocation.luck import Pattern
 from landlang.demand.schedule import DemandSchedule
 from landlang.layers.landscape import Landscape
-from landlang.learn.fitted_model import FittedModel
+from landlang.learn.fitted_model import FittedModel, calibrations
 from landlang.pipeline.scenarios.planner_inputs import PlannerInputs, planner_inputs
+from landlang.pipeline.training.calibration import pattern_task
 from landlang.raster.tiled import TiledRaster
 from landlang.simulation.ledger import Ledger
 from landlang.simulation.loop import simulate
 from landlang.simulation.potentials import PotentialProvider, potential_provider
 from landlang.simulation.replay import TurnedAway, by_binding_year, replay
+from landlang.simulation.scores import Luck
 from landlang.simulation.setup import SimulationSetup
 from landlang.study.models import Model
-from landlang.study.options.allocators import Scored
+from landlang.study.options.allocators import Ranked, Scored
 from landlang.study.rules import Prefer, Scale
 from landlang.study.study import SimulationSpec
 from landlang.tasks.context import Context
@@ -54,12 +60,23 @@ class Simulation:
         return Ledger.model_validate(context.result(self.task))
 
 
+class _Calibrated(NamedTuple):
+    calibration: Task
+    pattern: Task
+
+    def open(self, context: Context) -> tuple[Scored, Luck]:
+        """Return what ranks the lucky scores, and the luck."""
+        pattern = Pattern.model_validate(context.result(self.pattern))
+        rates = np.array(calibrations(self.calibration, context)[0].rates)
+        return Ranked(neighbourhood=pattern.neighbourhood), Luck(pattern, rates)
+
+
 class SimulationTasks:
     """Makes the tasks of each run of one model on one spec. What the runs share is built once."""
 
     def __init__(self, land: Landscape, spec: SimulationSpec, model: Model) -> None:
         self._land, self._spec, self._model = land, spec, model
-        self._inputs = planner_inputs(land, spec)
+        self.inputs = planner_inputs(land, spec)
         self._providers: dict[FittedModel, PotentialProvider] = {}
         self._hard = [i for i, r in enumerate(spec.rules) if not isinstance(r, Scale | Prefer)]
         self._zoned = [index for index in self._hard if spec.rules[index].zone]
@@ -74,9 +91,16 @@ class SimulationTasks:
             )
         return self._providers[fitted]
 
+    def pattern(self, fitted: FittedModel) -> Task | None:
+        """Return the task that fits the settings of the `calibrated` allocator, if it is used."""
+        if fitted.calibration is None:
+            return None
+        spec = self._spec
+        steps = round(self.inputs.interval / (spec.years[0] - spec.start))
+        return pattern_task(self._model, fitted.calibration, max(steps, 1), self._land.study.seed)
+
     def simulation(self, fitted: FittedModel, run: int) -> Simulation:
         land, spec, model = self._land, self._spec, self._model
-        assert isinstance(model.allocator, Scored)
         undisplaced = None
         if self._undisplaced:
             undisplaced = self._zoned, self._undisplaced.simulation(fitted, run).task
@@ -85,9 +109,9 @@ class SimulationTasks:
             f"simulate {spec.name} with {model.name}" + (f", run {run + 1}" if run else ""),
             call(
                 _simulate,
-                self._inputs,
+                self.inputs,
                 self.potentials(fitted),
-                model.allocator,
+                self._allocator(fitted),
                 model.follows_demand,
                 undisplaced,
                 land.study.seed,
@@ -107,9 +131,15 @@ class SimulationTasks:
         return Task(
             "allocate",
             f"count what the rules of {self._spec.name} turned away with {self._model.name}",
-            call(_count_turned_away, self._inputs, first, without),
+            call(_count_turned_away, self.inputs, first, without),
             digests=self._land.sources.digests,
         )
+
+    def _allocator(self, fitted: FittedModel) -> Scored | _Calibrated:
+        if fitted.calibration and (pattern := self.pattern(fitted)):
+            return _Calibrated(fitted.calibration, pattern)
+        assert isinstance(self._model.allocator, Scored)
+        return self._model.allocator
 
     def _without(self, rules: Sequence[int], words: str) -> "SimulationTasks":
         spec = self._spec
@@ -132,7 +162,7 @@ def _simulate(
     context: Context,
     inputs: PlannerInputs,
     potentials: PotentialProvider,
-    allocator: Scored,
+    chosen: Scored | _Calibrated,
     follows_demand: bool,
     undisplaced: tuple[list[int], Task] | None,
     seed: int,
@@ -148,6 +178,7 @@ def _simulate(
         maps = _simulated_maps(without, spec.years, context).values()
         counter = replay(land, constraints, counts, rules, maps, context)
         dropped = (1 - spec.displace) * counter.flows
+    allocator, luck = chosen.open(context) if isinstance(chosen, _Calibrated) else (chosen, None)
     last_maps = [context.raster(task) for task in list(potentials.mapped.values())[-2:]]
     setup = SimulationSetup(
         spec,
@@ -158,6 +189,7 @@ def _simulate(
         potentials,
         allocator,
         dispatch.calibrate(allocator, last_maps[0], last_maps[-1], counts.cell_area, context),
+        luck,
         seed,
         run,
     )

@@ -4,18 +4,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from landlang.learn.calibration.fit import fit_blend
+from landlang.learn.calibration.fit import calibrate
 from landlang.learn.calibration.held_out import predict_held_out
-from landlang.learn.fitted_model import FittedModel, one_blas_thread
+from landlang.learn.fitted_model import FittedModel, calibrations, one_blas_thread
 from landlang.learn.inputs import Predictor, Training
 from landlang.learn.regions import Region
 from landlang.pipeline.training.training_data import FIT_MEMORY, TrainingTasks
 from landlang.raster.potential import encode
+from landlang.simulation.pattern_fit import Plots, fit_pattern
 from landlang.study.models import Model
+from landlang.study.options.allocators import Calibrated
 from landlang.study.options.learners import Tabular
 from landlang.tasks.context import Context
 from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
+
+PLOT_ARRAYS = ("before", "after", "potentials")
 
 
 def without_momentum(model: Model) -> Model:
@@ -30,19 +34,26 @@ def without_momentum(model: Model) -> Model:
 
 
 def calibrated(fitted: FittedModel, training: TrainingTasks, title: str) -> FittedModel:
-    """Return the model with the tasks that calibrate it on the last interval of `training`."""
-    blends = Task(
+    """Return the model with its chances calibrated on the last interval of `training`."""
+    task = Task(
         "fit",
         f"calibrate the chances of {title}",
         call(_calibrate_chances, fitted, training),
         device=fitted.device,
         memory=2 * FIT_MEMORY,
     )
-    return replace(fitted, blends=blends)
+    return replace(fitted, calibration=task)
+
+
+def pattern_task(model: Model, calibration: Task, steps: int, seed: int) -> Task:
+    """Return the task that fits the allocator's `Pattern`, for periods of so many steps."""
+    assert isinstance(model.allocator, Calibrated)
+    work = call(_fit_pattern, model.allocator, calibration, steps, seed)
+    return Task("fit", f"fit the pattern of {model.name}", work, memory=FIT_MEMORY)
 
 
 def _calibrate_chances(context: Context, model: FittedModel, tasks: TrainingTasks) -> object:
-    """Return a blend for each fold of blocks, and write the plots of the first."""
+    """Return a calibration for each fold of blocks, or only one. Write the plots of the first."""
     whole, regions = tasks.open(context), model.division.open(context)
     classes, found = whole.intervals[0].before.classes, []
     with one_blas_thread():
@@ -57,15 +68,23 @@ def _calibrate_chances(context: Context, model: FittedModel, tasks: TrainingTask
 
             training = regions.visible_training(region, whole)
             held_out = predict_held_out(training, fit, predictors[region], context)
-            blend, gathering = fit_blend(held_out, classes, len(training.intervals))
-            tested = bool(held_out and held_out.tested)
-            if held_out and tested and not found:
-                potentials = np.zeros((classes, held_out.before.size), np.uint16)
-                potentials[:, held_out.plot_cells] = encode(blend.chances(held_out.plot_evidence))
-                context.output.write_array("before", held_out.before)
-                context.output.write_array("after", held_out.after)
-                context.output.write_array("potentials", potentials.reshape(-1, *held_out.before.shape))
-            found.append(
-                {"fold": region.fold, "blend": blend, "gathering": gathering, "tested": tested}
-            )
+            found.append(calibrate(held_out, classes, len(training.intervals)))
+            if held_out and not region.fold:
+                codes = np.zeros((classes, held_out.before.size), np.uint16)
+                codes[:, held_out.plot_cells] = encode(
+                    found[0].blend.chances(held_out.plot_evidence)
+                )
+                plots = held_out.before, held_out.after, codes.reshape(-1, *held_out.before.shape)
+                for name, array in zip(PLOT_ARRAYS, plots, strict=True):
+                    context.output.write_array(name, array)
     return found
+
+
+def _fit_pattern(
+    context: Context, options: Calibrated, task: Task, steps: int, seed: int
+) -> object:
+    calibration, plots = calibrations(task, context)[0], None
+    if calibration.tested:
+        before, after, potentials = map(context.run(task).read_array, PLOT_ARRAYS)
+        plots = Plots(before, after, potentials, np.array(calibration.rates), calibration.district)
+    return fit_pattern(options, plots, len(calibration.rates), steps, seed, context)

@@ -11,7 +11,7 @@ Weight = Annotated[float, Field(ge=0)]
 
 
 class Scored(AllocatorOptions):
-    """The options that every allocator shares. They set each cell's score for each class."""
+    """The options that every allocator but `calibrated` has. They set each cell's scores."""
 
     window: Literal[3, 5, 7, 9, 11, 13, 15] = Field(
         3, description="The side of the square neighbourhood, in cells."
@@ -158,15 +158,37 @@ class Sampled(Scored):
     )
 
 
-class Calibrated(Scored):
-    """Changes cells in proportion to their chances, in patches like the mapped ones."""
+class Calibrated(AllocatorOptions):
+    """Changes cells in about the proportion of their chances, in patches like the mapped ones.
+
+    It calibrates the model's chances on the last mapped interval, and fits there each setting that
+    you leave out.
+    """
 
     name = "calibrated"
-    implementation = "landlang.allocation.allocators.ranked"
+    implementation = "landlang.allocation.luck"
 
-    neighbourhood: Proportion = Field(
-        0.0, description=Scored.model_fields["neighbourhood"].description
+    grain: float | None = Field(
+        None,
+        ge=0,
+        le=20,
+        description="The distance, in cells, over which luck is smooth. A larger grain gives "
+        "larger patches. By default it is fitted for each class.",
+    )
+    randomness: float | None = Field(
+        None,
+        ge=0,
+        le=2,
+        description="How much luck counts. At 1 cells change in proportion to their chances. At "
+        "0 only the likeliest cells change.",
+    )
+    neighbourhood: Proportion | None = Field(
+        None,
+        description="How much the score depends on the new class's share of the eight "
+        "neighbours. At 0 the share has no effect. At 1 the score is proportional to it.",
     )
 
 
-ALL: tuple[type[Options], ...] = (Calibrated, Ranked, Threshold, Priority, Roulette, Cars, Patches, Sampled)
+ALL: tuple[type[Options], ...] = (
+    Calibrated, Ranked, Threshold, Priority, Roulette, Cars, Patches, Sampled,
+)  # fmt: skip

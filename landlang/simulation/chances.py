@@ -1,0 +1,132 @@
+"""Each cell's chance of having each class on a simulation's last map.
+
+A learner's chances look one period ahead. Feeding it a map of best guesses would show it land
+unlike any that it knows. So the chances are carried through the periods, on the start map:
+
+- In each period, a cell's odds of a new class rise with the chance that its neighbours have that
+  class by then. What the learners know beyond the neighbours fades.
+- The odds of all the periods so far are averaged, as logarithms.
+- They are then scaled so that each conversion adds up to the amount in the run, in each group of
+  cells that the rules treat alike.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from landlang.learn.calibration.fit import Carry
+from landlang.learn.calibration.levelling import level, levelled
+from landlang.learn.calibration.terms import LEAST_CHANCE, LEAST_STAY, SHARE_FLOOR
+from landlang.raster.potential import decode, encode
+from landlang.raster.rng import stream, uniforms
+from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
+from landlang.simulation.state import LandState, resident
+from landlang.tasks.context import Context
+
+# Log odds are stored in two bytes, as whole numbers of this unit.
+UNIT = np.float32(1 / 1024)
+# The amounts are matched on a sample of about this many cells, and at least MIN_SAMPLE in a group.
+SAMPLE, MIN_SAMPLE = 300_000, 300
+
+
+class Stretch(NamedTuple):
+    """Some years with the same potentials."""
+
+    years: int
+    period: int  # counted from 0
+    potentials: TiledRaster  # on the start map, with the drivers of these years
+    flows: Array  # [group, class]: the cells that differ from the start map when these years end
+
+
+@dataclass(frozen=True)
+class _Odds:
+    """Log odds against staying, and the factors that give them the right amounts."""
+
+    logs: TiledRaster
+    factors: Array  # [group, class]
+
+    def chances(self, groups: Array, window: Sequence[int]) -> Array:
+        odds = np.exp(self.logs.window(*window) * UNIT)
+        return levelled(odds, groups, self.factors) * (groups > 0)
+
+
+def write_chances(
+    land: LandState, stretches: Sequence[Stretch], carry: Carry, out: TiledRaster, context: Context
+) -> None:
+    """Write the chances to `out`, encoded as potentials are. `land` is the land at the start."""
+    odds, years = None, 0
+    with context.cache.scratch() as scratch:
+        for index, stretch in enumerate(stretches):
+            years += stretch.years
+            logs = scratch.create_raster(out.shape, np.int16, 0, out.bands, name=str(index % 2))
+            share = stretch.years / years
+            odds = _advance(land, odds, stretch, share, carry, resident(logs, context), context)
+        last = odds
+        assert last is not None
+
+        def write(tile: Tile) -> None:
+            out.put(tile, encode(last.chances(land.group_map.get(tile), tile)))
+
+        context.each(write, land.classes.tiles())
+
+
+def _advance(
+    land: LandState,
+    earlier: _Odds | None,
+    stretch: Stretch,
+    share: float,
+    carry: Carry,
+    out: TiledRaster,
+    context: Context,
+) -> _Odds:
+    """Return the odds after one more stretch, which is `share` of the years so far."""
+    groups, classes = land.groups, stretch.flows.shape[1]
+    wanted = np.maximum(SAMPLE * groups.cells / groups.cells.sum(), MIN_SAMPLE)
+    rates = wanted / np.maximum(groups.cells, 1) * (np.arange(len(wanted)) > 0)
+    kept = np.float32(carry.lasting**stretch.period)
+
+    def write(tile: Tile) -> tuple[Array, Array]:
+        padded = land.classes.around(tile, 1)
+        own = np.minimum(padded[None, 1:-1, 1:-1], classes - 1).astype(np.intp)
+        chances = np.maximum(decode(stretch.potentials.get(tile)), LEAST_CHANCE)
+        logs = np.log(chances / np.maximum(np.take_along_axis(chances, own, 0), LEAST_STAY))
+        if earlier is not None:
+            if stretch.period:
+                window = (tile.row - 1, tile.col - 1, tile.height + 2, tile.width + 2)
+                at_start = padded == np.arange(classes)[:, None, None]
+                by_now = earlier.chances(land.group_map.window(*window), window)
+                logs -= np.float32(carry.contagion) * _neighbours(at_start, padded)
+                logs *= kept
+                logs += np.float32(carry.contagion) * _neighbours(by_now, padded)
+            logs = np.float32(share) * logs + np.float32(1 - share) * UNIT * earlier.logs.get(tile)
+        np.put_along_axis(logs, own, 0, 0)
+        stored = np.rint(np.clip(logs, -30, 30) / UNIT).astype(np.int16)
+        out.put(tile, stored)
+        group = land.group_map.get(tile).ravel()
+        draws = uniforms(stream("levelling", tile.row, tile.col), np.arange(group.size))
+        cells = np.flatnonzero(draws < rates[group])
+        return group[cells], stored.reshape(classes, -1)[:, cells]
+
+    group, logs = (
+        np.concatenate(column, axis=-1)
+        for column in zip(*context.map(write, land.classes.tiles()), strict=True)
+    )
+    amounts = stretch.flows.astype(float)
+    amounts[np.arange(1, len(amounts)), groups.classes[1:]] = groups.cells[1:] - amounts[1:].sum(1)
+    amounts[0] = 1  # Group 0 is outside the study area.
+    shares = amounts / np.maximum(amounts.sum(axis=1, keepdims=True), 1)
+    return _Odds(out, level(np.exp(logs * UNIT), group, np.ones(group.size), shares))
+
+
+def _neighbours(members: Array, padded: Array) -> Array:
+    """Return the logarithm of each class's share of the eight neighbours. Inputs have a halo."""
+
+    def around(values: Array) -> Array:
+        values = values.astype(np.float32, copy=False)
+        rows = values[..., :-2, :] + values[..., 1:-1, :] + values[..., 2:, :]
+        return rows[..., :-2] + rows[..., 1:-1] + rows[..., 2:] - values[..., 1:-1, 1:-1]
+
+    shares = around(members) / np.maximum(around(padded != OUTSIDE), 1)
+    return np.log(shares + np.float32(SHARE_FLOOR))

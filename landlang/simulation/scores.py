@@ -1,0 +1,46 @@
+"""What the allocator ranks: the potentials, or under `calibrated` the odds times the luck."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from landlang.allocation.luck import Pattern, luck_key, lucky_scores, smooth_noise
+from landlang.raster.tiled import Array, Tile, TiledRaster
+from landlang.simulation.state import resident
+from landlang.tasks.context import Context
+
+# Takes new potentials, the map that they are for, and the year in which the period began.
+Scorer = Callable[[TiledRaster, TiledRaster, int], TiledRaster]
+
+
+@dataclass(frozen=True)
+class Luck:
+    pattern: Pattern
+    rates: Array  # [source, target]: how common each conversion was in the last interval
+
+
+@contextlib.contextmanager
+def open_scorer(luck: Luck | None, seed: int, run: int, context: Context) -> Iterator[Scorer]:
+    """Give a scorer. Each of its results lasts until it is called again."""
+    with context.cache.scratch() as scratch:
+
+        def score(potentials: TiledRaster, classes: TiledRaster, period: int) -> TiledRaster:
+            if luck is None:
+                return resident(potentials, context)
+            empty = scratch.create_raster(classes.shape, np.uint16, 0, potentials.bands)
+            out, pattern, rates = resident(empty, context), luck.pattern, luck.rates
+
+            def write(tile: Tile) -> None:
+                noise = [
+                    smooth_noise(luck_key(seed, run, period, k), tile, grain)
+                    for k, grain in enumerate(pattern.grains)
+                ]
+                land = potentials.get(tile), classes.get(tile)
+                out.put(tile, lucky_scores(*land, np.stack(noise), pattern.randomness, rates))
+
+            context.each(write, classes.tiles())
+            return out
+
+        yield score
