@@ -5,7 +5,8 @@ unlike any that it knows. So the chances are carried through the periods, on the
 
 - In each period, a cell's odds of a new class rise with the chance that its neighbours have that
   class by then. What the learners know beyond the neighbours fades.
-- The odds of all the periods so far are averaged, as logarithms.
+- The odds of all the periods so far are averaged, as logarithms. The n-th period counts n times,
+  because its odds already build on those before it.
 - They are then scaled so that each conversion adds up to the amount in the run, in each group of
   cells that the rules treat alike.
 """
@@ -56,13 +57,14 @@ def write_chances(
     land: LandState, stretches: Sequence[Stretch], carry: Carry, out: TiledRaster, context: Context
 ) -> None:
     """Write the chances to `out`, encoded as potentials are. `land` is the land at the start."""
-    odds, years = None, 0
+    odds, total = None, 0
     with context.cache.scratch() as scratch:
         for index, stretch in enumerate(stretches):
-            years += stretch.years
+            weight = stretch.years * (stretch.period + 1)
+            total += weight
             logs = scratch.create_raster(out.shape, np.int16, 0, out.bands, name=str(index % 2))
-            share = stretch.years / years
-            odds = _advance(land, odds, stretch, share, carry, resident(logs, context), context)
+            logs = resident(logs, context)
+            odds = _advance(land, odds, stretch, weight / total, carry, logs, context)
         last = odds
         assert last is not None
 
@@ -81,7 +83,7 @@ def _advance(
     out: TiledRaster,
     context: Context,
 ) -> _Odds:
-    """Return the odds after one more stretch, which is `share` of the years so far."""
+    """Return the odds after one more stretch, which has `share` of the weight so far."""
     groups, classes = land.groups, stretch.flows.shape[1]
     wanted = np.maximum(SAMPLE * groups.cells / groups.cells.sum(), MIN_SAMPLE)
     rates = wanted / np.maximum(groups.cells, 1) * (np.arange(len(wanted)) > 0)

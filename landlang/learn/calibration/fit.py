@@ -24,7 +24,7 @@ SIMPLE, SIMPLE_SPREAD = [0.5, 0.0], [0.5, 0.3]
 UNTESTED = [0.8, 0.4, 0.0, 0.0]
 # Where the errors gather fully, the learners lose this share of their weight in the next period,
 # and this share in each later one. Momentum gets this share of what the learners keep.
-DRIFT, LATER_DRIFT, MOMENTUM = 0.35, 0.6, 0.35
+DRIFT, LATER_DRIFT, MOMENTUM = 0.35, 0.75, 0.35
 # The errors gather fully if the weight of the ring is this far above two standard errors.
 FULL_GATHERING = 0.25
 

@@ -11,7 +11,8 @@ from landlang.learn.inputs import Predictor, Training
 from landlang.learn.regions import Region
 from landlang.pipeline.training.training_data import FIT_MEMORY, TrainingTasks
 from landlang.raster.potential import encode
-from landlang.simulation.pattern_fit import Plots, fit_pattern
+from landlang.simulation.pattern_fit import fit_pattern
+from landlang.simulation.plot_trials import Plots
 from landlang.study.models import Model
 from landlang.study.options.allocators import Calibrated
 from landlang.study.options.learners import Tabular

@@ -1,0 +1,115 @@
+"""Simulating the last mapped interval again on some plots, to try settings of the luck.
+
+A trial has the mapped flows, and chances from learners that did not see the plots.
+"""
+
+import functools
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from landlang.allocation import dispatch
+from landlang.allocation.inputs import AllocationInput, Quotas
+from landlang.allocation.luck import Pattern, luck_key, lucky_scores, smooth_noise
+from landlang.outcomes.labelling import NO_PATCH, label_patches
+from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
+from landlang.study.options.allocators import Ranked
+from landlang.tasks.context import Context
+
+# More steps in a period than this hardly change the pattern.
+MOST_STEPS = 5
+# Small plots are repeated, with other luck, up to this many cells and this many times.
+ENOUGH_CELLS, MOST_REPEATS = 450_000, 4
+
+
+@dataclass(frozen=True)
+class Plots:
+    """Square pieces of the last interval. The last three axes are [plot, row, column]."""
+
+    before: Array
+    after: Array
+    potentials: Array  # by class
+    rates: Array  # [source, target]
+    district: int  # the side of a district, in cells
+
+
+class Measures(NamedTuple):
+    """What a map of the plots looks like."""
+
+    counts: Array  # [edges, patches or patches of gained cells; class]
+    district_error: float
+
+
+class PlotTrials:
+    """Simulates the plots. They lie one below the other, with an empty row between them."""
+
+    def __init__(self, plots: Plots, steps: int, seed: int, context: Context) -> None:
+        self._plots, self._seed, self._context = plots, seed, context
+        self._steps = min(steps, MOST_STEPS)
+        self._classes = classes = len(plots.rates)
+        self._repeats = repeats = int(np.clip(ENOUGH_CELLS // plots.before.size, 1, MOST_REPEATS))
+        self._before, after = (_stacked(m, OUTSIDE, repeats) for m in (plots.before, plots.after))
+        self._potentials = _stacked(plots.potentials, 0, repeats)
+        self._land = self._before != OUTSIDE
+        pairs = self._before[self._land].astype(int) * classes + after[self._land]
+        self._flows = np.bincount(pairs, minlength=classes**2).reshape(classes, classes)
+        np.fill_diagonal(self._flows, 0)
+        rows, cols = np.nonzero(self._land)
+        plot, rows = np.divmod(rows, plots.before.shape[1] + 1)
+        across = -(-max(plots.before.shape[1:]) // plots.district)
+        self._district = (plot * across + rows // plots.district) * across + cols // plots.district
+        self._areas = self._by_district(after)
+        self._no_change = max(np.abs(self._by_district(self._before) - self._areas).sum(), 1)
+        self.mapped = self._measure(after)
+        self.trial = functools.cache(lambda pattern: self._measure(self._simulate(pattern)))
+
+    def _simulate(self, pattern: Pattern) -> Array:
+        classes, whole = self._classes, Tile(0, 0, *self._before.shape)
+
+        def field(k: int) -> Array:
+            return smooth_noise(luck_key(self._seed, -1, 0, k), whole, pattern.grains[k])
+
+        noise = np.stack(list(self._context.map(field, range(classes))))
+        rates, now = self._plots.rates, self._before.copy()
+        scores = lucky_scores(self._potentials, now, noise, pattern.randomness, rates)
+        lucky, allocator = TiledRaster.of(scores, 0), Ranked(neighbourhood=pattern.neighbourhood)
+        # Group 0 never changes. It holds the empty rows, and each cell once it has changed.
+        groups = (now + np.uint8(1)).astype(np.uint32)
+        allowed = np.vstack([np.zeros(classes, bool), ~np.eye(classes, dtype=bool)])
+        class_of = np.arange(-1, classes).clip(0).astype(np.uint8)
+        steps = self._steps if pattern.neighbourhood else 1
+        for step in range(steps):
+            flows = self._flows * (step + 1) // steps - self._flows * step // steps
+            weight = np.ones(allowed.shape, np.float32)
+            quotas = Quotas(class_of, class_of.astype(np.int32), allowed, weight, flows)
+            land = TiledRaster.of(now), TiledRaster.of(groups, 0)
+            given = AllocationInput(*land, lucky, quotas, self._seed, -1, step, 0)
+            changes = dispatch.allocate(allocator, given, self._context)
+            now.flat[changes.cells], groups.flat[changes.cells] = changes.targets, 0
+        return now
+
+    def _measure(self, cells: Array) -> Measures:
+        classes, land = self._classes, self._land
+
+        def patches(among: Array) -> Array:
+            firsts = label_patches(np.where(among, cells, np.int32(NO_PATCH)))[1]
+            return np.bincount(cells.take(firsts), minlength=classes)
+
+        edges = np.zeros(classes, int)
+        for a, b in ((np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])):
+            unlike = (cells[a] != cells[b]) & land[a] & land[b]
+            edges += sum(np.bincount(cells[side][unlike], minlength=classes) for side in (a, b))
+        old, new = self._context.map(patches, [land, cells != self._before])
+        error = np.abs(self._by_district(cells) - self._areas).sum() / self._no_change
+        return Measures(np.array([edges, old, new]) / self._repeats, float(error))
+
+    def _by_district(self, cells: Array) -> Array:
+        size = (self._district.max() + 1) * self._classes
+        return np.bincount(self._district * self._classes + cells[self._land], minlength=size)
+
+
+def _stacked(plots: Array, fill: int, repeats: int) -> Array:
+    plots = np.tile(plots, (repeats, 1, 1))
+    gap = [(0, 0)] * (plots.ndim - 2) + [(0, 1), (0, 0)]
+    return np.pad(plots, gap, constant_values=fill).reshape(*plots.shape[:-3], -1, plots.shape[-1])
