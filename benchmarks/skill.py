@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 from landlang import api
-from landlang.assess.metrics.scores import Scores, overall
+from landlang.assess.schema.hindcast import RunScores
 from landlang.layers.opening import open_landscape
 from landlang.pipeline.validation.hindcast_runs import HindcastRuns
 from landlang.study.study import BASELINES
@@ -24,12 +24,12 @@ CASES = ("pie", "topsfield", "bungo", "kathmandu", "wuhan", "guadeloupe")
 CLASSIC = ("logistic_ca", "mlrmca", "mannmca", "flus", "plus")
 
 
-def hindcast(case: str, options: argparse.Namespace, folder: Path) -> dict[str, list[Scores]]:
+def hindcast(case: str, options: argparse.Namespace, folder: Path) -> dict[str, list[RunScores]]:
     """Return each model's scores. The model is fitted again for each seed."""
     reference = STUDIES / f"{case}.lus"
     params = {"data": options.data.absolute()}
     years = [each.year for each in api.load(reference, params).maps]
-    start, end = years[-3:-1] if options.earlier else years[-2:]
+    start, end = years[1:3] if options.first else years[-3:-1] if options.earlier else years[-2:]
     stock = [name for name in options.models if name not in ("auto", *BASELINES)]
     imports = [options.file.absolute()] if options.file else [f"std/models/{n}.lus" for n in stock]
     file = folder / f"{case}.lus"
@@ -42,13 +42,10 @@ def hindcast(case: str, options: argparse.Namespace, folder: Path) -> dict[str, 
     validation = study.validations[0]
     runs = HindcastRuns(open_landscape(study), validation, validation.hindcast)
     with Context(folder / "cache", options.workers) as context:
-        return {
-            name: [overall(table, len(study.classes)) for table in runs.tables(name, context)]
-            for name in options.models
-        }
+        return {name: runs.by_run(name, context) for name in options.models}
 
 
-def cell(runs: list[Scores]) -> str:
+def cell(runs: list[RunScores]) -> str:
     fom = sum(run.fom for run in runs) / len(runs)
     kappa = sum(run.kappa_simulation for run in runs) / len(runs)
     simulated = sum(run.hits + run.wrong_hits + run.false_alarms for run in runs)
@@ -63,6 +60,7 @@ def main() -> None:
     parser.add_argument("--models", nargs="+", default=("auto", *BASELINES, *CLASSIC))
     parser.add_argument("--file", type=Path, help="a .lus file that defines or imports the models")
     parser.add_argument("--earlier", action="store_true", help="score the interval before the last")
+    parser.add_argument("--first", action="store_true", help="know only the first two maps")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()

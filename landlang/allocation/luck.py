@@ -39,6 +39,7 @@ class Pattern(BaseModel, frozen=True):
     randomness: float  # the power of the luck; at 0 the best odds always win
     neighbourhood: float  # as in the other allocators
     grains: tuple[float, ...]  # by class: the standard deviation of the blur, in cells
+    cohesion: float = 0.0  # the highest power of a class's pull; see simulation/cohesion.py
 
 
 def luck_key(seed: int, run: int, period: int, land_class: int) -> np.uint64:
@@ -58,11 +59,17 @@ def smooth_noise(key: np.uint64, tile: Tile, grain: float) -> Array:
 
 
 def lucky_scores(
-    potentials: Array, classes: Array, noise: Array, randomness: float, rates: Array
+    potentials: Array,
+    classes: Array,
+    noise: Array,
+    randomness: float,
+    rates: Array,
+    pull: Array | None = None,
 ) -> Array:
     """Return the scores of a tile's cells, encoded as its `potentials` [class, row, column] are.
 
     `noise` has a field for each class. `rates` [source, target] is how common each conversion is.
+    `pull` is a further factor for each class and cell.
     """
     count = len(potentials)
     source = np.minimum(classes, count - 1)[None].astype(np.intp)
@@ -70,6 +77,8 @@ def lucky_scores(
         np.int32
     )
     luck = _luck_table(randomness).take(entries, mode="clip")
+    if pull is not None:
+        luck *= pull
     chances = np.maximum(decode(potentials), np.float32(2e-10))
     stay = np.maximum(np.take_along_axis(chances, source, 0), LEAST_STAY)
     factors = (SCALE * np.maximum(1, RARE / rates)).astype(np.float32)

@@ -1,7 +1,8 @@
 """Fitting the `calibrated` allocator's pattern to the last mapped interval.
 
 Settings are tried on some plots. Those whose map is most like the real end map are kept: first in
-its edges and patches, and then in its amounts by district.
+its edges and patches, and then in its amounts by district. Last comes the cohesion, which must
+keep the map from being more mixed than the real one.
 """
 
 import bisect
@@ -19,9 +20,9 @@ from landlang.tasks.context import Context
 # A pair of randomness and neighbourhood.
 Style = tuple[float, float]
 
-# Only the first style changes cells in exactly the proportion of their chances. Each other one has
-# a price, which it must earn back with a better map.
-STYLES: dict[Style, float] = {(1.0, 0.0): 0.0, (0.7, 0.9): 1.0, (0.5, 0.9): 2.0}
+# Only the first style changes cells in exactly the proportion of their chances. The other has a
+# price, which it must earn back with a better map.
+STYLES: dict[Style, float] = {(1.0, 0.0): 0.0, (0.7, 0.9): 2.0}
 # These grains are simulated. The measures of those between them are interpolated.
 TRIED = (0.0, 0.5, 0.7, 1.0, 1.3, 1.8, 2.5, 3.5, 5.0, 7.0)
 GRAINS = (0.0, *(tenths / 10 for tenths in range(4, 71)))
@@ -39,6 +40,11 @@ PADDING = 50
 LARGE_GRAIN = 1.6
 # So does this ratio of a class's own grain to the common grain.
 OWN_GRAIN = 1.25
+COHESIONS = (0.0, 0.25, 0.5)
+# A pull works best on the map that it was read from. Later maps need it this many times as strong.
+LATER_MAPS = 2
+# A map may have this many times the mapped far pairs that are unlike, and need no cohesion.
+HARMLESS_MIXING = 1.01
 
 
 def fit_pattern(
@@ -55,9 +61,18 @@ def fit_pattern(
         styles.setdefault((randomness, neighbourhood), price)
     grain = USUAL_GRAIN if options.grain is None else options.grain
     if plots is None:
-        return _pattern(next(iter(styles)), [grain] * classes)
-    trials, found = PlotTrials(plots, steps, seed, context), []
-    grains = GRAINS if options.grain is None else [grain]
+        return _pattern(next(iter(styles)), [grain] * classes, options.cohesion or 0)
+    trials = PlotTrials(plots, steps, seed, context)
+    best = _fit_luck(trials, styles, GRAINS if options.grain is None else [grain], grain)
+    cohesion = _fit_cohesion(trials, best) if options.cohesion is None else options.cohesion
+    return best.model_copy(update={"cohesion": cohesion})
+
+
+def _fit_luck(
+    trials: PlotTrials, styles: dict[Style, float], grains: Sequence[float], grain: float
+) -> Pattern:
+    """Return the best style and grains. The search starts from `grain`."""
+    classes, found = trials.mapped.counts.shape[1], []
     for style, price in styles.items():
         misfit = partial(_common_misfit, trials, style)
         grain = _descend(grains, grain, misfit)
@@ -77,8 +92,21 @@ def fit_pattern(
     return min(_pattern(style, [common] * classes), _pattern(style, own), key=whole_misfit)
 
 
-def _pattern(style: Style, grains: Sequence[float]) -> Pattern:
-    return Pattern(randomness=style[0], neighbourhood=style[1], grains=tuple(grains))
+def _fit_cohesion(trials: PlotTrials, pattern: Pattern) -> float:
+    """Return the least cohesion with which later maps are not too mixed."""
+    allowed, mixing = HARMLESS_MIXING * trials.mapped.far_pairs, []
+    for cohesion in COHESIONS:
+        mixing.append(trials.trial(pattern.model_copy(update={"cohesion": cohesion})).far_pairs)
+        if mixing[-1] <= allowed:
+            between = np.interp(allowed, mixing[::-1][:2], COHESIONS[: len(mixing)][::-1][:2])
+            return round(LATER_MAPS * float(between), 2)
+    return LATER_MAPS * COHESIONS[-1]
+
+
+def _pattern(style: Style, grains: Sequence[float], cohesion: float = 0) -> Pattern:
+    return Pattern(
+        randomness=style[0], neighbourhood=style[1], grains=tuple(grains), cohesion=cohesion
+    )
 
 
 def _measures(trials: PlotTrials, style: Style, grain: float) -> Measures:

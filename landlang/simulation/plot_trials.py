@@ -13,7 +13,9 @@ from landlang.allocation import dispatch
 from landlang.allocation.inputs import AllocationInput, Quotas
 from landlang.allocation.luck import Pattern, luck_key, lucky_scores, smooth_noise
 from landlang.outcomes.labelling import NO_PATCH, label_patches
+from landlang.outcomes.pattern import FAR
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
+from landlang.simulation import cohesion
 from landlang.study.options.allocators import Ranked
 from landlang.tasks.context import Context
 
@@ -39,6 +41,7 @@ class Measures(NamedTuple):
 
     counts: Array  # [edges, patches or patches of gained cells; class]
     district_error: float
+    far_pairs: float  # the pairs of cells, FAR apart in a row or a column, that differ in class
 
 
 class PlotTrials:
@@ -64,6 +67,12 @@ class PlotTrials:
         self.mapped = self._measure(after)
         self.trial = functools.cache(lambda pattern: self._measure(self._simulate(pattern)))
 
+    @functools.cached_property
+    def _pull(self) -> Array:
+        margins = (np.pad(p, cohesion.HALO, constant_values=OUTSIDE) for p in self._plots.before)
+        pulls = [cohesion.pull(plot, plot, self._classes, 1) for plot in margins]
+        return _stacked(np.stack(pulls, axis=1), 1, self._repeats)
+
     def _simulate(self, pattern: Pattern) -> Array:
         classes, whole = self._classes, Tile(0, 0, *self._before.shape)
 
@@ -72,7 +81,8 @@ class PlotTrials:
 
         noise = np.stack(list(self._context.map(field, range(classes))))
         rates, now = self._plots.rates, self._before.copy()
-        scores = lucky_scores(self._potentials, now, noise, pattern.randomness, rates)
+        pull = self._pull ** np.float32(pattern.cohesion) if pattern.cohesion else None
+        scores = lucky_scores(self._potentials, now, noise, pattern.randomness, rates, pull)
         lucky, allocator = TiledRaster.of(scores, 0), Ranked(neighbourhood=pattern.neighbourhood)
         # Group 0 never changes. It holds the empty rows, and each cell once it has changed.
         groups = (now + np.uint8(1)).astype(np.uint32)
@@ -102,7 +112,12 @@ class PlotTrials:
             edges += sum(np.bincount(cells[side][unlike], minlength=classes) for side in (a, b))
         old, new = self._context.map(patches, [land, cells != self._before])
         error = np.abs(self._by_district(cells) - self._areas).sum() / self._no_change
-        return Measures(np.array([edges, old, new]) / self._repeats, float(error))
+        plots = cells.reshape(-1, self._plots.before.shape[1] + 1, cells.shape[1])
+        far = sum(
+            np.count_nonzero((a != b) & (np.maximum(a, b) != OUTSIDE))
+            for a, b in ((plots[:, FAR:], plots[:, :-FAR]), (plots[..., FAR:], plots[..., :-FAR]))
+        )
+        return Measures(np.array([edges, old, new]) / self._repeats, float(error), far)
 
     def _by_district(self, cells: Array) -> Array:
         size = (self._district.max() + 1) * self._classes

@@ -8,6 +8,7 @@ import numpy as np
 
 from landlang.allocation.luck import Pattern, luck_key, lucky_scores, smooth_noise
 from landlang.raster.tiled import Array, Tile, TiledRaster
+from landlang.simulation import cohesion
 from landlang.simulation.state import resident
 from landlang.tasks.context import Context
 
@@ -22,8 +23,10 @@ class Luck:
 
 
 @contextlib.contextmanager
-def open_scorer(luck: Luck | None, seed: int, run: int, context: Context) -> Iterator[Scorer]:
-    """Give a scorer. Each of its results lasts until it is called again."""
+def open_scorer(
+    luck: Luck | None, start_map: TiledRaster, start: int, seed: int, run: int, context: Context
+) -> Iterator[Scorer]:
+    """Give a scorer for a run from the year `start`. A result lasts until it is called again."""
     with context.cache.scratch() as scratch:
 
         def score(potentials: TiledRaster, classes: TiledRaster, period: int) -> TiledRaster:
@@ -31,14 +34,21 @@ def open_scorer(luck: Luck | None, seed: int, run: int, context: Context) -> Ite
                 return resident(potentials, context)
             empty = scratch.create_raster(classes.shape, np.uint16, 0, potentials.bands)
             out, pattern, rates = resident(empty, context), luck.pattern, luck.rates
+            # The first period follows the chances, which were calibrated for just that period.
+            power = pattern.cohesion if period > start else 0
+            power = power and power * cohesion.mixing(start_map, classes, context)
 
             def write(tile: Tile) -> None:
                 noise = [
                     smooth_noise(luck_key(seed, run, period, k), tile, grain)
                     for k, grain in enumerate(pattern.grains)
                 ]
+                pull = None
+                if power:
+                    first, now = (each.around(tile, cohesion.HALO) for each in (start_map, classes))
+                    pull = cohesion.pull(first, now, len(noise), power)
                 land = potentials.get(tile), classes.get(tile)
-                out.put(tile, lucky_scores(*land, np.stack(noise), pattern.randomness, rates))
+                out.put(tile, lucky_scores(*land, np.stack(noise), pattern.randomness, rates, pull))
 
             context.each(write, classes.tiles())
             return out

@@ -187,6 +187,13 @@ class Calibrated(AllocatorOptions):
         description="How much the score depends on the new class's share of the eight "
         "neighbours. At 0 the share has no effect. At 1 the score is proportional to it.",
     )
+    cohesion: float | None = Field(
+        None,
+        ge=0,
+        le=2,
+        description="How strongly each class is drawn to the places where it is common, once the "
+        "land is more mixed than at the start. It acts from the second period on.",
+    )
 
 
 ALL: tuple[type[Options], ...] = (
