@@ -147,7 +147,7 @@ def _note_pattern(runs: Runs, context: Context) -> None:
 
 
 def _structure(cells: Array, real: Array) -> float:
-    """Return how well the real map's commonest class correlates with itself STRUCTURE cells away."""
+    """Return how the real map's commonest class correlates with itself STRUCTURE cells away."""
     own = cells == np.bincount(real[real != OUTSIDE]).argmax()
     pairs = []
     for a, b in (

@@ -38,12 +38,24 @@ class Extent(BaseModel):
     cell: tuple[float, float] | None  # width and height in metres, or None if the units are unknown
 
 
+class CalibrationSummary(BaseModel):
+    """The settings of the `calibrated` allocator, and the weights behind its chances."""
+
+    tested: bool  # false if there was too little change to fit anything
+    weights: dict[str, float]  # of the learners, nearness, neighbours and momentum
+    randomness: float
+    neighbourhood: float
+    cohesion: float
+    grains: ByClass
+
+
 class FitSummary(BaseModel):
     """What the learners of one model found when they were fitted."""
 
     model: str
     known: int  # the year of the latest map that the fit saw
     findings: dict[str, Any]
+    calibration: CalibrationSummary | None = None
 
 
 class Summary(BaseModel):

@@ -1,4 +1,4 @@
-"""Writing rasters of chances as GeoTIFFs, and copying a task's GeoTIFFs into the run folder."""
+"""Writing class maps and chances as GeoTIFFs, and copying a task's GeoTIFFs into the run folder."""
 
 import shutil
 from collections.abc import Callable
@@ -7,10 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from landlang.layers.grid import Grid
-from landlang.layers.write import write_raster
+from landlang.layers.write import write_classes, write_raster
+from landlang.raster.potential import decode
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
+from landlang.study.study import LandClass
 from landlang.tasks.cache import MANIFEST
-from landlang.tasks.context import RESULT
+from landlang.tasks.context import RESULT, Context
+from landlang.tasks.task import Task
 
 NO_CHANCE = -1.0
 
@@ -33,6 +36,27 @@ class ComputedRaster(TiledRaster):
 def write_chances(path: Path, grid: Grid, land: TiledRaster, read: Callable[[Tile], Array]) -> None:
     raster = ComputedRaster(land, np.float32, NO_CHANCE, read)
     write_raster(path, raster, grid, nodata=NO_CHANCE, dtype="float32")
+
+
+def write_chance_maps(
+    context: Context, chances: Task, start_map: Task, grid: Grid, names: list[str]
+) -> None:
+    """Write a file for each class, from a task whose raster is encoded as potentials are."""
+    codes, land = context.raster(chances), context.raster(start_map)
+
+    def write(band: int) -> None:
+        def read(tile: Tile) -> Array:
+            return decode(codes.get(tile)[band])
+
+        write_chances(context.output.path(f"{names[band]}.tif"), grid, land, read)
+
+    context.each(write, range(len(names)), "writing chances")
+
+
+def write_class_map(
+    context: Context, class_map: Task, name: str, grid: Grid, classes: tuple[LandClass, ...]
+) -> None:
+    write_classes(context.output.path(name), context.raster(class_map), grid, classes)
 
 
 def copy_maps(source: Path, target: Path) -> None:

@@ -25,6 +25,7 @@ class Pictures:
     history: Path  # a folder with an image for each mapped year
     outlines: dict[str, Path]  # by zone
     scenarios: dict[str, Path]  # a folder for each scenario, from `pictures.save_changes`
+    best_guesses: dict[str, Path]  # by scenario
     differences: dict[str, Path]  # by scenario
     agreements: dict[str, Path]  # by scenario
     errors: dict[str, dict[str, Path]]  # by validation and then model
@@ -55,16 +56,39 @@ class Atlas:
             folder, years = self._paths.scenarios[name], list(scenario.areas)[1:]
             layers[name] = [frame for frame in past if frame.year <= scenario.start]
             layers[name] += [self._frame(year, folder / f"{year}.png", True) for year in years]
-            self._add_figure(
-                f"map-{name}", f"{name}, {scenario.until}", folder / "end.png", self._classes
-            )
+            kind = ": one plausible future" if name in self._paths.best_guesses else ""
+            title = f"{name}, {scenario.until}{kind}"
+            self._add_figure(f"map-{name}", title, folder / "end.png", self._classes)
         if len(layers) == 1:
             layers = {"first map": past[:1], **layers}
         names = list(layers)
         caption = "Simulated years show each scenario's first run." if summary.scenarios else ""
+        if self._paths.best_guesses:
+            caption += " It is one plausible future: read its pattern and totals, not single cells."
         pairs = [(each.reference, name) for name, each in summary.comparisons.items()]
         sides = pairs[-1] if pairs else (names[len(names) > 2], names[-1])
         return Viewer("land-use", "Land use by year", layers, self._classes, sides, caption)
+
+    def best_guesses(self) -> list[Viewer]:
+        """Return a viewer of each best guess beside its plausible map, if there is any."""
+        layers = {}
+        for name, path in self._paths.best_guesses.items():
+            until = self.summary.scenarios[name].until
+            plausible = self._paths.scenarios[name] / "end.png"
+            layers[f"{name}, one plausible future"] = [self._frame(until, plausible)]
+            layers[f"{name}, best guess"] = [self._frame(until, path)]
+            title = f"{name}, {until}: the best guess for each cell"
+            self._add_figure(f"best-guess-{name}", title, path, self._classes)
+        if not layers:
+            return []
+        caption = (
+            "The best guess puts the same amounts of change in the cells where it is likeliest. "
+            "Use it to ask about one place. It gathers change more than real land does, so do not "
+            "add it up by district."
+        )
+        *_, left, right = layers
+        title = "The best guess for each cell"
+        return [Viewer("best-guess", title, layers, self._classes, (left, right), caption)]
 
     def differences(self) -> Viewer:
         """Return a viewer of the cells where each scenario differs from its reference."""

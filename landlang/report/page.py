@@ -58,7 +58,7 @@ def write_report(
 
 def _sections(study: Study, summary: Summary, atlas: Atlas) -> Iterator[Section]:
     """Yield the sections in the order of the page. Some may be empty."""
-    maps: list[ReportBlock] = [atlas.land_use()]
+    maps: list[ReportBlock] = [atlas.land_use(), *atlas.best_guesses()]
     if any(scenario.runs > 1 for scenario in summary.scenarios.values()):
         maps.append(atlas.agreement())
     yield Section("maps", "Maps", maps)

@@ -4,15 +4,14 @@ Chances are cautious, so they allow a little change almost anywhere. In one peri
 harm. Over decades it adds up, until towns float on lakes and every district looks the same. Real
 land has lasting causes that no driver holds, and the start map is the best record of them.
 
-Cohesion acts only as far as the land has become more mixed, so it never makes the land tidier than
-it was for long.
+Cohesion acts only as far as the land has become more mixed than it was at the start.
 """
 
 import numpy as np
 
 from landlang.learn.features.windows import summed_area
 from landlang.outcomes.pattern import FAR, unlike_share
-from landlang.raster.tiled import OUTSIDE, Array, TiledRaster
+from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
 from landlang.tasks.context import Context
 
 # The windows in which a class's share is read, as radii in cells. The smallest one keeps rivers
@@ -28,7 +27,21 @@ FULLY_MIXED = 0.1
 def mixing(start: TiledRaster, current: TiledRaster, context: Context) -> float:
     """Return how much more mixed the land is than at the start, from 0 to 1."""
     before, now = (unlike_share(each, FAR, context) for each in (start, current))
-    return float(np.clip((now / before - 1) / FULLY_MIXED, 0, 1)) if before and now else 0.0
+    if not before or not now:
+        return 0.0
+    # When a rare class grows, it makes more unlike pairs wherever it goes. That is not mixing.
+    expected = max(_diversity(current, context) / _diversity(start, context), 1)
+    return float(np.clip((now / before / expected - 1) / FULLY_MIXED, 0, 1))
+
+
+def _diversity(class_map: TiledRaster, context: Context) -> float:
+    """Return the chance that two cells from anywhere on the map differ in class."""
+
+    def count(tile: Tile) -> Array:
+        return np.bincount(class_map.get(tile).ravel(), minlength=OUTSIDE + 1)[:OUTSIDE]
+
+    cells = np.sum(list(context.map(count, class_map.tiles())), axis=0)
+    return float(1 - np.sum((cells / cells.sum()) ** 2))
 
 
 def pull(start: Array, current: Array, classes: int, power: float) -> Array:

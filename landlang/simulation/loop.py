@@ -70,7 +70,9 @@ def simulate_steps(
     with (
         open_land(setup.land, constraints, setup.counts, context) as land,
         setup.potentials.by_step(spec, periods, setup.run, context) as potentials_by_step,
-        open_scorer(setup.luck, setup.land.classes, spec.start, setup.seed, setup.run, context) as score,
+        open_scorer(
+            setup.luck, setup.land.classes, spec.start, setup.seed, setup.run, context
+        ) as score,
     ):
         for step, year in enumerate(spec.years):
             if step in periods:

@@ -34,6 +34,7 @@ NEEDS = {
     **dict.fromkeys(("sampled.weights", "sampled.cost"), ADDED_NOISE),
     **dict.fromkeys(("threshold.weights", "threshold.cost"), ADDED_NOISE),
     **dict.fromkeys(("priority.weights", "priority.cost"), ADDED_NOISE),
+    "cohesion": {"cohesion": "0"},
     "cars.seeds": {"expansion": "1"},
     "cars.expansion": {"seeds": "1"},
 }
@@ -81,11 +82,15 @@ NEW_VALUES = {
     "expansion": "1",
     "decay": "0.95",
     "size": "12 km2",
+    "grain": "4",
+    "randomness": "0.1",
+    "cohesion": "2",
 }
 # Other slots of the base study that an option needs.
 SLOTS = {
     "over": {"model": "learner graph = gat(epochs = 1, batches = 2, width = 8)"},
     "priority.order": {"learner": "potential(height)"},  # All classes then want the same cells.
+    "cohesion": {"years": "until = 2030, step = 10 years"},
     "screen": {"top": 'driver twin = height + 1, driver idle = raster("outline.tif")'},
 }
 # What an option changes, if not the maps. Stopping early may keep the same weights.

@@ -7,8 +7,8 @@ import pytest
 
 from landlang import api
 from landlang.assess.metrics.districts import district_error
-from landlang.layers.write import write_classes
 from landlang.outcomes.pattern import map_pattern, pattern_ratios
+from landlang.pipeline.geotiffs import write_class_map
 from landlang.pipeline.scenarios.runs import Runs
 from landlang.raster.potential import encode
 from landlang.raster.tiled import TiledRaster
@@ -52,10 +52,6 @@ def table(results, name):
         return list(csv.DictReader(file))
 
 
-def write_guess(context, source, grid, classes):
-    write_classes(context.output.path("best_guess.tif"), context.raster(source), grid, classes)
-
-
 def sure_of(context, source):
     cells = context.raster(source)
     out = context.output.create_raster(cells.shape, np.uint16, 0, 3)
@@ -72,7 +68,7 @@ def give_the_answer(monkeypatch):
         if model.name == "near":
             answer = land.map(2010)
             runs.best_guesses = [answer] * spec.runs
-            write = call(write_guess, answer, land.grid, land.study.classes)
+            write = call(write_class_map, answer, "likeliest.tif", land.grid, land.study.classes)
             runs.best_guess_file = Task("report", "write the guess", write)
             runs.chances = Task("predict", "chances", call(sure_of, answer))
 

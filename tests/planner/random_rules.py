@@ -7,7 +7,16 @@ import numpy as np
 from tests.studies import NAMES, OUTSIDE, evolving, write_study
 
 START = 2010
-ALLOCATORS = ("ranked", "threshold", "priority", "roulette", "cars", "patches", "sampled")
+ALLOCATORS = (
+    "ranked",
+    "threshold",
+    "priority",
+    "roulette",
+    "cars",
+    "patches",
+    "sampled",
+    "calibrated",
+)
 
 
 @dataclass

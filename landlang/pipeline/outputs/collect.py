@@ -153,7 +153,12 @@ class Outputs:
                 n: each.summary(scores[n], context) for n, each in self._validations.items()
             },
             fits=[
-                FitSummary(model=name, known=known, findings=findings(runs.fitted, context))
+                FitSummary(
+                    model=name,
+                    known=known,
+                    findings=findings(runs.fitted, context),
+                    calibration=runs.calibration(context),
+                )
                 for name, (runs, known) in self._models().items()
             ],
             screening=context.result(self._screening) if self._screening else [],
@@ -171,6 +176,11 @@ class Outputs:
             history=path(self._history.frames),
             outlines={name: path(task, "outline.png") for name, task in self._outlines.items()},
             scenarios={name: path(each.frames) for name, each in self._scenarios.items()},
+            best_guesses={
+                name: path(each.best_guess_picture, "map.png")
+                for name, each in self._scenarios.items()
+                if each.best_guess_picture
+            },
             differences={
                 name: path(each.difference, "difference.png")
                 for name, each in self._comparisons.items()

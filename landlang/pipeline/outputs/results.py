@@ -62,14 +62,14 @@ class Results:
         return Summary.model_validate_json((self.folder / "summary.json").read_bytes())
 
     def map(self, scenario: str, year: int) -> np.ma.MaskedArray:
-        """Read a simulated map.
+        """Read a simulated map. It is one plausible future: the first run.
 
         Parameters
         ----------
         scenario
             The name of the scenario.
         year
-            One of its simulated years.
+            Its start year, or one of its simulated years.
 
         Returns
         -------
@@ -84,8 +84,51 @@ class Results:
         """
         return self._raster("scenarios", scenario, str(year))
 
+    def best_guess(self, scenario: str) -> np.ma.MaskedArray:
+        """Read the best guess for each cell in a scenario's last year.
+
+        Parameters
+        ----------
+        scenario
+            The name of a scenario whose model has the `calibrated` allocator, as `auto` does.
+
+        Returns
+        -------
+        MaskedArray
+            The first code of each cell's class. It is masked outside the study area.
+
+        Examples
+        --------
+        >>> sorted(set(landlang.Results("out/demo").best_guess("trend").compressed().tolist()))
+        [1, 2, 3, 4]
+        """
+        return self._raster("scenarios", scenario, "ensemble/likeliest")
+
+    def probability(self, scenario: str, land_class: str) -> np.ma.MaskedArray:
+        """Read each cell's chance of having a class in a scenario's last year.
+
+        Parameters
+        ----------
+        scenario
+            The name of a scenario that has several runs, or the `calibrated` allocator.
+        land_class
+            The name of the class.
+
+        Returns
+        -------
+        MaskedArray
+            The chances, from 0 to 1. With several runs, they are shares of the runs.
+
+        Examples
+        --------
+        >>> chances = landlang.Results("out/demo").probability("trend", "built")
+        >>> bool(0 <= chances.min() < chances.max() <= 1)
+        True
+        """
+        return self._raster("scenarios", scenario, f"ensemble/probability/{land_class}")
+
     def hindcast(self, validation: str, model: str) -> np.ma.MaskedArray:
-        """Read the map that a model simulated for the end year of a validation.
+        """Read the end map that a validation scored: the best guess, or else the first run.
 
         Parameters
         ----------

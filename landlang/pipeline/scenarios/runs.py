@@ -6,16 +6,20 @@ from typing import NamedTuple
 
 import rasterio
 
+from landlang.allocation.luck import Pattern
 from landlang.assess.audit.inputs import AuditInputs, audit_inputs
 from landlang.assess.audit.judgement import RuleCheck
 from landlang.assess.audit.rules import audit
 from landlang.assess.audit.written_map import WrittenMap
 from landlang.assess.schema.scenario import RuleAudit, rule_audits
+from landlang.assess.summary import CalibrationSummary
 from landlang.layers.grid import Grid
 from landlang.layers.landscape import Landscape
 from landlang.layers.write import write_classes
-from landlang.learn.fitted_model import FittedModel
+from landlang.learn.calibration.terms import Term
+from landlang.learn.fitted_model import FittedModel, calibrations
 from landlang.outcomes.areas import AreaCounter, TileSource
+from landlang.pipeline.geotiffs import write_class_map
 from landlang.pipeline.scenarios.planner_inputs import one_run_of
 from landlang.pipeline.scenarios.prospects import best_guess_task, chances_task
 from landlang.pipeline.scenarios.simulation import Simulation, SimulationTasks, read_turned_away
@@ -67,7 +71,7 @@ class Runs:
                 best_guess_task(land, self.title, tasks.inputs, simulation, chances(run))
                 for run, simulation in enumerate(guessed)
             ]
-            write = call(_write_best_guess, self.best_guesses[0], land.grid, classes)
+            write = call(write_class_map, self.best_guesses[0], "likeliest.tif", land.grid, classes)
             self.best_guess_file = Task("report", f"write the best guess for {self.title}", write)
         self.files = Task(
             "report",
@@ -91,6 +95,22 @@ class Runs:
     def end(self, run: int, context: Context) -> TiledRaster:
         """Return the last map of a run."""
         return self.simulations[run].end(context)
+
+    def calibration(self, context: Context) -> CalibrationSummary | None:
+        """Return what the `calibrated` allocator fitted for the first run, if the model has it."""
+        if not self.pattern or not self.fitted.calibration:
+            return None
+        found = calibrations(self.fitted.calibration, context)[0]
+        pattern = Pattern.model_validate(context.result(self.pattern))
+        names = [each.name for each in self._land.study.classes]
+        return CalibrationSummary(
+            tested=found.tested,
+            weights={term.name.lower(): found.blend.weights[term] for term in Term},
+            randomness=pattern.randomness,
+            neighbourhood=pattern.neighbourhood,
+            cohesion=pattern.cohesion,
+            grains=dict(zip(names, pattern.grains, strict=True)),
+        )
 
     def rules(self, context: Context) -> list[RuleAudit]:
         """Return how each rule fared in the first run, once every run has passed its audit."""
@@ -123,12 +143,6 @@ def _write_maps(
         write_classes(context.output.path(f"{year}.tif"), maps[year], grid, classes)
 
     context.each(write, years, "writing maps")
-
-
-def _write_best_guess(
-    context: Context, best_guess: Task, grid: Grid, classes: tuple[LandClass, ...]
-) -> None:
-    write_classes(context.output.path("best_guess.tif"), context.raster(best_guess), grid, classes)
 
 
 def _audit(

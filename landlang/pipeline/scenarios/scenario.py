@@ -8,7 +8,7 @@ from landlang.assess import wording
 from landlang.assess.schema.scenario import ByClass, ScenarioSummary, Spread, ZoneAreas
 from landlang.layers.landscape import Landscape, ZoneTask
 from landlang.outcomes.areas import AreaCounter
-from landlang.pipeline.geotiffs import copy_maps
+from landlang.pipeline.geotiffs import copy_maps, write_chance_maps, write_class_map
 from landlang.pipeline.scenarios import scenario_tasks
 from landlang.pipeline.scenarios.runs import Runs
 from landlang.pipeline.training.model_fit import fit_model
@@ -37,7 +37,15 @@ class ScenarioResults:
         draw = call(scenario_tasks.draw_years, self.runs.first, colors)
         self.frames = Task("report", f"picture {scenario.name}", draw)
         self.ensemble = self._ensemble_task() if scenario.runs > 1 else None
+        self.best_guess_picture = None
+        if self.runs.best_guesses:
+            draw = call(scenario_tasks.draw_map, self.runs.best_guesses[0], colors)
+            self.best_guess_picture = Task(
+                "report", f"picture the best guess for {scenario.name}", draw
+            )
+        self._files = self._file_tasks()
         last = [self._transitions, self.frames, self.runs.turned_away, self.ensemble]
+        last += [self.best_guess_picture, *(task for task, _ in self._files)]
         self.tasks = [*self.runs.audits, *self._areas, *filter(None, last)]
 
     def transitions(self, run: int, year: int, zone: ZoneTask | None) -> Task:
@@ -112,7 +120,8 @@ class ScenarioResults:
         )
 
     def write(self, folder: Path, summary: ScenarioSummary, context: Context) -> None:
-        copy_maps(context.run(self.runs.files).path(), folder)
+        for task, place in self._files:
+            copy_maps(context.run(task).path(), folder / place)
         if self.ensemble:
             copy_maps(context.run(self.ensemble).path("maps"), folder / "ensemble")
         unit, measures = self._counter.unit, self.land.study.measures
@@ -146,6 +155,24 @@ class ScenarioResults:
         simulation, grid = self.runs.simulations[run], self.land.grid
         count = call(scenario_tasks.count_areas, simulation, self._zones, grid, len(self.names))
         return Task("report", f"count areas of {self.scenario.name}, run {run + 1}", count)
+
+    def _file_tasks(self) -> list[tuple[Task, str]]:
+        """Return the tasks that write maps, each with its place in the scenario's folder."""
+        land, runs, start = self.land, self.runs, self.scenario.start
+        write = call(
+            write_class_map, land.map(start), f"{start}.tif", land.grid, land.study.classes
+        )
+        tasks = [(runs.files, ""), (Task("report", f"write the map of {start}", write), "")]
+        if runs.best_guess_file:
+            tasks.append((runs.best_guess_file, "ensemble"))
+            # Several runs give the chances by their votes.
+            if not self.ensemble:
+                write = call(
+                    write_chance_maps, runs.chances, land.map(start), land.grid, self.names
+                )
+                label, disk = f"write the chances of {self.scenario.name}", runs.chances.disk // 3
+                tasks.append((Task("report", label, write, disk=disk), "ensemble/probability"))
+        return tasks
 
     def _ensemble_task(self) -> Task:
         runs = self.runs.simulations[: self.scenario.runs]

@@ -14,6 +14,7 @@ from landlang.pipeline.geotiffs import write_chances
 from landlang.pipeline.scenarios.simulation import Simulation
 from landlang.report import pictures
 from landlang.tasks.context import Context
+from landlang.tasks.task import Task
 
 
 def count_areas(
@@ -41,6 +42,11 @@ def count_transitions(
 
 def draw_years(context: Context, run: Simulation, colors: list[str]) -> None:
     pictures.save_changes(context.output.path(), run.maps(context), colors, context)
+
+
+def draw_map(context: Context, class_map: Task, colors: list[str]) -> None:
+    shown = pictures.sample(context.raster(class_map), context)
+    pictures.save(context.output.path("map.png"), shown, colors)
 
 
 def pool_runs(context: Context, runs: list[Simulation], grid: Grid, names: list[str]) -> float:

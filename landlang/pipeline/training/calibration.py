@@ -13,7 +13,9 @@ from landlang.pipeline.training.training_data import FIT_MEMORY, TrainingTasks
 from landlang.raster.potential import encode
 from landlang.simulation.pattern_fit import fit_pattern
 from landlang.simulation.plot_trials import Plots
-from landlang.study.models import Model
+from landlang.study.expressions import Dated
+from landlang.study.models import Driver, Model
+from landlang.study.node import Node, rewrite
 from landlang.study.options.allocators import Calibrated
 from landlang.study.options.learners import Tabular
 from landlang.tasks.context import Context
@@ -32,6 +34,21 @@ def without_momentum(model: Model) -> Model:
         for each in model.learners
     )
     return model.model_copy(update={"learners": learners})
+
+
+def backdated(drivers: list[Driver]) -> tuple[Driver, ...]:
+    """Return the drivers with the first layer of each dated one standing for earlier years too.
+
+    A learner that learns nothing may read a layer that is younger than the last interval.
+    """
+
+    def from_the_first(node: Node) -> Node:
+        if not isinstance(node, Dated):
+            return node
+        (_, first), *later = node.layers
+        return node.model_copy(update={"layers": ((0, first), *later)})
+
+    return rewrite(tuple(drivers), from_the_first)
 
 
 def calibrated(fitted: FittedModel, training: TrainingTasks, title: str) -> FittedModel:

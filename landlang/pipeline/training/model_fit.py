@@ -7,7 +7,7 @@ from landlang.layers.landscape import Landscape
 from landlang.learn import stored
 from landlang.learn.fitted_model import FittedModel
 from landlang.learn.members import drivers_of, members
-from landlang.pipeline.training.calibration import calibrated, without_momentum
+from landlang.pipeline.training.calibration import backdated, calibrated, without_momentum
 from landlang.pipeline.training.learner_fits import Trainer
 from landlang.pipeline.training.training_data import known_periods, training_tasks
 from landlang.study.demand import Period
@@ -58,8 +58,7 @@ def fit_model(
     )
     if not calibrates:
         return fitted
-    # A learner that learns nothing may read a layer that did not exist in the earlier years.
-    training = training_tasks(land, known, periods, drivers_of(team), seed)
+    training = training_tasks(land, known, periods, backdated(drivers_of(team)), seed)
     return calibrated(fitted, training, f"{model.name} as of {known}")
 
 

@@ -125,7 +125,7 @@ class ValidationResults:
             written = context.run(runs.files).path(f"{self.main.period[1]}.tif")
             if runs.best_guess_file:
                 shutil.copyfile(written, folder / f"{name}-plausible.tif")
-                written = context.run(runs.best_guess_file).path("best_guess.tif")
+                written = context.run(runs.best_guess_file).path("likeliest.tif")
             shutil.copyfile(written, folder / f"{name}.tif")
 
     def _by_class_name(self, values: Sequence[Any]) -> dict[str, Any]:

@@ -43,6 +43,7 @@ def blocks(summary: Summary) -> Iterator[ReportBlock]:
             title = f"What {fit.model} learned from the maps up to {fit.known}"
             caption = "A contribution shows what the model relies on, not what causes change."
             yield Figure(f"learned-{fit.model}", title, panels, legend, caption)
+        yield from _calibration(summary, fit)
         for name, found in learners.items():
             yield from _by_class(summary, fit, name, found)
             if found.get("screening"):
@@ -53,6 +54,28 @@ def blocks(summary: Summary) -> Iterator[ReportBlock]:
         yield Figure("clusters", "How many zones k-means finds", panels)
     if summary.screening:
         yield _screening(summary, "screening", "Driver screening", summary.screening, folded=False)
+
+
+def _calibration(summary: Summary, fit: FitSummary) -> Iterator[ReportTable]:
+    """Yield a table of the settings of the `calibrated` allocator, if the model has it."""
+    if not (found := fit.calibration):
+        return
+    settings = {
+        **{f"weight of {term}": weight for term, weight in found.weights.items()},
+        "randomness": found.randomness,
+        "neighbourhood": found.neighbourhood,
+        "cohesion": found.cohesion,
+        **{f"grain of {summary.classes[c].label}": grain for c, grain in found.grains.items()},
+    }
+    rows: list[list[TableCell | str]] = [[name, amount(value)] for name, value in settings.items()]
+    caption = (
+        f"The weights, and each setting that the study leaves out, were fitted on the maps up to "
+        f"{fit.known}."
+        if found.tested
+        else "The maps have too little change to fit these, so they are the usual values."
+    )
+    title = f"How {fit.model} was calibrated"
+    yield ReportTable(f"calibration-{fit.model}", title, ["setting", "value"], rows, caption, True)
 
 
 def _panels(name: str, found: Mapping[str, Any]) -> Iterator[Panel]:

@@ -8,6 +8,7 @@ from landlang.assess.summary import Summary
 from landlang.assess.wording import counted, listed
 from landlang.report.blocks import Paragraph, ReportBlock
 from landlang.study.models import Model, Weighted
+from landlang.study.options.allocators import Calibrated
 from landlang.study.options.base import Options
 from landlang.study.study import BASELINES, Study
 
@@ -29,6 +30,10 @@ GROWTH_REFERENCE = (
     "Liu, Y., Hu, Y., Long, S., Liu, L. and Liu, X. (2017). Analysis of the effectiveness of urban "
     "land-use-change models based on the measurement of spatio-temporal, dynamic urban growth: a "
     "cellular automata case study. Sustainability 9, 796."
+)
+CALIBRATED = (
+    " That allocator calibrates the chances by spatial cross-validation on the last mapped "
+    "interval, and draws change in proportion to them with spatially smooth random fields."
 )
 
 
@@ -82,7 +87,7 @@ def _describe_model(model: Model) -> str:
     return (
         f"The model `{model.name}` takes each cell's potential to change from {learners}"
         f"{f', fused{how}' if len(fused) > 1 else ''}{given}{fitted}, and places change with "
-        f"{_as_call(model.allocator)}."
+        f"{_as_call(model.allocator)}.{CALIBRATED * isinstance(model.allocator, Calibrated)}"
     )
 
 

@@ -40,7 +40,8 @@ def compare_results(old: Path, new: Path, out: Path | None) -> Sections:
     for first, second in pairs:
         heading = f"scenario {first}" if first == second else f"from {first} to {second}"
         maps = old / "scenarios" / Path(first).name, new / "scenarios" / Path(second).name
-        years = set(before.scenarios[first].areas) & set(after.scenarios[second].areas)
+        ran = before.scenarios[first], after.scenarios[second]
+        years = (ran[0].areas.keys() & ran[1].areas.keys()) - {each.start for each in ran}
         years = {year for year in years if all((side / f"{year}.tif").exists() for side in maps)}
         if not years:
             sections[heading] = ["no simulated year in common"]
