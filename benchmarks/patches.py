@@ -14,7 +14,7 @@ from landlang.pipeline.validation.hindcast_runs import HindcastRuns
 from landlang.raster.tiled import OUTSIDE, Array
 from landlang.tasks.context import Context
 
-ALLOCATORS = ("sampled", "cars", "patches", "ranked")
+ALLOCATORS = ("calibrated", "sampled", "cars", "patches", "ranked")
 
 
 def patch_sizes(start: Array, end: Array, scored: Array) -> Array:

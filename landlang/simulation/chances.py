@@ -19,7 +19,7 @@ import numpy as np
 
 from landlang.learn.calibration.fit import Carry
 from landlang.learn.calibration.levelling import level, levelled
-from landlang.learn.calibration.terms import LEAST_CHANCE, LEAST_STAY, SHARE_FLOOR
+from landlang.learn.calibration.terms import SHARE_FLOOR, log_odds
 from landlang.raster.potential import decode, encode
 from landlang.raster.rng import stream, uniforms
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
@@ -92,8 +92,7 @@ def _advance(
     def write(tile: Tile) -> tuple[Array, Array]:
         padded = land.classes.around(tile, 1)
         own = np.minimum(padded[None, 1:-1, 1:-1], classes - 1).astype(np.intp)
-        chances = np.maximum(decode(stretch.potentials.get(tile)), LEAST_CHANCE)
-        logs = np.log(chances / np.maximum(np.take_along_axis(chances, own, 0), LEAST_STAY))
+        logs = log_odds(decode(stretch.potentials.get(tile)), own[0])
         if earlier is not None:
             if stretch.period:
                 window = (tile.row - 1, tile.col - 1, tile.height + 2, tile.width + 2)

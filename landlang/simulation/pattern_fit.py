@@ -6,8 +6,9 @@ keep the map from being more mixed than the real one.
 """
 
 import bisect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -120,8 +121,8 @@ def _measures(trials: PlotTrials, style: Style, grain: float) -> Measures:
     above = bisect.bisect(TRIED, grain)
     low, high = TRIED[above - 1 : above + 1]
     share = (grain - low) / (high - low)
-    between = ((1 - share) * a + share * b for a, b in zip(tried(low), tried(high), strict=True))
-    return Measures(*between)
+    pairs: Iterable[tuple[Any, Any]] = zip(tried(low), tried(high), strict=True)
+    return Measures(*((1 - share) * a + share * b for a, b in pairs))
 
 
 def _common_misfit(trials: PlotTrials, style: Style, grain: float) -> float:

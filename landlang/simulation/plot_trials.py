@@ -65,7 +65,12 @@ class PlotTrials:
         self._areas = self._by_district(after)
         self._no_change = max(np.abs(self._by_district(self._before) - self._areas).sum(), 1)
         self.mapped = self._measure(after)
-        self.trial = functools.cache(lambda pattern: self._measure(self._simulate(pattern)))
+        self._tried: dict[Pattern, Measures] = {}
+
+    def trial(self, pattern: Pattern) -> Measures:
+        if pattern not in self._tried:
+            self._tried[pattern] = self._measure(self._simulate(pattern))
+        return self._tried[pattern]
 
     @functools.cached_property
     def _pull(self) -> Array:
@@ -117,7 +122,7 @@ class PlotTrials:
             np.count_nonzero((a != b) & (np.maximum(a, b) != OUTSIDE))
             for a, b in ((plots[:, FAR:], plots[:, :-FAR]), (plots[..., FAR:], plots[..., :-FAR]))
         )
-        return Measures(np.array([edges, old, new]) / self._repeats, float(error), far)
+        return Measures(np.array([edges, old, new]) / self._repeats, float(error), float(far))
 
     def _by_district(self, cells: Array) -> Array:
         size = (self._district.max() + 1) * self._classes

@@ -12,9 +12,9 @@ from landlang.study.options.allocators import Cars, Patches, Priority, Ranked, R
 from landlang.tasks.context import Context
 
 CLASSES = 4
-EVERY_ALLOCATOR = pytest.mark.parametrize(
-    "allocator", allocators.ALL, ids=lambda allocator: allocator.name
-)
+# `calibrated` is `ranked` on other scores.
+SCORED = [each for each in allocators.ALL if issubclass(each, allocators.Scored)]
+EVERY_ALLOCATOR = pytest.mark.parametrize("allocator", SCORED, ids=lambda allocator: allocator.name)
 
 
 def random_land(seed, shape):

@@ -34,7 +34,7 @@ NEEDS = {
     **dict.fromkeys(("sampled.weights", "sampled.cost"), ADDED_NOISE),
     **dict.fromkeys(("threshold.weights", "threshold.cost"), ADDED_NOISE),
     **dict.fromkeys(("priority.weights", "priority.cost"), ADDED_NOISE),
-    "cohesion": {"cohesion": "0"},
+    "cohesion": {"cohesion": "0", "grain": "0", "randomness": "2"},
     "cars.seeds": {"expansion": "1"},
     "cars.expansion": {"seeds": "1"},
 }
@@ -90,7 +90,7 @@ NEW_VALUES = {
 SLOTS = {
     "over": {"model": "learner graph = gat(epochs = 1, batches = 2, width = 8)"},
     "priority.order": {"learner": "potential(height)"},  # All classes then want the same cells.
-    "cohesion": {"years": "until = 2030, step = 10 years"},
+    "cohesion": {"years": "until = 2030, step = 10 years", "learner": "uniform()"},
     "screen": {"top": 'driver twin = height + 1, driver idle = raster("outline.tif")'},
 }
 # What an option changes, if not the maps. Stopping early may keep the same weights.

@@ -25,8 +25,10 @@ UNTESTED = [0.8, 0.4, 0.0, 0.0]
 # Where the errors gather fully, the learners lose this share of their weight in the next period,
 # and this share in each later one. Momentum gets this share of what the learners keep.
 DRIFT, LATER_DRIFT, MOMENTUM = 0.35, 0.75, 0.35
-# The errors gather fully if the weight of the ring is this far above two standard errors.
-FULL_GATHERING = 0.25
+# Gathering rises from 0 to 1 over these ranges, and the lower value counts. The first is of the
+# ring's weight, less two standard errors. The second is of its effect on the log odds, because a
+# ring always corrects a little of the learners' noise.
+RING_WEIGHT, RING_EFFECT = (0, 0.25), (0.16, 0.26)
 
 
 class Carry(BaseModel):
@@ -65,8 +67,8 @@ def calibrate(held_out: HeldOut | None, classes: int, intervals: int) -> Calibra
         carry = Carry(
             contagion=round(max(contagion, 0), 3), lasting=round(1 - LATER_DRIFT * gathering, 3)
         )
-    if intervals == 1:  # No earlier map gave a rate of gain, so the usual rate stands for it.
-        terms[Term.MOMENTUM] = 0
+    if intervals == 1:  # No earlier map gave a rate of gain, so that of the ring stands for it.
+        terms[Term.MOMENTUM] = relative_rate(held_out.ring_rates, gain_rates[:, None])
     constants = outcomes.constants(terms, weights).round(4)
     return Calibration(
         blend=Blend(
@@ -91,7 +93,10 @@ def _weigh(
     rings = relative_rate(held_out.ring_rates, gain_rates[:, None])
     with_rings = outcomes.regress(np.stack([*known, rings]), [*fitted.mean, 0])
     beyond_chance = with_rings.mean[-1] - 2 * np.sqrt(with_rings.covariance[-1, -1])
-    gathering = float(np.clip(beyond_chance / FULL_GATHERING, 0, 1))
+    gathering = min(
+        float(np.interp(beyond_chance, RING_WEIGHT, [0, 1])),
+        float(np.interp(with_rings.effects[-1], RING_EFFECT, [0, 1])),
+    )
     weights *= 1 - DRIFT * gathering
     weights[Term.LEARNERS] = max(weights[Term.LEARNERS], 0)
     weights[Term.MOMENTUM] = MOMENTUM * gathering * weights[Term.LEARNERS]

@@ -19,11 +19,12 @@ TOLERANCE = 2e-3
 PSEUDO_COUNT = 0.5
 
 
-class Estimate(NamedTuple):
+class Coefficients(NamedTuple):
     """A normal distribution of the weights."""
 
     mean: Array
     covariance: Array
+    effects: Array  # the spread of the log odds that each term alone explains, among changed cells
 
     def with_prior(self, mean: list[float], spread: list[float]) -> Array:
         """Return the weights, moved towards `mean` as far as the evidence is weak."""
@@ -51,7 +52,7 @@ class Outcomes:
         factors = level(self._odds(terms, weights), self.source, self.weight, self.shares())
         return np.log(factors / factors.diagonal()[:, None])
 
-    def regress(self, terms: Array, start: list[float]) -> Estimate:
+    def regress(self, terms: Array, start: list[float]) -> Coefficients:
         """Fit the weights of `terms` [term, class, cell] by Newton's method."""
         weights, shares = np.array(start), self.shares()
         for _ in range(STEPS):
@@ -65,7 +66,9 @@ class Outcomes:
             if np.abs(step).max() < TOLERANCE:
                 break
         # With few blocks the sandwich is too small, so the error of independent cells is added.
-        return Estimate(weights, inverse @ (gradients @ gradients.T) @ inverse + inverse)
+        covariance = inverse @ (gradients @ gradients.T) @ inverse + inverse
+        changed = self.weight[self.source != self.outcome].sum()
+        return Coefficients(weights, covariance, weights / np.sqrt(inverse.diagonal() * changed))
 
     def shares(self) -> Array:
         """Return the share of each source class that had each outcome."""

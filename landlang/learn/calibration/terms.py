@@ -41,15 +41,25 @@ class Evidence(NamedTuple):
 
     def terms(self, gain_rates: Array) -> Array:
         """Return float32 [term, class, cell]. `gain_rates` has each class's rate on the map."""
-        stay = self.chances[self.source, np.arange(self.source.size)]
         out = np.empty((len(Term), *self.chances.shape), np.float32)
-        np.log(np.maximum(self.chances, LEAST_CHANCE) / np.maximum(stay, LEAST_STAY), out=out[0])
+        out[Term.LEARNERS] = log_odds(self.chances, self.source)
         distance, neighbours, gain_rate = self.surroundings
         _NEARNESS.take(distance, out=out[Term.NEARNESS], mode="clip")
         _NEIGHBOURS.take(neighbours, out=out[Term.NEIGHBOURS], mode="clip")
         for k, usual in enumerate(gain_rates):
             relative_rate(_BYTES**2, usual).take(gain_rate[k], out=out[-1, k], mode="clip")
         return out
+
+
+def log_odds(chances: Array, source: Array) -> Array:
+    """Return the log odds of each class against a cell's `source`. Classes are the first axis.
+
+    A map of suitability gives every class the same value. So staying counts by its share of the
+    total, which for true chances is the chance itself.
+    """
+    chances = np.maximum(chances, LEAST_CHANCE)
+    stay = np.take_along_axis(chances, source[None], 0) / chances.sum(axis=0)
+    return np.log(chances / np.maximum(stay, LEAST_STAY))
 
 
 def relative_rate(rate: Array, usual: Array | float) -> Array:

@@ -52,7 +52,7 @@ def chances_task(
         period = sum(step <= first for step in periods) - 1
         stretches.append(_StretchTask(years[first], years[last], period, potentials))
     return Task(
-        "predict",
+        "allocate",
         f"carry the chances of {spec.name} with {model.name} to {spec.years[-1]}",
         call(_carry_chances, inputs, run, stretches, fitted.calibration),
         digests=land.sources.digests,

@@ -60,7 +60,7 @@ class Simulation:
         return Ledger.model_validate(context.result(self.task))
 
 
-class _Calibrated(NamedTuple):
+class _CalibrationTasks(NamedTuple):
     calibration: Task
     pattern: Task
 
@@ -135,9 +135,9 @@ class SimulationTasks:
             digests=self._land.sources.digests,
         )
 
-    def _allocator(self, fitted: FittedModel) -> Scored | _Calibrated:
+    def _allocator(self, fitted: FittedModel) -> Scored | _CalibrationTasks:
         if fitted.calibration and (pattern := self.pattern(fitted)):
-            return _Calibrated(fitted.calibration, pattern)
+            return _CalibrationTasks(fitted.calibration, pattern)
         assert isinstance(self._model.allocator, Scored)
         return self._model.allocator
 
@@ -162,7 +162,7 @@ def _simulate(
     context: Context,
     inputs: PlannerInputs,
     potentials: PotentialProvider,
-    chosen: Scored | _Calibrated,
+    chosen: Scored | _CalibrationTasks,
     follows_demand: bool,
     undisplaced: tuple[list[int], Task] | None,
     seed: int,
@@ -178,7 +178,9 @@ def _simulate(
         maps = _simulated_maps(without, spec.years, context).values()
         counter = replay(land, constraints, counts, rules, maps, context)
         dropped = (1 - spec.displace) * counter.flows
-    allocator, luck = chosen.open(context) if isinstance(chosen, _Calibrated) else (chosen, None)
+    allocator, luck = (
+        chosen.open(context) if isinstance(chosen, _CalibrationTasks) else (chosen, None)
+    )
     last_maps = [context.raster(task) for task in list(potentials.mapped.values())[-2:]]
     setup = SimulationSetup(
         spec,

@@ -166,7 +166,7 @@ class Calibrated(AllocatorOptions):
     """
 
     name = "calibrated"
-    implementation = "landlang.allocation.luck"
+    implementation = Ranked.implementation  # It ranks the scores from allocation/luck.py.
 
     grain: float | None = Field(
         None,
