@@ -42,7 +42,7 @@ class CalibrationSummary(BaseModel):
     """The settings of the `calibrated` allocator, and the weights behind its chances."""
 
     tested: bool  # false if there was too little change to fit anything
-    weights: dict[str, float]  # of the learners, nearness, neighbours and momentum
+    weights: dict[str, float]  # of the learners, nearness, neighbours, momentum and depth
     randomness: float
     neighbourhood: float
     cohesion: float

@@ -29,8 +29,8 @@ def mixing(start: TiledRaster, current: TiledRaster, context: Context) -> float:
     before, now = (unlike_share(each, FAR, context) for each in (start, current))
     if not before or not now:
         return 0.0
-    # When a rare class grows, it makes more unlike pairs wherever it goes. That is not mixing.
-    expected = max(_diversity(current, context) / _diversity(start, context), 1)
+    # New class totals change the number of unlike pairs by themselves. That is not mixing.
+    expected = _diversity(current, context) / _diversity(start, context)
     return float(np.clip((now / before / expected - 1) / FULLY_MIXED, 0, 1))
 
 

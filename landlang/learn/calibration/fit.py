@@ -20,8 +20,10 @@ from landlang.raster.tiled import Array
 USUAL, USUAL_SPREAD = [0.8, 0.0, 0.0], [0.3, 0.1, 0.05]
 # The same for nearness and neighbours, in a model that has no learners.
 SIMPLE, SIMPLE_SPREAD = [0.5, 0.0], [0.5, 0.3]
+# The same for all the other terms together, and for depth.
+DEEP, DEEP_SPREAD = [1.0, 0.0], [1.0, 0.7]
 # The weights if there is too little change to test the learners.
-UNTESTED = [0.8, 0.4, 0.0, 0.0]
+UNTESTED = [0.8, 0.4, 0.0, 0.0, 0.0]
 # Where the errors gather fully, the learners lose this share of their weight in the next period,
 # and this share in each later one. Momentum gets this share of what the learners keep.
 DRIFT, LATER_DRIFT, MOMENTUM = 0.35, 0.75, 0.35
@@ -88,7 +90,7 @@ def _weigh(
     """Return the weight of each term, and how far the errors gather."""
     outcomes, known = held_out.outcomes, terms[: Term.MOMENTUM]
     fitted = outcomes.regress(known, USUAL)
-    weights = np.append(fitted.with_prior(USUAL, USUAL_SPREAD), 0)
+    weights = np.append(fitted.with_prior(USUAL, USUAL_SPREAD), [0, 0])
     # If the outcomes in the ring around a cell foretell its own, then the errors gather.
     rings = relative_rate(held_out.ring_rates, gain_rates[:, None])
     with_rings = outcomes.regress(np.stack([*known, rings]), [*fitted.mean, 0])
@@ -105,6 +107,11 @@ def _weigh(
         simple = slice(Term.NEARNESS, Term.MOMENTUM)
         alone = outcomes.regress(terms[simple], SIMPLE).with_prior(SIMPLE, SIMPLE_SPREAD)
         weights[simple] += DRIFT * gathering * alone
+    # Caution must not spread change to the middle of a forest or a lake, if none happens there.
+    if gathering:
+        rest = np.einsum("t,tkc->kc", weights[: Term.MOMENTUM], known)
+        deep = outcomes.regress(np.stack([rest, terms[Term.DEPTH]]), DEEP)
+        weights[Term.DEPTH] = gathering * max(deep.with_prior(DEEP, DEEP_SPREAD)[1], 0)
     return weights.round(3), gathering
 
 

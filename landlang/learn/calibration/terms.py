@@ -15,11 +15,14 @@ from landlang.raster.tiled import Array, Tile
 SHARE_FLOOR = 0.05
 # These keep the odds finite where a learner is certain.
 LEAST_CHANCE, LEAST_STAY = np.float32(1e-10), np.float32(1e-3)
+# Depth is read in a window of this radius. It falls between these shares of other classes.
+WIDE, DEPTHS = 30, (0.002, 0.1)
 
 # What each of the 256 values of a feature's byte stands for.
 _BYTES = np.linspace(0, 1, 256)
+_SHARES = (_BYTES**2).astype(np.float32)
 _NEARNESS = -np.log1p(((1 + MAX_DISTANCE) ** _BYTES - 1) ** 2).astype(np.float32)
-_NEIGHBOURS = np.log(_BYTES**2 + SHARE_FLOOR).astype(np.float32)
+_NEIGHBOURS = np.log(_SHARES + np.float32(SHARE_FLOOR))
 
 
 class Term(IntEnum):
@@ -27,6 +30,7 @@ class Term(IntEnum):
     NEARNESS = 1  # 1 / (1 + d * d), where d is the distance to the new class
     NEIGHBOURS = 2  # the new class's share of the eight neighbours
     MOMENTUM = 3  # how fast the new class gained land nearby in the last interval
+    DEPTH = 4  # below 0 deep inside the present class, as in the middle of a forest or a lake
 
 
 class Evidence(NamedTuple):
@@ -34,7 +38,7 @@ class Evidence(NamedTuple):
 
     source: Array  # the present class
     chances: Array  # float32 [class]: from the learners
-    surroundings: Array  # uint8 [distance, neighbours or gain rate, class]
+    surroundings: Array  # uint8 [distance, neighbours, gain rate or wide share; class]
 
     def at(self, cells: Array | slice) -> "Evidence":
         return Evidence(*(column[..., cells] for column in self))
@@ -43,11 +47,14 @@ class Evidence(NamedTuple):
         """Return float32 [term, class, cell]. `gain_rates` has each class's rate on the map."""
         out = np.empty((len(Term), *self.chances.shape), np.float32)
         out[Term.LEARNERS] = log_odds(self.chances, self.source)
-        distance, neighbours, gain_rate = self.surroundings
+        distance, neighbours, gain_rate, wide = self.surroundings
         _NEARNESS.take(distance, out=out[Term.NEARNESS], mode="clip")
         _NEIGHBOURS.take(neighbours, out=out[Term.NEIGHBOURS], mode="clip")
         for k, usual in enumerate(gain_rates):
-            relative_rate(_BYTES**2, usual).take(gain_rate[k], out=out[-1, k], mode="clip")
+            out[Term.MOMENTUM, k] = relative_rate(_BYTES**2, usual).take(gain_rate[k])
+        shares = _SHARES.take(wide)
+        others = shares.sum(axis=0) - np.take_along_axis(shares, self.source[None], 0)[0]
+        out[Term.DEPTH] = np.log(np.clip(others, *DEPTHS) / DEPTHS[1])
         return out
 
 
@@ -76,11 +83,11 @@ def gather(predict: Predictor, scene: Scene, tile: Tile) -> tuple[Array, Evidenc
     cells = np.concatenate(by_class)
     source = np.repeat(np.arange(scene.classes), [each.size for each in by_class])
     chances = predict(scene, tile).reshape(scene.classes, -1).take(cells, axis=1)
-    features = Features(scene.classes, (1,), True, False, (), gain_rate=True)
+    features = Features(scene.classes, (1, WIDE), True, False, (), gain_rate=True)
     table = features.compute(scene, tile, cells)
 
     def rows(kind: ColumnKind, mask: MaskName, size: int = 0) -> list[int]:
         return [features.columns.index(Column(kind, mask, k, size)) for k in range(scene.classes)]
 
-    order = np.array([rows("distance", "now"), rows("share", "now", 1), rows("gain_rate", "")])
-    return cells, Evidence(source, chances, table[order])
+    order = [rows("distance", "now"), rows("share", "now", 1), rows("gain_rate", "")]
+    return cells, Evidence(source, chances, table[np.array([*order, rows("share", "now", WIDE)])])
