@@ -33,8 +33,9 @@ USUAL_GRAIN = 1.3
 TOLERANCES = (1.03, 1.1, 1.5)
 # So does a district error that is larger by this ratio.
 DISTRICTS = 1.1
-# So does this much district error above 1, where the map is worse than no change.
-WORSE_THAN_NO_CHANGE = 0.001
+# Two faults weigh far more: a map that is worse by district than no change, and a speckled map,
+# with over this many times the mapped patches. Each adds 1 for this much beyond its limit.
+SPECKLED, FAULT = 1.4, 0.001
 # Counts are padded with this many, so that a rare class keeps the common grain.
 PADDING = 50
 # Large grains give round blobs, which no count shows. So this ratio to the usual grain adds 1.
@@ -136,9 +137,10 @@ def _stray(grain: float, usual: float, ratio: float) -> float:
 
 
 def _misfit(made: Measures, mapped: Measures) -> float:
-    error = made.district_error
-    districts = np.log(error + 0.01) / np.log(DISTRICTS) + max(error - 1, 0) / WORSE_THAN_NO_CHANGE
-    return float(_squares(made.counts.sum(axis=1), mapped.counts.sum(axis=1)) + districts)
+    error, counts = made.district_error, [each.counts.sum(axis=1) for each in (made, mapped)]
+    _, patches, _ = (counts[0] + PADDING) / (counts[1] + PADDING)
+    faults = (max(error - 1, 0) + max(patches - SPECKLED, 0)) / FAULT
+    return float(_squares(*counts) + np.log(error + 0.01) / np.log(DISTRICTS) + faults)
 
 
 def _squares(made: Array, mapped: Array) -> Array:
