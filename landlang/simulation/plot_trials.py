@@ -21,7 +21,7 @@ from landlang.tasks.context import Context
 
 # More steps in a period than this hardly change the pattern.
 MOST_STEPS = 5
-# Small plots are repeated, with other luck, up to this many cells and this many times.
+# Small plots are repeated, with other luck, up to this many land cells and this many times.
 ENOUGH_CELLS, MOST_REPEATS = 450_000, 4
 
 
@@ -51,7 +51,8 @@ class PlotTrials:
         self._plots, self._seed, self._context = plots, seed, context
         self._steps = min(steps, MOST_STEPS)
         self._classes = classes = len(plots.rates)
-        self._repeats = repeats = int(np.clip(ENOUGH_CELLS // plots.before.size, 1, MOST_REPEATS))
+        cells = np.count_nonzero(plots.before != OUTSIDE)
+        self._repeats = repeats = int(np.clip(ENOUGH_CELLS // cells, 1, MOST_REPEATS))
         self._before, after = (_stacked(m, OUTSIDE, repeats) for m in (plots.before, plots.after))
         self._potentials = _stacked(plots.potentials, 0, repeats)
         self._land = self._before != OUTSIDE
