@@ -40,6 +40,7 @@ class Pattern(BaseModel, frozen=True):
     neighbourhood: float  # as in the other allocators
     grains: tuple[float, ...]  # by class: the standard deviation of the blur, in cells
     cohesion: float = 0.0  # the highest power of a class's pull; see simulation/cohesion.py
+    first_grain: float | None = None  # if set, every class has this grain in the first period
 
 
 def luck_key(seed: int, run: int, period: int, land_class: int) -> np.uint64:

@@ -47,6 +47,7 @@ class CalibrationSummary(BaseModel):
     neighbourhood: float
     cohesion: float
     grains: ByClass
+    first_grain: float | None = None  # if set, every class has this grain in the first period
 
 
 class FitSummary(BaseModel):

@@ -33,8 +33,8 @@ USUAL_GRAIN = 1.3
 TOLERANCES = (1.03, 1.1, 1.5)
 # So does a district error that is larger by this ratio.
 DISTRICTS = 1.1
-# Two faults weigh far more: a map that is worse by district than no change, and a speckled map,
-# with over this many times the mapped patches. Each adds 1 for this much beyond its limit.
+# Two faults weigh far more: a speckled map, with over this many times the mapped patches, and a
+# first period that is worse by district than no change. Each adds 1 for this much beyond its limit.
 SPECKLED, FAULT = 1.4, 0.001
 # Counts are padded with this many, so that a rare class keeps the common grain.
 PADDING = 50
@@ -73,13 +73,17 @@ def fit_pattern(
 def _fit_luck(
     trials: PlotTrials, styles: dict[Style, float], grains: Sequence[float], grain: float
 ) -> Pattern:
-    """Return the best style and grains. The search starts from `grain`."""
+    """Return the best style and grains. The search starts from `grain`.
+
+    A few large patches can swamp the amounts of the districts, so the first period may have a
+    smaller grain. Later periods do not, because their specks would add up.
+    """
     classes, found = trials.mapped.counts.shape[1], []
     for style, price in styles.items():
-        misfit = partial(_common_misfit, trials, style)
-        grain = _descend(grains, grain, misfit)
-        found.append((misfit(grain) + price, style, grain))
-    _, style, common = min(found)
+        grain = _descend(grains, grain, partial(_common_misfit, trials, style))
+        first = _descend(grains, grain, partial(_first_misfit, trials, style))
+        found.append((_first_misfit(trials, style, first) + price, style, grain, first))
+    _, style, common, first = min(found)
 
     # A class's patches depend mostly on its own grain, so each trial serves all the classes.
     def own_misfit(k: int, grain: float) -> float:
@@ -91,7 +95,8 @@ def _fit_luck(
         return _misfit(made, trials.mapped) + _squares(made.counts, trials.mapped.counts).mean()
 
     own = [_descend(grains, common, partial(own_misfit, k)) for k in range(classes)]
-    return min(_pattern(style, [common] * classes), _pattern(style, own), key=whole_misfit)
+    best = min(_pattern(style, [common] * classes), _pattern(style, own), key=whole_misfit)
+    return best.model_copy(update={"first_grain": first}) if first < common else best
 
 
 def _fit_cohesion(trials: PlotTrials, pattern: Pattern) -> float:
@@ -131,6 +136,11 @@ def _common_misfit(trials: PlotTrials, style: Style, grain: float) -> float:
     return _misfit(_measures(trials, style, grain), trials.mapped) + blobs
 
 
+def _first_misfit(trials: PlotTrials, style: Style, grain: float) -> float:
+    error = _measures(trials, style, grain).district_error
+    return _common_misfit(trials, style, grain) + max(error - 1, 0) / FAULT
+
+
 def _stray(grain: float, usual: float, ratio: float) -> float:
     """Return by how many times `ratio` the patches of `grain` are wider than usual."""
     return float(np.log((grain + 0.5) / (usual + 0.5)) / np.log(ratio))
@@ -139,8 +149,8 @@ def _stray(grain: float, usual: float, ratio: float) -> float:
 def _misfit(made: Measures, mapped: Measures) -> float:
     error, counts = made.district_error, [each.counts.sum(axis=1) for each in (made, mapped)]
     _, patches, _ = (counts[0] + PADDING) / (counts[1] + PADDING)
-    faults = (max(error - 1, 0) + max(patches - SPECKLED, 0)) / FAULT
-    return float(_squares(*counts) + np.log(error + 0.01) / np.log(DISTRICTS) + faults)
+    speckle = max(patches - SPECKLED, 0) / FAULT
+    return float(_squares(*counts) + np.log(error + 0.01) / np.log(DISTRICTS) + speckle)
 
 
 def _squares(made: Array, mapped: Array) -> Array:

@@ -37,11 +37,14 @@ def open_scorer(
             # The first period follows the chances, which were calibrated for just that period.
             power = pattern.cohesion if period > start else 0
             power = power and power * cohesion.mixing(start_map, classes, context)
+            grains = pattern.grains
+            if period == start and pattern.first_grain is not None:
+                grains = (pattern.first_grain,) * len(grains)
 
             def write(tile: Tile) -> None:
                 noise = [
                     smooth_noise(luck_key(seed, run, period, k), tile, grain)
-                    for k, grain in enumerate(pattern.grains)
+                    for k, grain in enumerate(grains)
                 ]
                 pull = None
                 if power:

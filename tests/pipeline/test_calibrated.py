@@ -172,3 +172,19 @@ def test_one_suitability_map_for_all_classes_keeps_its_order(tmp_path, allocator
     scores = api.run(study(tmp_path, text, cleared(3)), workers=1).summary.validation["v"]
     assert scores["given"].fom > 2 * scores["random"].fom
     assert scores["given"].auc > scores["random"].auc + 0.1
+
+
+def test_a_learner_that_knows_nothing_leans_on_the_baseline(tmp_path):
+    maps = {2000: cleared(1)[2000]}
+    for step in (1, 2):
+        cells = maps[1995 + 5 * step]
+        chance = np.where(ndimage.binary_dilation(cells == CROP), 0.3, 0.003)
+        grown = (cells == FOREST) & (np.random.default_rng(step).random(SHAPE) < chance)
+        maps[2000 + 5 * step] = np.where(grown, CROP, cells)
+    text = """
+    model blind { fuse = logistic(windows = [], distances = false), allocate = calibrated() }
+    model bare extends blind { allocate = ranked(neighbourhood = 0) }
+    validate v { period = 2005 -> 2010, demand = observed, models = [blind, bare] }
+    """
+    scores = api.run(study(tmp_path, text, maps), workers=1).summary.validation["v"]
+    assert scores["blind"].fom > 0.9 * scores["nearest_edge"].fom > 3 * scores["bare"].fom

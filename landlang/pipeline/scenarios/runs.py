@@ -110,6 +110,7 @@ class Runs:
             neighbourhood=pattern.neighbourhood,
             cohesion=pattern.cohesion,
             grains=dict(zip(names, pattern.grains, strict=True)),
+            first_grain=pattern.first_grain,
         )
 
     def rules(self, context: Context) -> list[RuleAudit]:

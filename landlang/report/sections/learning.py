@@ -67,6 +67,8 @@ def _calibration(summary: Summary, fit: FitSummary) -> Iterator[ReportTable]:
         "cohesion": found.cohesion,
         **{f"grain of {summary.classes[c].label}": grain for c, grain in found.grains.items()},
     }
+    if found.first_grain is not None:
+        settings["grain in the first period"] = found.first_grain
     rows: list[list[TableCell | str]] = [[name, amount(value)] for name, value in settings.items()]
     caption = (
         f"The weights, and each setting that the study leaves out, were fitted on the maps up to "
