@@ -115,17 +115,17 @@ def decades(
     real = [context.raster(land.map(year)) for year in years[-3:]]
     now = map_pattern(real[-1], context)
 
-    def measures(maps: list[TiledRaster]) -> dict[str, float]:
-        last = map_pattern(maps[-1], context)
+    def measures(period_ends: list[TiledRaster], end: TiledRaster) -> dict[str, float]:
+        last = map_pattern(end, context)
         return {
             "stripes": last.stripes,
-            "reversals": 100 * (reversals(maps, context) or 0),
+            "reversals": 100 * (reversals(period_ends, context) or 0),
             **pattern_ratios(last, now),
-            "structure": _structure(maps[-1].to_array(), real[-1].to_array()),
+            "structure": _structure(end.to_array(), real[-1].to_array()),
         }
 
     if model == "mapped":
-        yield measures(real)
+        yield measures(real, real[-1])
         return
     for seed in range(options.seeds):
         text = f"seed = {seed}\nscenario long {{ until = {years[-1] + DECADES}, model = {model} }}"
@@ -133,9 +133,7 @@ def decades(
         maps = runs.first.maps(context)
         _note_pattern(runs, context)
         period_ends = [maps[year] for year in list(maps)[:: years[-1] - years[-2]]]
-        yield measures([*period_ends[:-1], runs.end(0, context)]) | {
-            "reversals": 100 * (reversals(period_ends, context) or 0)
-        }
+        yield measures(period_ends, runs.end(0, context))
         if options.pictures and not seed:
             shown = [real[-1].to_array(), runs.end(0, context).to_array()]
             _draw(shown, land, options.pictures / f"{name}-{model}.png")

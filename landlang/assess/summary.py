@@ -11,7 +11,7 @@ from landlang.outcomes.growth import GrowthDiagnostics
 
 Headline = tuple[str, list[str], list[list[str]]]
 HEADLINE_CLASSES = 8
-# The scores that are printed after a run, each with its number of decimals.
+# The main scores of a hindcast, each with the decimals that are printed after a run.
 HEADLINE_SCORES = {
     "fom": 3,
     "district_error": 2,

@@ -24,14 +24,18 @@ SHARE_FLOOR = np.float32(0.003)
 FULLY_MIXED = 0.1
 
 
-def mixing(start: TiledRaster, current: TiledRaster, context: Context) -> float:
-    """Return how much more mixed the land is than at the start, from 0 to 1."""
-    before, now = (unlike_share(each, FAR, context) for each in (start, current))
-    if not before or not now:
-        return 0.0
-    # New class totals change the number of unlike pairs by themselves. That is not mixing.
-    expected = _diversity(current, context) / _diversity(start, context)
-    return float(np.clip((now / before / expected - 1) / FULLY_MIXED, 0, 1))
+def mixedness(class_map: TiledRaster, context: Context) -> float:
+    """Return the share of unlike far pairs, divided by that share on the same map if shuffled.
+
+    New class totals change the number of unlike pairs by themselves. That is not mixing.
+    """
+    unlike = unlike_share(class_map, FAR, context)
+    return unlike / _diversity(class_map, context) if unlike else 0.0
+
+
+def mixing(at_start: float, now: float) -> float:
+    """Return how far the `mixedness` has risen since the start, from 0 to 1."""
+    return float(np.clip((now / at_start - 1) / FULLY_MIXED, 0, 1)) if at_start else 0.0
 
 
 def _diversity(class_map: TiledRaster, context: Context) -> float:

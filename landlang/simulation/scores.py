@@ -1,6 +1,7 @@
 """What the allocator ranks: the potentials, or under `calibrated` the odds times the luck."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -27,6 +28,7 @@ def open_scorer(
     luck: Luck | None, start_map: TiledRaster, start: int, seed: int, run: int, context: Context
 ) -> Iterator[Scorer]:
     """Give a scorer for a run from the year `start`. A result lasts until it is called again."""
+    at_start = functools.cache(lambda: cohesion.mixedness(start_map, context))
     with context.cache.scratch() as scratch:
 
         def score(potentials: TiledRaster, classes: TiledRaster, period: int) -> TiledRaster:
@@ -36,7 +38,8 @@ def open_scorer(
             out, pattern, rates = resident(empty, context), luck.pattern, luck.rates
             # The first period follows the chances, which were calibrated for just that period.
             power = pattern.cohesion if period > start else 0
-            power = power and power * cohesion.mixing(start_map, classes, context)
+            if power:
+                power *= cohesion.mixing(at_start(), cohesion.mixedness(classes, context))
             grains = pattern.grains
             if period == start and pattern.first_grain is not None:
                 grains = (pattern.first_grain,) * len(grains)

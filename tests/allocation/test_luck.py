@@ -63,6 +63,7 @@ def test_scatter_is_mixing_and_the_growth_of_a_rare_class_is_not(context):
     grown = towns((20, 20), (120, 120), (20, 120))
     scattered = np.random.default_rng(0).permutation(start.ravel()).reshape(start.shape)
     found = [
-        cohesion.mixing(*map(TiledRaster.of, (start, now)), context) for now in (grown, scattered)
+        cohesion.mixing(*(cohesion.mixedness(TiledRaster.of(m), context) for m in (start, now)))
+        for now in (grown, scattered)
     ]
     assert found == pytest.approx([0, 1], abs=0.3)

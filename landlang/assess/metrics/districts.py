@@ -13,7 +13,7 @@ from landlang.tasks.context import Context
 SQUARES = 100  # would cover the land, if it had no gaps
 
 
-def district_side(land_cells: int) -> int:
+def district_side(land_cells: float) -> int:
     """Return the side, in cells, of a square that has as many cells as 1 % of the land."""
     return max(1, round(math.sqrt(land_cells / SQUARES)))
 

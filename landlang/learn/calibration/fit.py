@@ -48,8 +48,7 @@ class Calibration(BaseModel):
     carry: Carry = NO_CARRY
     rates: list[list[float]]  # [source, target]: the share that changed in the last interval
     tested: bool = False  # whether there was enough change to test the learners
-    gathering: float = 0.0  # from 0 to 1
-    district: int = 1  # the side of a square that holds 1 % of the land, in cells
+    land: float = 0  # about how many cells have a known outcome
 
 
 def calibrate(held_out: HeldOut | None, classes: int, intervals: int) -> Calibration:
@@ -62,7 +61,7 @@ def calibrate(held_out: HeldOut | None, classes: int, intervals: int) -> Calibra
     outcomes = held_out.outcomes
     gain_rates = _gain_rates(outcomes.counts())
     terms = held_out.evidence.terms(gain_rates)
-    weights, gathering, carry = np.array(UNTESTED), 0.0, NO_CARRY
+    weights, carry = np.array(UNTESTED), NO_CARRY
     if held_out.tested:
         weights, gathering = _weigh(held_out, terms, gain_rates, intervals)
         contagion = outcomes.regress(terms[Term.NEIGHBOURS, None], [0.5]).with_prior([0], [1])[0]
@@ -79,8 +78,7 @@ def calibrate(held_out: HeldOut | None, classes: int, intervals: int) -> Calibra
         carry=carry,
         rates=outcomes.shares().tolist(),
         tested=held_out.tested,
-        gathering=round(gathering, 3),
-        district=max(1, round(np.sqrt(held_out.land / 100))),
+        land=held_out.land,
     )
 
 

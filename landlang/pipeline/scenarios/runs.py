@@ -66,10 +66,10 @@ class Runs:
         self.best_guess_file: Task | None = None
         if self.pattern:
             # A hindcast scores every run. A scenario needs only one best guess.
-            guessed = self.simulations if isinstance(spec, Hindcast) else [self.first]
+            later = range(1, len(fits)) if isinstance(spec, Hindcast) else ()
             self.best_guesses = [
-                best_guess_task(land, self.title, tasks.inputs, simulation, chances(run))
-                for run, simulation in enumerate(guessed)
+                best_guess_task(land, self.title, tasks.inputs, self.simulations[run], own)
+                for run, own in enumerate([self.chances, *map(chances, later)])
             ]
             write = call(write_class_map, self.best_guesses[0], "likeliest.tif", land.grid, classes)
             self.best_guess_file = Task("report", f"write the best guess for {self.title}", write)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from landlang.assess.metrics.districts import district_side
 from landlang.learn.calibration.fit import calibrate
 from landlang.learn.calibration.held_out import predict_held_out
 from landlang.learn.fitted_model import FittedModel, calibrations, one_blas_thread
@@ -104,5 +105,6 @@ def _fit_pattern(
     calibration, plots = calibrations(task, context)[0], None
     if calibration.tested:
         before, after, potentials = map(context.run(task).read_array, PLOT_ARRAYS)
-        plots = Plots(before, after, potentials, np.array(calibration.rates), calibration.district)
+        rates, district = np.array(calibration.rates), district_side(calibration.land)
+        plots = Plots(before, after, potentials, rates, district)
     return fit_pattern(options, plots, len(calibration.rates), steps, seed, context)

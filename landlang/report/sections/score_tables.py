@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from landlang.assess import wording
 from landlang.assess.schema.hindcast import RepeatedScores
-from landlang.assess.summary import Summary
+from landlang.assess.summary import HEADLINE_SCORES, Summary
 from landlang.assess.wording import SCORE_LABELS
 from landlang.outcomes.pattern import FAR
 from landlang.report.blocks import (
@@ -19,7 +19,6 @@ from landlang.report.blocks import (
 )
 
 FOM_PARTS = ("hits", "wrong_hits", "misses", "false_alarms")
-MAIN_SCORES = ("fom", "district_error", "edge_ratio", "far_ratio", "patch_ratio", "stripes")
 
 
 def blocks(summary: Summary, name: str) -> Iterator[ReportBlock]:
@@ -40,11 +39,11 @@ def blocks(summary: Summary, name: str) -> Iterator[ReportBlock]:
 def _main_scores(summary: Summary, name: str) -> ReportTable:
     hindcast, models = summary.hindcasts[name], summary.validation[name]
     sd = ["SD"] if hindcast.runs > 1 else []
-    header = ["model", *(title for key in MAIN_SCORES for title in (SCORE_LABELS[key], *sd))]
+    header = ["model", *(title for key in HEADLINE_SCORES for title in (SCORE_LABELS[key], *sd))]
     rows = [
         [
             code(model),
-            *(cell for key in MAIN_SCORES for cell in _mean_and_sd(scores, key)),
+            *(cell for key in HEADLINE_SCORES for cell in _mean_and_sd(scores, key)),
             amount(scores.brier),
         ]
         for model, scores in models.items()
