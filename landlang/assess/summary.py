@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from landlang.assess import wording
+from landlang.assess.effect_sentences import effect_sentences
 from landlang.assess.schema.hindcast import HindcastSummary, ModelScores
 from landlang.assess.schema.scenario import ByClass, Comparison, ScenarioSummary
 from landlang.outcomes.growth import GrowthDiagnostics
@@ -119,6 +120,10 @@ class Summary(BaseModel):
         description="Sentences that say why a class barely changes, or that a scenario ends with "
         "the same map as its reference."
     )
+    surprises: list[str] = Field(
+        default=[],
+        description="Sentences on the places that change far faster than they were ever mapped to.",
+    )
     warnings: list[str] = Field(
         description="The warnings about the study and its data, each with its code."
     )
@@ -135,6 +140,21 @@ class Summary(BaseModel):
     def movers(self, *scenarios: ScenarioSummary) -> list[str]:
         """Return the class names, ordered by their largest net change in any of `scenarios`."""
         return sorted(self.classes, key=lambda c: -max(abs(s.change(c)) for s in scenarios))
+
+    def label(self, quantity: str) -> str:
+        """Return how a class or a measure is named in the report."""
+        return self.classes[quantity].label if quantity in self.classes else quantity
+
+    def unit_of(self, quantity: str) -> str:
+        return self.measure_units.get(quantity, self.unit)
+
+    def effects(self, scenario: str) -> list[str]:
+        """Return sentences on how a scenario differs from its reference, if it has one."""
+        if not (compared := self.comparisons.get(scenario)):
+            return []
+        own, other = self.scenarios[scenario], self.scenarios[compared.reference]
+        labels = {name: each.label for name, each in self.classes.items()}
+        return list(effect_sentences(own, other, compared, labels, self.measure_units, self.unit))
 
     def headlines(self) -> list[Headline]:
         """Return the short tables that are printed after a run, each as (title, header, rows)."""
@@ -172,13 +192,14 @@ class Summary(BaseModel):
         scenarios = list(self.scenarios.values())
         shown = self.movers(*scenarios)[:HEADLINE_CLASSES]
         rows = [
-            [name, *(wording.number(each.change(name), sign=True) for each in scenarios)]
+            [name, *(_change(each, name) for each in scenarios)]
             for name in self.classes
             if name in shown
         ]
         header = ["class", *(f"{name} {each.until}" for name, each in self.scenarios.items())]
         which = "" if len(shown) == len(self.classes) else ", largest only"
-        return [(f"Change of area ({self.unit}{which})", header, rows)]
+        ranged = ", with its 80 % range" if any(each.ranges for each in scenarios) else ""
+        return [(f"Change of area ({self.unit}{which}){ranged}", header, rows)]
 
     def _audits(self) -> list[Headline]:
         rows = [
@@ -195,6 +216,14 @@ class Summary(BaseModel):
         ]
         header = ["scenario", "rule", "audit", "binds", f"turned away ({self.unit})"]
         return [("Rules", header, rows)] if rows else []
+
+
+def _change(scenario: ScenarioSummary, name: str) -> str:
+    ends = scenario.change_range(name)
+    if not ends or ends.low == ends.high:
+        return wording.number(scenario.change(name), sign=True)
+    central = wording.rounded(scenario.change(name), ends.high - ends.low, sign=True)
+    return f"{central}\n{wording.span(ends.low, ends.high, sign=True)}"
 
 
 def _brier(scores: ModelScores) -> str:

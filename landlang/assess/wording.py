@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from landlang.study.demand import Demand, Linear, Markov, Matrix, Observed, Table
+from landlang.study.demand import Demand, Linear, Markov, Matrix, Observed, Responsive, Table
 
 UNITS = {"km2": "km²", "cells": "cells"}
 OBSERVED = "observed totals"
@@ -32,6 +32,30 @@ def number(value: float, sign: bool = False) -> str:
     decimals = min(4, max(0, 2 - math.floor(math.log10(float(f"{abs(value):.3g}")))))
     written = f"{value:{'+' if sign else ''},.{decimals}f}".replace("-", "−")
     return written.rstrip("0").rstrip(".") if abs(value) < 1 else written
+
+
+def rounded(value: float, width: float, sign: bool = False) -> str:
+    """Format a value with only the digits that a range of this width supports.
+
+    The last digit stands for between a fiftieth and a fifth of the width. So with a width of 275,
+    1,234 becomes "1,230". A figure with no range is formatted as by `number`.
+    """
+    digits = -math.floor(math.log10(width / 5)) if width > 0 else math.inf
+    if not value or digits > 2 - math.floor(math.log10(abs(value))) and digits > 0:
+        return number(value, sign)
+    kept = round(value, int(digits))
+    written = f"{kept:{'+' if sign else ''},.{max(int(digits), 0)}f}".replace("-", "−")
+    return written if kept else "0"
+
+
+def span(low: float, high: float, sign: bool = False) -> str:
+    """Format a range, rounded to what its width supports."""
+    ends = dict.fromkeys(rounded(end, high - low, sign) for end in (low, high))
+    return " to ".join(ends)
+
+
+def place(zone: str, part: str | None) -> str:
+    return f"{zone} {part}" if part else "the region" if zone == "region" else zone
 
 
 def percent(share: float, sign: bool = False) -> str:
@@ -75,6 +99,8 @@ def demand(source: Demand) -> str:
     match source:
         case Markov():
             return f"Markov trend of {past}" + (f" in each {source.per.name}" if source.per else "")
+        case Responsive():
+            return f"responsive trend of {past}"
         case Linear():
             return f"linear trend of {past}"
         case Table():

@@ -73,7 +73,11 @@ def print_results(results: "Results") -> None:
             table.add_row(*map(str, row))
         console.print(title, style="bold")
         console.print(table)
-    for remark in results.summary.remarks:
+    summary = results.summary
+    for name, compared in summary.comparisons.items():
+        console.print(f"{name} against {compared.reference}", style="bold")
+        console.print(*summary.effects(name), "", sep="\n")
+    for remark in (*summary.surprises, *summary.remarks):
         console.print(remark)
     computed = results.computed.total()
     console.print(f"Tasks computed: {computed}." if computed else "Every task was cached.")

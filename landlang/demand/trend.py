@@ -14,11 +14,15 @@ from pydantic import BaseModel
 from landlang.demand import markov
 from landlang.demand.counts import LandCounts, conversions, districts, governed
 from landlang.demand.table_totals import table_totals
+from landlang.demand.trend_error import TrendError
 from landlang.layers.tables.table_tasks import DemandRows
 from landlang.raster.tiled import Array
 from landlang.study.demand import Linear, Markov, Matrix, Observed, Table
 from landlang.study.rules import Scale
 from landlang.study.study import Hindcast, SimulationSpec
+
+# What responsive demand found, by the step from which it holds: [district][source][target].
+MatricesByStep = dict[int, list[list[list[float]]]]
 
 
 class OtherTrend(BaseModel):
@@ -68,9 +72,17 @@ def periods_of(spec: SimulationSpec, interval: int) -> tuple[int, ...]:
 
 
 def trend_of(
-    spec: SimulationSpec, counts: LandCounts, rows: DemandRows | None, interval: int
+    spec: SimulationSpec,
+    counts: LandCounts,
+    rows: DemandRows | None,
+    interval: int,
+    error: TrendError | None = None,
+    responses: MatricesByStep | None = None,
 ) -> Trend:
     """Return the trend. `rows` is the demand table, if the spec has one.
+
+    Responsive demand follows the mapped rates until it has `responses`. An `error` changes the
+    rates of conversion, but no total that a table gives.
 
     Flows are computed from the start to the end of each period, and spread evenly over its steps.
     A yearly Markov matrix would instead move cells back and forth between classes.
@@ -84,7 +96,13 @@ def trend_of(
     yearly = sum(changes, np.zeros(matrices.shape)) / (sum(lengths) or 1) * free[:, None, None]
     years = np.array([spec.start, *spec.years])
     periods = periods_of(spec, interval)
-    given, corners = _given_totals(spec, counts, rows, start, yearly)
+    period_of = np.searchsorted(periods, np.arange(len(spec.years)), "right") - 1
+    yearly_by_step = [yearly[0]] * len(spec.years)
+    if error:  # With one cell in each class, flows stand for rates.
+        yearly_by_step = [
+            error.rates(yearly[0], np.ones(counts.classes), p) for p in period_of.tolist()
+        ]
+    given, corners = _given_totals(spec, counts, rows, start, np.array(yearly_by_step))
 
     # One period that ends on a real map keeps that map's share of mapping error, whatever its
     # length. Over several periods, a hindcast must have the flows that a scenario would have.
@@ -95,7 +113,10 @@ def trend_of(
         span, opening = int(years[last] - years[first]), totals[-1]
         planned: dict[bytes, Array] = {}
         for step in range(first, last):
-            scaled = _scaled(matrices, spec, counts, district, step)
+            if responses and step in responses:
+                matrices = np.array(responses[step])
+            drawn = error.matrices(matrices, start, int(period_of[step])) if error else matrices
+            scaled = _scaled(drawn, spec, counts, district, step)
             if scaled.tobytes() not in planned:
                 powers, errors = zip(*(for_years(m, interval, span) for m in scaled), strict=True)
                 whole = opening[:, :, None] * np.array(powers) * free[:, None, None]
@@ -179,14 +200,18 @@ def _given_totals(
     start: Array,
     yearly: Array,
 ) -> tuple[Array | None, list[int]]:
-    """Return any totals that the demand fixes, [step, class], and the steps where they bend."""
+    """Return any totals that the demand fixes, [step, class], and the steps where they bend.
+
+    `yearly` [step, source, target] is the change in each year of a step.
+    """
     elapsed = np.array(spec.years)[:, None] - spec.start
     match spec.demand:
         case Observed():
             assert counts.observed is not None
             return start[0] + elapsed / elapsed[-1] * (counts.observed - start[0]), []
         case Linear():
-            line = np.maximum(start[0] + elapsed * (yearly[0].sum(0) - yearly[0].sum(1)), 0)
+            net = np.diff(elapsed, axis=0, prepend=0) * (yearly.sum(axis=1) - yearly.sum(axis=2))
+            line = np.maximum(start[0] + net.cumsum(axis=0), 0)
             # Once a class has no land left, the other classes gain that much less.
             gains = np.maximum(line - start[0], 0)
             surplus = line.sum(axis=1, keepdims=True) - start[0].sum()

@@ -8,8 +8,9 @@ from threadpoolctl import threadpool_limits
 
 from landlang.learn import stored
 from landlang.learn.calibration.fit import Calibration
+from landlang.learn.calibration.terms import Predictors
 from landlang.learn.fusion import weighted
-from landlang.learn.inputs import Fitted, Predictor
+from landlang.learn.inputs import Fitted, Predictor, Training
 from landlang.learn.members import Member
 from landlang.learn.regions import Region, Regions
 from landlang.learn.scene_tasks import SceneTasks
@@ -43,6 +44,8 @@ class FittedModel:
     suppress: tuple[str, ...]  # members that are fitted, but left out of predictions
     device: str
     calibration: Task | None = None  # see `calibrations`
+    # Under calibration: a member that sees only the drivers, and its fit.
+    drivers_alone: tuple[Member, Task] | None = None
 
     def potentials(self, scene: SceneTasks, shape: Shape, label: str) -> Task:
         """Return the task that gives each cell's chance of each class, one period later."""
@@ -58,16 +61,31 @@ class FittedModel:
     def predictors(self, context: Context) -> dict[Region, Predictor]:
         """Return what gives the model's chances, for each region."""
         by_fold = calibrations(self.calibration, context) if self.calibration else []
+        return {
+            region: by_fold[region.fold or 0].blend.applied_to(raw) if by_fold else raw.learners
+            for region, raw in self.uncalibrated(context).items()
+        }
+
+    def uncalibrated(self, context: Context) -> dict[Region, Predictors]:
+        """Return the predictors that calibration blends, for each region."""
         found = {}
         for index, region in enumerate(Region(*each) for each in context.result(self.regions)):
-            fits = [stored.load(context.run(fit), index) for fit in self.fits]
-            predict = self.fused(fits, index, context)
-            found[region] = (
-                by_fold[region.fold or 0].blend.applied_to(predict) if by_fold else predict
-            )
+            fits, drivers = [stored.load(context.run(fit), index) for fit in self.fits], None
+            if self.drivers_alone:
+                member, fit = self.drivers_alone
+                drivers = member.predictor(stored.load(context.run(fit), index), context)
+            found[region] = Predictors(self._fused(fits, index, context), drivers)
         return found
 
-    def fused(self, fits: Sequence[Fitted], region: int, context: Context) -> Predictor:
+    def refitted(self, training: Training, region: int, context: Context) -> Predictors:
+        """Return the same predictors, but fitted on `training`."""
+        fits, drivers = [member.fit(training, context) for member in self.members], None
+        if self.drivers_alone:
+            member, _ = self.drivers_alone
+            drivers = member.predictor(member.fit(training, context), context)
+        return Predictors(self._fused(fits, region, context), drivers)
+
+    def _fused(self, fits: Sequence[Fitted], region: int, context: Context) -> Predictor:
         """Return the weighted mean of the members, given a fit for each."""
         weights = self.weights
         shares = (

@@ -49,3 +49,26 @@ def class_areas(
         for total, more in zip(totals, counts, strict=True):
             total += more
     return [total.cumsum(axis=1)[1:] for total in totals]
+
+
+def losses_and_gains(
+    before: TiledRaster,
+    after: TiledRaster,
+    classes: int,
+    zones: Sequence[ZoneParts],
+    counter: AreaCounter,
+    context: Context,
+) -> Array:
+    """Return the nominal cells by [lost or gained, part, class], for the parts of all `zones`."""
+
+    def count(tile: Tile) -> Array:
+        old, new = before.get(tile).ravel(), after.get(tile).ravel()
+        cells = np.flatnonzero((old != new) & (np.maximum(old, new) != OUTSIDE))
+
+        def area(parts: ZoneParts, values: Array) -> Array:
+            keys = parts.at(tile, cells) * classes + values[cells]
+            return counter.sum(tile, cells, keys, parts.count * classes).reshape(-1, classes)[1:]
+
+        return np.array([np.concatenate([area(p, each) for p in zones]) for each in (old, new)])
+
+    return np.sum(list(context.map(count, before.tiles())), axis=0)

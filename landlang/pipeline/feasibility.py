@@ -34,7 +34,8 @@ def check_feasibility(
 
 
 def _specs(study: Study, only: Collection[str]) -> Iterator[SimulationSpec]:
-    yield from study.chosen(only)
+    for scenario in study.chosen(only):
+        yield from (scenario, *scenario.with_other_values())
     for validation in (each for each in study.validations if not only or each.name in only):
         yield from (validation.hindcast, *validation.earlier)
         yield from (point for sweep in validation.sweeps for _, point in sweep.points)

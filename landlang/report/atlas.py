@@ -26,6 +26,7 @@ class Pictures:
     outlines: dict[str, Path]  # by zone
     scenarios: dict[str, Path]  # a folder for each scenario, from `pictures.save_changes`
     best_guesses: dict[str, Path]  # by scenario
+    risks: dict[str, Path]  # by scenario
     differences: dict[str, Path]  # by scenario
     agreements: dict[str, Path]  # by scenario
     errors: dict[str, dict[str, Path]]  # by validation and then model
@@ -89,6 +90,25 @@ class Atlas:
         *_, left, right = layers
         title = "The best guess for each cell"
         return [Viewer("best-guess", title, layers, self._classes, (left, right), caption)]
+
+    def risks(self) -> list[Viewer]:
+        """Return a viewer of each cell's chance of change in each scenario, if there is any."""
+        layers, legend = {}, pictures.RISK
+        for name, path in self._paths.risks.items():
+            until = self.summary.scenarios[name].until
+            layers[name] = [self._frame(until, path)]
+            self._add_figure(
+                f"risk-{name}", f"{name}: the chance of change by {until}", path, legend
+            )
+        if not layers:
+            return []
+        caption = (
+            "The chance that a cell ends in another class than it has at the start. The folder "
+            "ensemble/probability of each scenario has a map for each class."
+        )
+        return [
+            Viewer("risk", "The chance of change", layers, legend, _first_and_last(layers), caption)
+        ]
 
     def differences(self) -> Viewer:
         """Return a viewer of the cells where each scenario differs from its reference."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from landlang.assess import wording
+from landlang.assess.schema.ranges import Difference, Range
 from landlang.assess.summary import Summary
 from landlang.report.charts.plots import LegendKey
 from landlang.report.charts.svg import Panel
@@ -152,3 +153,21 @@ def code(text: str) -> TableCell:
 def land_class(summary: Summary, name: str) -> TableCell:
     key = summary.classes[name]
     return TableCell(key.label, key.label, "words", key.color)
+
+
+def quantity(summary: Summary, name: str) -> TableCell:
+    """Return the cell that names a class, or a measure with its unit."""
+    if name in summary.classes:
+        return land_class(summary, name)
+    text = f"{name} ({summary.measure_units[name]})".removesuffix(" ()")
+    return TableCell(text, text, "words")
+
+
+def with_range(
+    value: float, ends: Range | Difference | None, sign: bool = False
+) -> list[TableCell]:
+    """Return cells for a figure and the two ends of its range, rounded to what that supports."""
+    if ends is None or ends.low is None or ends.high is None:
+        return [amount(value, sign), amount(None), amount(None)]
+    width = ends.high - ends.low
+    return [TableCell(v, wording.rounded(v, width, sign)) for v in (value, ends.low, ends.high)]

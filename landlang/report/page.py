@@ -11,15 +11,18 @@ from markupsafe import Markup, escape
 from landlang.assess.summary import Summary
 from landlang.report import figure_files
 from landlang.report.atlas import Atlas, Pictures
-from landlang.report.blocks import Figure, ReportBlock, ReportTable, Section
+from landlang.report.blocks import Figure, ReportTable, Section
 from landlang.report.sections import (
     areas,
+    assumptions,
     first_screen,
     horizon,
     learning,
     methods,
     past,
     policy,
+    ranges,
+    risk,
     skill,
 )
 from landlang.report.spreadsheet import write_csv
@@ -39,6 +42,7 @@ def write_report(
         summary=summary,
         conclusions=[*first_screen.conclusions(summary), *horizon.conclusions(study, summary)],
         cards=first_screen.cards(summary),
+        about_ranges=ranges.summary_line(summary),
         sections=sections,
         span=atlas.span,
         outlines=atlas.outlines,
@@ -58,13 +62,13 @@ def write_report(
 
 def _sections(study: Study, summary: Summary, atlas: Atlas) -> Iterator[Section]:
     """Yield the sections in the order of the page. Some may be empty."""
-    maps: list[ReportBlock] = [atlas.land_use(), *atlas.best_guesses()]
-    if any(scenario.runs > 1 for scenario in summary.scenarios.values()):
-        maps.append(atlas.agreement())
-    yield Section("maps", "Maps", maps)
+    yield Section("maps", "Maps", [atlas.land_use(), *atlas.best_guesses()])
     yield Section("areas", "Areas", list(areas.blocks(summary)))
+    yield Section("ranges", "Ranges", list(ranges.blocks(summary)))
+    yield Section("risk", "Risk", list(risk.blocks(summary, atlas)))
     yield Section("rules", "Rules", list(policy.rules(summary)))
     yield Section("comparison", "Scenarios compared", list(policy.comparisons(summary, atlas)))
+    yield Section("assumptions", "Assumptions", list(assumptions.blocks(summary)))
     for name in summary.validation:
         title = "Validation" if len(summary.validation) == 1 else f"Validation: {name}"
         yield Section(f"validation-{name}", title, list(skill.blocks(summary, name, atlas)))

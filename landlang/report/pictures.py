@@ -31,6 +31,15 @@ AGREEMENT = (
     LegendKey("70 % or more", "#3182bd"),
     LegendKey("under 70 %", "#08306b"),
 )
+RISK_STEPS = (0.02, 0.1, 0.25, 0.5, 0.75)
+RISK = (
+    LegendKey("under 2 %", SAME.color),
+    LegendKey("2 to 10 %", "#fee391"),
+    LegendKey("10 to 25 %", "#fec44f"),
+    LegendKey("25 to 50 %", "#ec7014"),
+    LegendKey("50 to 75 %", "#b63d02"),
+    LegendKey("over 75 %", "#5c1f04"),
+)
 
 
 def stride(shape: tuple[int, int]) -> int:

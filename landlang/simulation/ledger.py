@@ -5,7 +5,7 @@ The report uses it. The audit does not: it checks the maps on its own.
 
 from pydantic import BaseModel
 
-from landlang.demand.trend import OtherTrend
+from landlang.demand.trend import MatricesByStep, OtherTrend
 from landlang.planner.trials import Fallback
 
 
@@ -26,3 +26,4 @@ class Ledger(BaseModel):
     other_trends: list[OtherTrend]
     # The source, the target and the cells of each flow that the demand's maps never showed.
     unseen_flows: list[tuple[int, int, int]]
+    responses: MatricesByStep  # empty unless this simulation made responsive demand

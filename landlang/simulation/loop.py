@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from landlang.demand.schedule import StepDemand
+from landlang.demand.schedule import DemandSchedule, StepDemand
 from landlang.demand.trend import other_trends
 from landlang.planner.constraints import Constraints
 from landlang.planner.groups import CellGroups
 from landlang.planner.ramps import RushedDeadlines, rushed_deadlines, with_ramps
 from landlang.planner.trials import first_trial
-from landlang.raster.tiled import OUTSIDE
+from landlang.raster.tiled import OUTSIDE, TiledRaster
 from landlang.simulation.ledger import Ledger, YearEntry
 from landlang.simulation.placement import Placement, plan_and_allocate
 from landlang.simulation.scores import open_scorer
@@ -71,14 +71,16 @@ def simulate_steps(
         open_land(setup.land, constraints, setup.counts, context) as land,
         setup.potentials.by_step(spec, periods, setup.run, context) as potentials_by_step,
         open_scorer(
-            setup.luck, setup.land.classes, spec.start, setup.seed, setup.run, context
+            setup.luck, setup.place_error, land.classes, spec.start, setup.seed, setup.run, context
         ) as score,
     ):
         for step, year in enumerate(spec.years):
             if step in periods:
                 land, period = land.in_new_period(), [spec.start, *spec.years][step]
+                opening = land.classes
             if (potentials := next(potentials_by_step)) is not None:
                 scores = score(potentials, land.classes, period)
+                schedule = _responded(setup, step, potentials, opening, context) or schedule
             before = land.groups
 
             # 1. Demand: how many cells should change?
@@ -103,6 +105,24 @@ def simulate_steps(
                 enforced,
                 rushed_deadlines(constraints, spec, enforced, before, land.groups),
             )
+
+
+def _responded(
+    setup: SimulationSetup,
+    step: int,
+    potentials: TiledRaster,
+    opening: TiledRaster,
+    context: Context,
+) -> DemandSchedule | None:
+    """Return a new schedule if demand responds to new potentials. `opening` began the period."""
+    if setup.response is None:
+        return None
+    periods = setup.schedule.trend.periods
+    if step in periods:
+        return setup.response.schedule(step, potentials, opening, context)
+    # A driver changed within the period. Only that may change the amounts, and not the new map.
+    with setup.potentials.on_earlier_map(setup.spec, periods, step, context) as earlier:
+        return setup.response.schedule(step, earlier, opening, context)
 
 
 def _year_entry(
@@ -142,4 +162,5 @@ def _ledger(setup: SimulationSetup, steps: list[SimulatedStep]) -> Ledger:
         root_residual=trend.residual,
         other_trends=other_trends(setup.spec, setup.counts),
         unseen_flows=[(a, b, int(unseen[a, b])) for a, b in np.argwhere(unseen).tolist()],
+        responses=setup.response.matrices if setup.response else {},
     )

@@ -56,27 +56,43 @@ class PotentialProvider:
             for step in range(len(spec.years)):
                 if step in refreshes:
                     held.close()
-                    task, worker = self._task(refreshes[step], context), context
+                    task = self._task(refreshes[step], [spec.start, *spec.years][step], context)
+                    worker = context
                     if step and (run or task.disk > LARGEST_CACHED):
                         worker = held.enter_context(context.temporary())
                     yield worker.raster(task)
                 else:
                     yield None
 
-    def _task(self, years: list[int], context: Context) -> Task:
-        """Return the task that predicts from the mapped years and then the simulated `years`."""
-        if not years:
+    @contextlib.contextmanager
+    def on_earlier_map(
+        self, spec: SimulationSpec, periods: Sequence[int], step: int, context: Context
+    ) -> Iterator[TiledRaster]:
+        """Give the potentials with a step's drivers, on the map with which its period began."""
+        years = refresh_schedule(spec, periods, ())[max(p for p in periods if p <= step)]
+        task = self._task(years, spec.years[step - 1], context)
+        with context.temporary() if years else contextlib.nullcontext(context) as worker:
+            yield worker.raster(task)
+
+    def _task(self, years: list[int], now: int, context: Context) -> Task:
+        """Return the task that predicts from the mapped years and then the simulated `years`.
+
+        The drivers are those of the year `now`.
+        """
+        if now == max(self.mapped):
             return self.at_start
         simulated = {year: context.output.raster(str(year)) for year in years}
         maps = self.mapped | {
             year: Task("predict", f"simulated map of {year}", call(_copy_map, raster))
             for year, raster in simulated.items()
         }
-        latest = years[-1]
-        templates = self.drivers[max(year for year in self.drivers if year <= latest)]
+        latest = max(maps)
+        templates = self.drivers[max(year for year in self.drivers if year <= now)]
         drivers = [DriverTask(name, coded, t.fill(maps[latest])) for name, coded, t in templates]
         scene = SceneTasks(maps, tuple(drivers), self.classes)
-        return self.model.potentials(scene, simulated[latest].shape, f"potentials in {latest}")
+        return self.model.potentials(
+            scene, context.raster(self.at_start).shape, f"potentials in {now}"
+        )
 
 
 def potential_provider(

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from landlang.allocation.luck import Pattern, luck_key, lucky_scores, smooth_noise
+from landlang.raster.potential import decode, encode
 from landlang.raster.tiled import Array, Tile, TiledRaster
 from landlang.simulation import cohesion
+from landlang.simulation.place_error import PlaceError
 from landlang.simulation.state import resident
 from landlang.tasks.context import Context
 
@@ -25,17 +27,28 @@ class Luck:
 
 @contextlib.contextmanager
 def open_scorer(
-    luck: Luck | None, start_map: TiledRaster, start: int, seed: int, run: int, context: Context
+    luck: Luck | None,
+    error: PlaceError | None,
+    start_map: TiledRaster,
+    start: int,
+    seed: int,
+    run: int,
+    context: Context,
 ) -> Iterator[Scorer]:
     """Give a scorer for a run from the year `start`. A result lasts until it is called again."""
     at_start = functools.cache(lambda: cohesion.mixedness(start_map, context))
     with context.cache.scratch() as scratch:
 
         def score(potentials: TiledRaster, classes: TiledRaster, period: int) -> TiledRaster:
-            if luck is None:
+            if luck is None and error is None:
                 return resident(potentials, context)
             empty = scratch.create_raster(classes.shape, np.uint16, 0, potentials.bands)
-            out, pattern, rates = resident(empty, context), luck.pattern, luck.rates
+            out = resident(empty, context)
+            if luck is None:
+                assert error
+                context.each(functools.partial(_mistake, potentials, error, out), classes.tiles())
+                return out
+            pattern, rates = luck.pattern, luck.rates
             # The first period follows the chances, which were calibrated for just that period.
             power = pattern.cohesion if period > start else 0
             if power:
@@ -49,10 +62,11 @@ def open_scorer(
                     smooth_noise(luck_key(seed, run, period, k), tile, grain)
                     for k, grain in enumerate(grains)
                 ]
-                pull = None
+                pull = error.factors(tile, len(noise)) if error else None
                 if power:
                     first, now = (each.around(tile, cohesion.HALO) for each in (start_map, classes))
-                    pull = cohesion.pull(first, now, len(noise), power)
+                    cohesive = cohesion.pull(first, now, len(noise), power)
+                    pull = cohesive if pull is None else pull * cohesive
                 land = potentials.get(tile), classes.get(tile)
                 out.put(tile, lucky_scores(*land, np.stack(noise), pattern.randomness, rates, pull))
 
@@ -60,3 +74,10 @@ def open_scorer(
             return out
 
         yield score
+
+
+def _mistake(potentials: TiledRaster, error: PlaceError, out: TiledRaster, tile: Tile) -> None:
+    """Write a tile's potentials with the error in their odds. Each cell keeps its total."""
+    chances = decode(potentials.get(tile))
+    odds = chances * error.factors(tile, len(chances))
+    out.put(tile, encode(odds * chances.sum(axis=0) / np.maximum(odds.sum(axis=0), 1e-30)))

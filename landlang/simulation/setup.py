@@ -1,4 +1,4 @@
-"""Everything that one simulation works from. None of it changes while the simulation runs."""
+"""Everything that one simulation works from."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,7 +6,9 @@ from typing import Any
 from landlang.demand.counts import LandCounts
 from landlang.demand.schedule import DemandSchedule
 from landlang.planner.constraints import Constraints
+from landlang.simulation.place_error import PlaceError
 from landlang.simulation.potentials import PotentialProvider
+from landlang.simulation.response import Response
 from landlang.simulation.scores import Luck
 from landlang.simulation.state import StartLand
 from landlang.study.options.allocators import Scored
@@ -24,5 +26,7 @@ class SimulationSetup:
     allocator: Scored
     calibration: dict[str, Any]  # what the allocator learned from the last mapped interval
     luck: Luck | None  # under `calibrated`, which leaves `allocator` to rank the lucky scores
+    place_error: PlaceError | None
+    response: Response | None  # if set, it replaces `schedule` whenever the potentials change
     seed: int
     run: int  # counted from 0

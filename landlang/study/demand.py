@@ -25,6 +25,10 @@ class Markov(Demand):
     per: Zone | None = None
 
 
+class Responsive(Demand):
+    """Demand that follows the model's chances on the land that is left."""
+
+
 class Linear(Demand):
     """Demand that continues each class's gain or loss of area."""
 

@@ -1,6 +1,7 @@
 """A whole study, with its names, units and inheritance resolved. `check` and `run` work on it."""
 
-from collections.abc import Collection, Sequence
+import math
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -12,6 +13,10 @@ from landlang.study.node import Located, Node
 from landlang.study.rules import Rule, Zone
 
 BASELINES = ("persistence", "random", "nearest_edge")
+# The ends of a range, as shares of the futures that lie below them.
+LOW, HIGH = 0.1, 0.9
+# A scenario's default number of runs, on a grid of up to so many cells.
+DEFAULT_RUNS = ((20, 10_000_000), (10, 100_000_000), (5, math.inf))
 
 
 class LandClass(Located):
@@ -56,20 +61,54 @@ class SimulationSpec(Located):
     stocks: tuple[Stock, ...] = ()
     class_demands: tuple[ClassDemand, ...] = ()
     overrides: tuple[Driver, ...] = ()  # drivers that replace the fitted ones in simulated years
-    runs: int = 1
 
 
 class Scenario(SimulationSpec):
+    """Its fields are those of its first run."""
+
     model: Model
+    runs: int | None = None  # None takes the default for the size of the grid
     parent: str | None = None
     lifted: tuple[Rule, ...] = ()
     zones: tuple[Zone, ...] = ()  # every named zone, as this scenario defines it
+    measures: tuple[Measure, ...] = ()  # with this scenario's params
+    values: tuple[tuple[str, str], ...] = ()  # each param that it sets, and the value as text
+    variants: tuple["Scenario", ...] = ()  # for each later run, if a param varies
+    varies: tuple["Vary", ...] = ()
+    sweeps: tuple["ScenarioSweep", ...] = ()
+
+    def run_count(self, cells: int) -> int:
+        """Return the number of runs on a grid of so many cells."""
+        return self.runs or next(runs for runs, most in DEFAULT_RUNS if cells <= most)
+
+    def with_other_values(self) -> Iterator["Scenario"]:
+        """Yield the scenario with each other set of values that `vary` and `sweep` give it."""
+        yield from self.variants
+        yield from (point for vary in self.varies for _, point in vary.points)
+        for sweep in self.sweeps:
+            for _, point in sweep.points:
+                yield from (point, *point.variants)
+
+
+class Vary(Located):
+    """A param that has another value in each run. A *position* says where a value lies."""
+
+    param: str
+    text: str  # the range or the list, as written
+    positions: tuple[float, ...]  # by run
+    points: tuple[tuple[float, Scenario], ...]  # by position, with only this param changed
+
+
+class ScenarioSweep(Located):
+    param: str
+    points: tuple[tuple[str, Scenario], ...]  # by the value as written
 
 
 class Hindcast(SimulationSpec):
     """A simulation of the past. It ends in a mapped year, and sees no layer after its start."""
 
     models: tuple[Model, ...]  # the baselines come last
+    runs: int = 1
 
 
 class Expectation(Located):

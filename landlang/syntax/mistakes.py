@@ -22,6 +22,7 @@ EXAMPLES = {
     "learner": "learner trees = random_forest(trees = 50)",
     "demand": "demand built = residents * 600 m2",
     "sweep": "sweep share = [0.01, 0.1]",
+    "vary": "vary price = between(0.8, 1.5)",
     "class": "class forest { codes = [1, 2] }",
     "measure": 'measure carbon { forest = 120, unit = "tC", per = 1 ha }',
     "model": "model mine extends auto { allocate = patches() }",

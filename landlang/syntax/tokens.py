@@ -11,7 +11,7 @@ from lark.lark import PostLex
 from landlang.diagnostics.span import Span
 
 RESERVED = frozenset({"and", "or", "not", "in"})
-DECLARATIONS = ("param", "map", "driver", "layer", "zone", "learner", "demand", "sweep")
+DECLARATIONS = ("param", "map", "driver", "layer", "zone", "learner", "demand", "sweep", "vary")
 BLOCKS = ("class", "measure", "model", "policy", "scenario", "validate", "stock")
 RULES = ("protect", "forbid", "allow", "redline", "cap", "target", "scale", "prefer", "hold")
 # The keywords that can start a statement.

@@ -5,8 +5,6 @@ import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pydantic import BaseModel
-
 
 class RunSample(NamedTuple):
     """The mean and the standard deviation of a value over `n` runs."""
@@ -18,15 +16,6 @@ class RunSample(NamedTuple):
     @classmethod
     def of(cls, values: Sequence[float]) -> "RunSample":
         return cls(statistics.fmean(values), statistics.stdev(values), len(values))
-
-
-class Estimate(BaseModel):
-    """A mean over runs, with its 95 % confidence interval if there were several."""
-
-    mean: float
-    low: float | None = None
-    high: float | None = None
-    beyond_noise: bool | None = None  # whether the interval excludes 0
 
 
 def welch(a: RunSample, b: RunSample) -> float | None:
@@ -52,16 +41,3 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
         floor = max(floor, min(1.0, p * (len(ranked) - rank)))
         corrected[i] = floor
     return corrected
-
-
-def estimate(values: Sequence[float]) -> Estimate:
-    """Return the mean of `values`, with a confidence interval from Student's t distribution."""
-    values = [round(value, 9) + 0.0 for value in values]
-    if len(values) == 1:
-        return Estimate(mean=values[0])
-    from scipy.special import stdtrit
-
-    mean, sd, n = RunSample.of(values)
-    margin = float(stdtrit(n - 1, 0.975)) * sd / math.sqrt(n)
-    low, high = mean - margin, mean + margin
-    return Estimate(mean=mean, low=low, high=high, beyond_noise=low > 0 or high < 0)

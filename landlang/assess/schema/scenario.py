@@ -5,7 +5,15 @@ from collections.abc import Mapping, Sequence
 from pydantic import BaseModel
 
 from landlang.assess.audit.judgement import RuleCheck
-from landlang.assess.metrics.significance import Estimate
+from landlang.assess.schema.ranges import (
+    Difference,
+    Influence,
+    PartRisk,
+    Range,
+    RangeBasis,
+    Surprise,
+    SweepResult,
+)
 from landlang.outcomes.areas import AreaCounter
 from landlang.study.rules import AreaBound, Target
 from landlang.study.study import SimulationSpec
@@ -48,10 +56,11 @@ class ZoneAreas(BaseModel):
     start: ByClass
     end: ByClass
     measures: dict[str, Spread]  # the change of each measure, over the runs
+    changes: dict[str, Range] = {}  # of each class and measure, if there are several runs
 
 
 class ScenarioSummary(BaseModel):
-    """The figures are those of the first run. `intervals` span the lowest and the highest run."""
+    """Plain figures are those of the first run. `intervals` span the lowest and the highest run."""
 
     model: str
     parent: str | None
@@ -75,9 +84,30 @@ class ScenarioSummary(BaseModel):
     root_residual: float  # the largest error in scaling the Markov matrix to another period
     stocks: dict[str, dict[int, float]]
     notes: list[str]
+    params: dict[str, str] = {}  # the values that the scenario gives params in its first run
+    varied: dict[str, str] = {}  # the range or list of each param that varies
+    ranges: dict[int, dict[str, Range]] = {}  # of the region, by year and then class or measure
+    changed_range: Range | None = None
+    range_basis: RangeBasis | None = None
+    risks: list[PartRisk] = []  # the first ten parts of each partition, for each class
+    surprises: list[Surprise] = []
+    sweeps: dict[str, list[SweepResult]] = {}
+    sensitivity: dict[str, list[Influence]] = {}  # by class or measure, the strongest first
 
     def change(self, land_class: str) -> float:
         return self.areas[self.until][land_class] - self.areas[self.start][land_class]
+
+    def value(self, quantity: str, year: int) -> float:
+        """Return the region's area of a class, or its total of a measure."""
+        return (
+            self.measures[quantity][year]
+            if quantity in self.measures
+            else self.areas[year][quantity]
+        )
+
+    def change_range(self, quantity: str) -> Range | None:
+        """Return the range of the region's change in a class or a measure, if it has one."""
+        return self.zones[0].changes.get(quantity)
 
 
 class Effect(BaseModel):
@@ -87,8 +117,8 @@ class Effect(BaseModel):
     zone: str
     counts: str
     reference_inside: float
-    saved_inside: Estimate
-    moved_outside: Estimate
+    saved_inside: Difference
+    moved_outside: Difference
 
 
 class Comparison(BaseModel):
@@ -96,8 +126,8 @@ class Comparison(BaseModel):
     year: int
     pairs: int
     different: float  # the area whose class differs between the two first runs
-    areas: dict[str, Estimate]
-    measures: dict[str, Estimate]
+    areas: dict[str, Difference]
+    measures: dict[str, Difference]
     effects: list[Effect]
 
 

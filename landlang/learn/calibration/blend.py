@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 from pydantic import BaseModel
 
-from landlang.learn.calibration.terms import Evidence, gather
+from landlang.learn.calibration.terms import Evidence, Predictors, Term, gather
 from landlang.learn.inputs import Predictor, Scene
 from landlang.raster.tiled import Array, Tile
 
@@ -38,9 +38,11 @@ class Blend(BaseModel):
             out[:, first : first + BATCH] = odds / odds.sum(axis=0)
         return out
 
-    def applied_to(self, predict: Predictor) -> Predictor:
+    def applied_to(self, predictors: Predictors) -> Predictor:
+        used = predictors if self.weights[Term.DRIVERS] else predictors._replace(drivers=None)
+
         def calibrated(scene: Scene, tile: Tile) -> Array:
-            cells, evidence = gather(predict, replace(scene, shared={}), tile)
+            cells, evidence = gather(used, replace(scene, shared={}), tile)
             out = np.zeros((scene.classes, tile.height * tile.width), np.float32)
             for band, values in zip(out, self.chances(evidence), strict=True):
                 band[cells] = values

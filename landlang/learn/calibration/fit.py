@@ -6,6 +6,10 @@
    the land, make change gather in some places. Such causes partly last, and partly move on. So the
    more the learners' errors gather, the more weight goes from the learners to momentum and to the
    simple terms. If the errors do not gather, the weights of step 1 stand.
+
+Land near a road is also near cleared land, so learners may credit the cleared land with what the
+road caused. A new road would then do almost nothing. So a fit that sees only the drivers takes the
+learners' place in step 1, if it explains the held-out change better.
 """
 
 import numpy as np
@@ -13,6 +17,7 @@ from pydantic import BaseModel
 
 from landlang.learn.calibration.blend import Blend
 from landlang.learn.calibration.held_out import HeldOut
+from landlang.learn.calibration.place_spread import place_spread
 from landlang.learn.calibration.terms import Term, relative_rate
 from landlang.raster.tiled import Array
 
@@ -22,8 +27,11 @@ USUAL, USUAL_SPREAD = [0.8, 0.0, 0.0], [0.3, 0.1, 0.05]
 SIMPLE, SIMPLE_SPREAD = [0.5, 0.0], [0.5, 0.3]
 # The same for all the other terms together, and for depth.
 DEEP, DEEP_SPREAD = [1.0, 0.0], [1.0, 0.7]
+SIMPLE_TERMS = [Term.NEARNESS, Term.NEIGHBOURS]
+# The drivers alone replace the learners if, side by side, they get this many times their weight.
+LEAD = 1.25
 # The weights if there is too little change to test the learners.
-UNTESTED = [0.8, 0.4, 0.0, 0.0, 0.0]
+UNTESTED = [0.8, 0.4, 0.0, 0.0, 0.0, 0.0]
 # Where the errors gather fully, the learners lose this share of their weight in the next period,
 # and this share in each later one. Momentum gets this share of what the learners keep.
 DRIFT, LATER_DRIFT, MOMENTUM = 0.35, 0.75, 0.35
@@ -49,6 +57,7 @@ class Calibration(BaseModel):
     rates: list[list[float]]  # [source, target]: the share that changed in the last interval
     tested: bool = False  # whether there was enough change to test the learners
     land: float = 0  # about how many cells have a known outcome
+    place_spread: float | None = None  # see `place_spread.py`; None if not tested
 
 
 def calibrate(held_out: HeldOut | None, classes: int, intervals: int) -> Calibration:
@@ -61,13 +70,14 @@ def calibrate(held_out: HeldOut | None, classes: int, intervals: int) -> Calibra
     outcomes = held_out.outcomes
     gain_rates = _gain_rates(outcomes.counts())
     terms = held_out.evidence.terms(gain_rates)
-    weights, carry = np.array(UNTESTED), NO_CARRY
+    weights, carry, spread = np.array(UNTESTED), NO_CARRY, None
     if held_out.tested:
         weights, gathering = _weigh(held_out, terms, gain_rates, intervals)
         contagion = outcomes.regress(terms[Term.NEIGHBOURS, None], [0.5]).with_prior([0], [1])[0]
         carry = Carry(
             contagion=round(max(contagion, 0), 3), lasting=round(1 - LATER_DRIFT * gathering, 3)
         )
+        spread = place_spread(outcomes, outcomes.chances(terms, weights), held_out.districts)
     if intervals == 1:  # No earlier map gave a rate of gain, so that of the ring stands for it.
         terms[Term.MOMENTUM] = relative_rate(held_out.ring_rates, gain_rates[:, None])
     constants = outcomes.constants(terms, weights).round(4)
@@ -79,6 +89,7 @@ def calibrate(held_out: HeldOut | None, classes: int, intervals: int) -> Calibra
         rates=outcomes.shares().tolist(),
         tested=held_out.tested,
         land=held_out.land,
+        place_spread=spread,
     )
 
 
@@ -86,9 +97,14 @@ def _weigh(
     held_out: HeldOut, terms: Array, gain_rates: Array, intervals: int
 ) -> tuple[Array, float]:
     """Return the weight of each term, and how far the errors gather."""
-    outcomes, known = held_out.outcomes, terms[: Term.MOMENTUM]
+    lead = Term.DRIVERS if _drivers_lead(held_out, terms) else Term.LEARNERS
+    outcomes, used = held_out.outcomes, [lead, *SIMPLE_TERMS]
+    known, weights = terms[used], np.zeros(len(Term))
     fitted = outcomes.regress(known, USUAL)
-    weights = np.append(fitted.with_prior(USUAL, USUAL_SPREAD), [0, 0])
+    weights[used] = fitted.with_prior(USUAL, USUAL_SPREAD)
+    if lead == Term.DRIVERS and not fitted.beyond_chance()[1:].any():
+        # Nearness would only take some of the drivers' credit.
+        weights[used] = [outcomes.regress(known[:1], USUAL[:1]).mean[0], 0, 0]
     # If the outcomes in the ring around a cell foretell its own, then the errors gather.
     rings = relative_rate(held_out.ring_rates, gain_rates[:, None])
     with_rings = outcomes.regress(np.stack([*known, rings]), [*fitted.mean, 0])
@@ -97,20 +113,29 @@ def _weigh(
         float(np.interp(beyond_chance, RING_WEIGHT, [0, 1])),
         float(np.interp(with_rings.effects[-1], RING_EFFECT, [0, 1])),
     )
-    weights *= 1 - DRIFT * gathering
-    weights[Term.LEARNERS] = max(weights[Term.LEARNERS], 0)
+    # The causes that move on are not in the drivers, so the drivers keep their weight.
+    weights[: Term.MOMENTUM] *= 1 - DRIFT * gathering
+    weights[lead] = max(weights[lead], 0)
     weights[Term.MOMENTUM] = MOMENTUM * gathering * weights[Term.LEARNERS]
     # Learners that have seen several intervals already know which of their findings last.
-    if gathering and intervals == 1:
-        simple = slice(Term.NEARNESS, Term.MOMENTUM)
-        alone = outcomes.regress(terms[simple], SIMPLE).with_prior(SIMPLE, SIMPLE_SPREAD)
-        weights[simple] += DRIFT * gathering * alone
+    if gathering and intervals == 1 and lead == Term.LEARNERS:
+        alone = outcomes.regress(terms[SIMPLE_TERMS], SIMPLE).with_prior(SIMPLE, SIMPLE_SPREAD)
+        weights[SIMPLE_TERMS] += DRIFT * gathering * alone
     # Caution must not spread change to the middle of a forest or a lake, if none happens there.
-    if gathering:
-        rest = np.einsum("t,tkc->kc", weights[: Term.MOMENTUM], known)
+    if gathering and lead == Term.LEARNERS:
+        rest = np.einsum("t,tkc->kc", weights[used], known)
         deep = outcomes.regress(np.stack([rest, terms[Term.DEPTH]]), DEEP)
         weights[Term.DEPTH] = gathering * max(deep.with_prior(DEEP, DEEP_SPREAD)[1], 0)
     return weights.round(3), gathering
+
+
+def _drivers_lead(held_out: HeldOut, terms: Array) -> bool:
+    """Return whether the drivers alone explain the held-out change better than the learners."""
+    if not len(held_out.evidence.by_drivers):
+        return False
+    both = terms[[Term.LEARNERS, Term.DRIVERS, *SIMPLE_TERMS]]
+    learners, drivers, *_ = held_out.outcomes.regress(both, [0.5, 0.5, 0, 0]).mean
+    return bool(drivers > LEAD * abs(learners))
 
 
 def _gain_rates(counts: Array) -> Array:

@@ -12,9 +12,9 @@ from functools import partial
 import numpy as np
 
 from landlang.learn.calibration.regression import Outcomes
-from landlang.learn.calibration.terms import Evidence, gather
+from landlang.learn.calibration.terms import Evidence, Predictors, gather
 from landlang.learn.features.windows import summed_area, window_counts
-from landlang.learn.inputs import Interval, Predictor, Training
+from landlang.learn.inputs import Interval, Training
 from landlang.learn.regions import hide_outcomes
 from landlang.learn.sampling.stratified import Sample, TileSample, draw_sample
 from landlang.raster.rng import stream, uniforms
@@ -23,6 +23,8 @@ from landlang.tasks.context import Context
 
 # The land fills about this many squares of the chessboard.
 SQUARES = 16
+# The error of the chances is measured in about this many smaller squares.
+DISTRICTS = 100
 # With fewer sampled changes on either colour, the learners cannot be tested.
 MIN_CHANGES = 30
 SAMPLE_LIMIT = 3_000
@@ -40,6 +42,7 @@ class HeldOut:
     land: float  # about how many cells have a known outcome
     outcomes: Outcomes
     evidence: Evidence  # on the cells of `outcomes`
+    districts: Array  # the square of each cell of `outcomes`, numbered from 0
     ring_rates: Array  # [class, cell]: the share of the other land in the ring that a class gained
     before: Array  # uint8 [plot, row, column]
     after: Array
@@ -49,8 +52,8 @@ class HeldOut:
 
 def predict_held_out(
     training: Training,
-    fit: Callable[[Training], Predictor],
-    whole: Predictor,
+    fit: Callable[[Training], Predictors],
+    whole: Predictors,
     context: Context,
 ) -> HeldOut | None:
     """Return the evidence on a sample of cells and on some plots, or None if no outcome is known.
@@ -100,19 +103,24 @@ def predict_held_out(
 
     parts = context.map(read, sample.tile_samples, "Calibrating")
     sampled, rings, plot_cells, plotted = zip(*parts, strict=True)
-    corners = (sample.row * 2 // side << 32) + sample.col * 2 // side
-    blocks = np.unique(corners, return_inverse=True)[1]
+    blocks = _numbered(sample.row * 2 // side, sample.col * 2 // side)
+    district = max(1, round(np.sqrt(land / DISTRICTS)))
     return HeldOut(
         tested,
         land,
         Outcomes(last.before.classes, sample.source, sample.outcome, sample.weight, blocks),
         _joined(sampled),
+        _numbered(sample.row // district, sample.col // district),
         np.hstack(rings),
         before,
         after,
         np.concatenate(plot_cells),
         _joined(plotted),
     )
+
+
+def _numbered(rows: Array, cols: Array) -> Array:
+    return np.unique((rows << 32) + cols, return_inverse=True)[1]
 
 
 def _joined(parts: tuple[Evidence, ...]) -> Evidence:

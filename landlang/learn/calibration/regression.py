@@ -26,6 +26,10 @@ class Coefficients(NamedTuple):
     covariance: Array
     effects: Array  # the spread of the log odds that each term alone explains, among changed cells
 
+    def beyond_chance(self) -> Array:
+        """Return whether each weight is over two standard errors above 0."""
+        return self.mean > 2 * np.sqrt(self.covariance.diagonal())
+
     def with_prior(self, mean: list[float], spread: list[float]) -> Array:
         """Return the weights, moved towards `mean` as far as the evidence is weak."""
         prior = np.diag(np.square(spread))
@@ -51,6 +55,12 @@ class Outcomes:
         """Return the log odds [source, target] with which each conversion has its mapped rate."""
         factors = level(self._odds(terms, weights), self.source, self.weight, self.shares())
         return np.log(factors / factors.diagonal()[:, None])
+
+    def chances(self, terms: Array, weights: Array) -> Array:
+        """Return the chances [class, cell], with which each conversion has its mapped rate."""
+        return levelled(
+            self._odds(terms, weights), self.source, np.exp(self.constants(terms, weights))
+        )
 
     def regress(self, terms: Array, start: list[float]) -> Coefficients:
         """Fit the weights of `terms` [term, class, cell] by Newton's method."""

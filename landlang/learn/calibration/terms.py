@@ -31,6 +31,12 @@ class Term(IntEnum):
     NEIGHBOURS = 2  # the new class's share of the eight neighbours
     MOMENTUM = 3  # how fast the new class gained land nearby in the last interval
     DEPTH = 4  # below 0 deep inside the present class, as in the middle of a forest or a lake
+    DRIVERS = 5  # the odds from a fit that sees only the drivers, and not the land around
+
+
+class Predictors(NamedTuple):
+    learners: Predictor
+    drivers: Predictor | None  # the fit to the drivers alone, if it is used
 
 
 class Evidence(NamedTuple):
@@ -38,6 +44,7 @@ class Evidence(NamedTuple):
 
     source: Array  # the present class
     chances: Array  # float32 [class]: from the learners
+    by_drivers: Array  # float32 [class]: from the fit to the drivers alone; no rows if it is unused
     surroundings: Array  # uint8 [distance, neighbours, gain rate or wide share; class]
 
     def at(self, cells: Array | slice) -> "Evidence":
@@ -47,6 +54,7 @@ class Evidence(NamedTuple):
         """Return float32 [term, class, cell]. `gain_rates` has each class's rate on the map."""
         out = np.empty((len(Term), *self.chances.shape), np.float32)
         out[Term.LEARNERS] = log_odds(self.chances, self.source)
+        out[Term.DRIVERS] = log_odds(self.by_drivers, self.source) if len(self.by_drivers) else 0
         distance, neighbours, gain_rate, wide = self.surroundings
         _NEARNESS.take(distance, out=out[Term.NEARNESS], mode="clip")
         _NEIGHBOURS.take(neighbours, out=out[Term.NEIGHBOURS], mode="clip")
@@ -74,7 +82,7 @@ def relative_rate(rate: Array, usual: Array | float) -> Array:
     return np.log((1 + rate / usual) / 2).astype(np.float32)
 
 
-def gather(predict: Predictor, scene: Scene, tile: Tile) -> tuple[Array, Evidence]:
+def gather(predictors: Predictors, scene: Scene, tile: Tile) -> tuple[Array, Evidence]:
     """Return the wanted land cells of a tile, and the evidence about them.
 
     Give the scene a `shared` dictionary, so that the learners' features are used again.
@@ -82,7 +90,12 @@ def gather(predict: Predictor, scene: Scene, tile: Tile) -> tuple[Array, Evidenc
     by_class = cells_by_class(scene, tile)
     cells = np.concatenate(by_class)
     source = np.repeat(np.arange(scene.classes), [each.size for each in by_class])
-    chances = predict(scene, tile).reshape(scene.classes, -1).take(cells, axis=1)
+    chances, by_drivers = (
+        predict(scene, tile).reshape(scene.classes, -1).take(cells, axis=1)
+        if predict
+        else np.empty((0, cells.size), np.float32)
+        for predict in predictors
+    )
     features = Features(scene.classes, (1, WIDE), True, False, (), gain_rate=True)
     table = features.compute(scene, tile, cells)
 
@@ -90,4 +103,5 @@ def gather(predict: Predictor, scene: Scene, tile: Tile) -> tuple[Array, Evidenc
         return [features.columns.index(Column(kind, mask, k, size)) for k in range(scene.classes)]
 
     order = [rows("distance", "now"), rows("share", "now", 1), rows("gain_rate", "")]
-    return cells, Evidence(source, chances, table[np.array([*order, rows("share", "now", WIDE)])])
+    surroundings = table[np.array([*order, rows("share", "now", WIDE)])]
+    return cells, Evidence(source, chances, by_drivers, surroundings)

@@ -1,11 +1,10 @@
 """Collecting the tasks of a whole run, and then their results into the summary and the files."""
 
-import shutil
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import get_args
 
-from landlang.assess import wording
+from landlang.assess import surprises, wording
 from landlang.assess.remarks import remarks
 from landlang.assess.summary import ClassKey, Extent, FitSummary, Summary
 from landlang.diagnostics.codes.validation import ValidationCode
@@ -15,7 +14,8 @@ from landlang.outcomes.areas import AreaCounter
 from landlang.pipeline.geotiffs import copy_maps
 from landlang.pipeline.outputs.history import History, clusterings, outlines
 from landlang.pipeline.outputs.potential_maps import potential_maps
-from landlang.pipeline.scenarios.comparison import ComparisonResults, pairs, reference
+from landlang.pipeline.scenarios.comparison import ComparisonResults, reference
+from landlang.pipeline.scenarios.ensemble import Ensembles
 from landlang.pipeline.scenarios.runs import Runs
 from landlang.pipeline.scenarios.scenario import ScenarioResults
 from landlang.pipeline.training.driver_screening import screening_task
@@ -35,19 +35,14 @@ class Outputs:
     def __init__(self, land: Landscape, only: Collection[str], device: str) -> None:
         self.land, study = land, land.study
         chosen = study.chosen(only)
-        compared = [(each, other) for each in chosen if (other := reference(each, chosen))]
+        ensembles = Ensembles(land, device)
         self._scenarios = {
-            each.name: ScenarioResults(
-                land,
-                each,
-                max([each.runs, *(pairs(a, b) for a, b in compared if b is each)]),
-                device,
-            )
-            for each in chosen
+            each.name: ScenarioResults(ensembles, each, reference(each, chosen)) for each in chosen
         }
         self._comparisons = {
-            a.name: ComparisonResults(self._scenarios[a.name], self._scenarios[b.name])
-            for a, b in compared
+            name: ComparisonResults(each.ensemble, each.paired)
+            for name, each in self._scenarios.items()
+            if each.paired
         }
         self._validations = {
             each.name: ValidationResults(land, each, device)
@@ -81,10 +76,8 @@ class Outputs:
             summary = self._summary(context, warnings)
             for name, scenario in self._scenarios.items():
                 scenario.write(folder / "scenarios" / name, summary.scenarios[name], context)
-            for name, compared in self._comparisons.items():
-                (folder / "differences").mkdir(exist_ok=True)
-                written = context.run(compared.difference).path("difference.tif")
-                shutil.copyfile(written, folder / "differences" / f"{name}.tif")
+            for compared in self._comparisons.values():
+                compared.write(folder / "differences", context)
             for name, validation in self._validations.items():
                 validation.write(folder / "validation" / name, context)
             for name, task in self._potentials.items():
@@ -165,6 +158,7 @@ class Outputs:
             clusters={n: context.result(t)["kmeans"] for n, t in self._clusterings.items()},
             growth=self._history.growth(context),
             remarks=remarks(study, scenarios, comparisons, wording.UNITS[unit]),
+            surprises=surprises.sentences(scenarios, study.classes, wording.UNITS[unit]),
             warnings=[f"{each.code.id}: {each.message}" for each in warnings],
         )
 
@@ -172,23 +166,21 @@ class Outputs:
         def path(task: Task, name: str = "") -> Path:
             return context.run(task).path(name)
 
+        maps = {name: each.maps for name, each in self._scenarios.items()}
         return Pictures(
             history=path(self._history.frames),
             outlines={name: path(task, "outline.png") for name, task in self._outlines.items()},
-            scenarios={name: path(each.frames) for name, each in self._scenarios.items()},
+            scenarios={name: path(each.frames) for name, each in maps.items()},
             best_guesses={
-                name: path(each.best_guess_picture, "map.png")
-                for name, each in self._scenarios.items()
-                if each.best_guess_picture
+                n: path(m.best_guess, "map.png") for n, m in maps.items() if m.best_guess
             },
+            risks={name: path(each.risk, "risk.png") for name, each in maps.items() if each.risk},
             differences={
                 name: path(each.difference, "difference.png")
                 for name, each in self._comparisons.items()
             },
             agreements={
-                name: path(each.ensemble, "agreement.png")
-                for name, each in self._scenarios.items()
-                if each.ensemble
+                n: path(m.agreement, "agreement.png") for n, m in maps.items() if m.agreement
             },
             errors={
                 name: {model: path(task, "errors.png") for model, task in each.details.items()}

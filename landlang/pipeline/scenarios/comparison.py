@@ -1,29 +1,29 @@
-"""Comparing one scenario with another, in pairs of runs that use the same random numbers."""
+"""Comparing one scenario with another, in pairs of runs that have the same luck and errors."""
 
+import shutil
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from landlang.assess.effects import restrained_change
-from landlang.assess.metrics.significance import estimate
+from landlang.assess.schema.ranges import Difference
 from landlang.assess.schema.scenario import Comparison, Effect
 from landlang.layers.grid import Grid
 from landlang.layers.write import write_classes
 from landlang.outcomes.areas import AreaCounter, ZoneParts
 from landlang.pipeline.geotiffs import ComputedRaster
-from landlang.pipeline.scenarios.scenario import ScenarioResults
+from landlang.pipeline.scenarios.ensemble import Ensemble
 from landlang.pipeline.scenarios.simulation import Simulation
+from landlang.pipeline.scenarios.tables import write_ranges
 from landlang.raster.tiled import OUTSIDE, Array, Tile
 from landlang.report import pictures
+from landlang.study.node import describe
 from landlang.study.study import LandClass, Scenario
 from landlang.tasks.context import Context
 from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
-
-# If a scenario has more runs than its reference, the reference is run up to this many times. That
-# is enough to tell a difference from noise.
-PAIRS = 5
 
 
 def reference(scenario: Scenario, scenarios: Sequence[Scenario]) -> Scenario | None:
@@ -40,11 +40,6 @@ def reference(scenario: Scenario, scenarios: Sequence[Scenario]) -> Scenario | N
     return None if other is scenario else other
 
 
-def pairs(scenario: Scenario, other: Scenario) -> int:
-    """Return how many pairs of runs compare `scenario` with its reference."""
-    return min(scenario.runs, max(other.runs, PAIRS))
-
-
 class _RuleEffect(NamedTuple):
     """The tasks that measure the effect of one rule, inside and outside its zone."""
 
@@ -56,25 +51,26 @@ class _RuleEffect(NamedTuple):
 
 
 class ComparisonResults:
-    def __init__(self, own: ScenarioResults, other: ScenarioResults) -> None:
+    """The two ensembles have as many runs, and are counted in the same places."""
+
+    def __init__(self, own: Ensemble, other: Ensemble) -> None:
         self._own, self._other, land = own, other, own.land
-        self._year = max(set(own.years) & set(other.years))
-        self._pairs = pairs(own.scenario, other.scenario)
-        runs = own.runs.first, other.runs.first
+        self._years = sorted(set(own.years) & set(other.years))
+        self._year, runs = self._years[-1], (own.runs.first, other.runs.first)
         self.difference = Task(
             "report",
             f"compare {own.scenario.name} with {other.scenario.name}",
             call(_write_difference, *runs, self._year, land.grid, land.study.classes),
         )
         labels = [each.label for each in land.study.classes]
-        shared = {rule.text for rule in other.scenario.rules}
+        shared = [describe(rule) for rule in other.scenario.rules]
         self._effects = []
         for rule in own.scenario.rules:
             change = restrained_change(rule, labels)
-            if change and rule.zone and not rule.zone.partition and rule.text not in shared:
+            if change and rule.zone and not rule.zone.partition and describe(rule) not in shared:
                 zone = land.zone_task(rule.zone, own.scenario.start)
                 tasks = [
-                    [side.transitions(run, self._year, zone) for run in range(self._pairs)]
+                    [side.transitions(run, self._year, zone) for run in range(own.count)]
                     for side in (own, other)
                 ]
                 self._effects.append(_RuleEffect(rule.text, rule.zone.name, *change, tasks))
@@ -82,21 +78,34 @@ class ComparisonResults:
         self.tasks = [self.difference, *counts]
 
     def summary(self, context: Context) -> Comparison:
-        gaps = self._region_areas(self._own, context) - self._region_areas(self._other, context)
+        gaps = list(zip(self._own.names, self._gaps(context)[:, 0, -1].T, strict=True))
+        classes = len(self._own.land.study.classes)
         return Comparison(
             reference=self._other.scenario.name,
             year=self._year,
-            pairs=self._pairs,
+            pairs=self._own.count,
             different=context.result(self.difference),
-            areas={name: estimate(gaps[:, c].tolist()) for c, name in enumerate(self._own.names)},
-            measures={k: estimate(gap.tolist()) for k, gap in self._own.measures(gaps).items()},
+            areas={name: Difference.of(gap) for name, gap in gaps[:classes]},
+            measures={name: Difference.of(gap) for name, gap in gaps[classes:]},
             effects=[_effect(each, context) for each in self._effects],
         )
 
-    def _region_areas(self, side: ScenarioResults, context: Context) -> Array:
-        """Return the areas in the year of the comparison, by [run, class]."""
-        year = side.years.index(self._year)
-        return np.array([side.areas(run, context)[0, year] for run in range(self._pairs)])
+    def write(self, folder: Path, context: Context) -> None:
+        name = self._own.scenario.name
+        folder.mkdir(exist_ok=True)
+        shutil.copyfile(context.run(self.difference).path("difference.tif"), folder / f"{name}.tif")
+        if self._own.count > 1:
+            write_ranges(
+                folder / f"{name}.csv", self._gaps(context), self._own, self._years, context
+            )
+
+    def _gaps(self, context: Context) -> Array:
+        """Return the differences by [run, place, year, quantity], in the years that both have."""
+        own, other = (
+            side.quantities(context)[:, :, [side.years.index(year) for year in self._years]]
+            for side in (self._own, self._other)
+        )
+        return own - other
 
 
 def _effect(tasks: _RuleEffect, context: Context) -> Effect:
@@ -107,8 +116,8 @@ def _effect(tasks: _RuleEffect, context: Context) -> Effect:
         zone=tasks.zone,
         counts=tasks.words,
         reference_inside=round(without[:, 1].mean(), 9),
-        saved_inside=estimate((without - with_rule)[:, 1].tolist()),
-        moved_outside=estimate((with_rule - without)[:, 0].tolist()),
+        saved_inside=Difference.of((without - with_rule)[:, 1]),
+        moved_outside=Difference.of((with_rule - without)[:, 0]),
     )
 
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from landlang.demand.counts import LandCounts, years_of, zones_of
 from landlang.demand.scalars import evaluate
-from landlang.demand.trend import Trend, interval_of, trend_of
+from landlang.demand.trend import MatricesByStep, Trend, interval_of, trend_of
+from landlang.demand.trend_error import TrendError
 from landlang.layers.grid import Grid
 from landlang.layers.landscape import Landscape
 from landlang.layers.tables.table_tasks import allowed_conversions, demand_rows, demand_task
@@ -71,9 +72,15 @@ class PlannerInputs:
         tables = {i: allowed_conversions(task, context) for i, task in self.allow_tables.items()}
         return compile_rules(self.spec, counts, tables)
 
-    def trend(self, counts: LandCounts, context: Context) -> Trend:
+    def trend(
+        self,
+        counts: LandCounts,
+        context: Context,
+        error: TrendError | None = None,
+        responses: MatricesByStep | None = None,
+    ) -> Trend:
         rows = demand_rows(self.demand_table, context) if self.demand_table else None
-        return trend_of(self.spec, counts, rows, self.interval)
+        return trend_of(self.spec, counts, rows, self.interval, error, responses)
 
     def start_land(self, context: Context) -> StartLand:
         return StartLand(context.raster(self.start_map), context.raster(self.strata), self.grid)
@@ -117,7 +124,7 @@ def one_run_of(spec: SimulationSpec) -> SimulationSpec:
     their tasks. The model and the drivers reach a simulation through its potentials.
     """
     fields = {name: getattr(spec, name) for name in SimulationSpec.model_fields}
-    fields |= {"name": HiddenName(spec.name), "runs": 1, "overrides": ()}
+    fields |= {"name": HiddenName(spec.name), "overrides": ()}
     if isinstance(spec, Hindcast):
         return Hindcast.model_construct(**fields, models=())
     return SimulationSpec.model_construct(**fields)

@@ -39,9 +39,12 @@ def chances_task(
     model: Model,
     fitted: FittedModel,
     inputs: PlannerInputs,
-    run: Simulation,
+    runs: list[Simulation],
 ) -> Task:
-    """Return the task whose raster has each cell's chance of each class on the run's last map."""
+    """Return the task whose raster has each cell's chance of each class in the last year.
+
+    The chances add up to the mean amounts of change in `runs`.
+    """
     periods, changes = periods_of(spec, inputs.interval), driver_changes(spec, model)
     years, stretches = [spec.start, *spec.years], []
     # Only calibration measures how chances change with the period.
@@ -54,7 +57,7 @@ def chances_task(
     return Task(
         "allocate",
         f"carry the chances of {spec.name} with {model.name} to {spec.years[-1]}",
-        call(_carry_chances, inputs, run, stretches, fitted.calibration),
+        call(_carry_chances, inputs, runs, stretches, fitted.calibration),
         digests=land.sources.digests,
         disk=6 * inputs.classes * land.grid.cells,
     )
@@ -84,12 +87,12 @@ def _flows(land: LandState, later: TiledRaster, classes: int, context: Context) 
 def _carry_chances(
     context: Context,
     inputs: PlannerInputs,
-    run: Simulation,
+    runs: list[Simulation],
     tasks: list[_StretchTask],
     calibration: Task | None,
 ) -> None:
     carry = calibrations(calibration, context)[0].carry if calibration else NO_CARRY
-    maps, classes = run.maps(context), inputs.classes
+    maps, classes = [run.maps(context) for run in runs], inputs.classes
     out = context.output.create_raster(inputs.grid.shape, np.uint16, 0, classes)
     with _start_land(inputs, context) as land:
         stretches = [
@@ -97,7 +100,7 @@ def _carry_chances(
                 each.end - each.start,
                 each.period,
                 context.raster(each.potentials),
-                _flows(land, maps[each.end], classes, context),
+                np.mean([_flows(land, own[each.end], classes, context) for own in maps], axis=0),
             )
             for each in tasks
         ]

@@ -25,7 +25,7 @@ from landlang.pipeline.scenarios.prospects import best_guess_task, chances_task
 from landlang.pipeline.scenarios.simulation import Simulation, SimulationTasks, read_turned_away
 from landlang.raster.tiled import TiledRaster
 from landlang.study.models import Model
-from landlang.study.study import Hindcast, LandClass, SimulationSpec
+from landlang.study.study import Hindcast, LandClass, Scenario, SimulationSpec
 from landlang.tasks.context import Context
 from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
@@ -38,6 +38,7 @@ class Runs:
     """There is one run for each of `fits`.
 
     The first run's maps of the `written` years become GeoTIFFs, and the audit reads those files.
+    The later runs follow `variants`, if there are any, and get their own of `errors`.
     """
 
     def __init__(
@@ -47,18 +48,27 @@ class Runs:
         model: Model,
         fits: Sequence[FittedModel],
         written: tuple[int, ...] = (),
+        *,
+        variants: Sequence[Scenario] = (),
+        errors: Task | None = None,
     ) -> None:
         self._land, self.spec, self.model, self.fitted = land, spec, model, fits[0]
         self.title = f"{spec.name} with {model.name}"
-        tasks = SimulationTasks(land, spec, model)
-        self.simulations = [tasks.simulation(fit, run) for run, fit in enumerate(fits)]
+        self.errors, self._varies = errors, bool(variants)
+        self._tasks = tasks = SimulationTasks(land, spec, model)
+        makers = [SimulationTasks(land, each, each.model) for each in variants]
+        makers = [tasks, *(makers or [tasks] * (len(fits) - 1))]
+        self.simulations = [
+            maker.simulation(fit, run, errors)
+            for run, (maker, fit) in enumerate(zip(makers, fits, strict=True))
+        ]
         self.first = self.simulations[0]
         self.potentials = tasks.potentials(self.fitted).at_start
         self.pattern = tasks.pattern(self.fitted)
         classes = land.study.classes
 
         def chances(run: int) -> Task:
-            return chances_task(land, spec, model, fits[run], tasks.inputs, self.simulations[run])
+            return chances_task(land, spec, model, fits[run], tasks.inputs, [self.simulations[run]])
 
         # Each cell's chance of each class on the first run's last map.
         self.chances = chances(0)
@@ -79,13 +89,13 @@ class Runs:
             call(_write_maps, self.first, written, land.grid, classes),
             disk=len(written) * land.grid.cells // 8,
         )
-        inputs = audit_inputs(land, one_run_of(spec))
+        inputs = [audit_inputs(land, one_run_of(each)) for each in (spec, *variants)]
         files = _WrittenFiles(self.files, written, classes) if written else None
         self.audits = [
             Task(
                 "report",
                 f"audit {self.title}, run {run + 1}",
-                call(_audit, inputs, simulation, None if run else files),
+                call(_audit, inputs[run if variants else 0], simulation, None if run else files),
                 digests=land.sources.digests,
             )
             for run, simulation in enumerate(self.simulations)
@@ -95,6 +105,18 @@ class Runs:
     def end(self, run: int, context: Context) -> TiledRaster:
         """Return the last map of a run."""
         return self.simulations[run].end(context)
+
+    def pooled_chances(self) -> Task | None:
+        """Return the task that carries the calibrated chances to the mean amounts of all runs.
+
+        There is none without calibration, or if the runs have different params.
+        """
+        if not self.pattern or self._varies:
+            return None
+        inputs = self._tasks.inputs
+        return chances_task(
+            self._land, self.spec, self.model, self.fitted, inputs, self.simulations
+        )
 
     def calibration(self, context: Context) -> CalibrationSummary | None:
         """Return what the `calibrated` allocator fitted for the first run, if the model has it."""

@@ -5,15 +5,17 @@ from pathlib import Path
 import numpy as np
 
 from landlang.assess import wording
-from landlang.assess.schema.scenario import ByClass, ScenarioSummary, Spread, ZoneAreas
-from landlang.layers.landscape import Landscape, ZoneTask
+from landlang.assess.risk import WORST, ranked_parts
+from landlang.assess.schema.ranges import PartRisk, Range, Surprise
+from landlang.assess.schema.scenario import ByClass, RuleAudit, ScenarioSummary, Spread, ZoneAreas
+from landlang.assess.surprises import Outcome, SurpriseFinder
+from landlang.demand.trend import interval_of, periods_of
 from landlang.outcomes.areas import AreaCounter
-from landlang.pipeline.geotiffs import copy_maps, write_chance_maps, write_class_map
-from landlang.pipeline.scenarios import scenario_tasks
-from landlang.pipeline.scenarios.runs import Runs
-from landlang.pipeline.training.model_fit import fit_model
+from landlang.pipeline.scenarios import scenario_tasks, tables
+from landlang.pipeline.scenarios.assumptions import AssumptionResults
+from landlang.pipeline.scenarios.ensemble import Ensembles
+from landlang.pipeline.scenarios.scenario_maps import ScenarioMaps
 from landlang.raster.tiled import Array
-from landlang.report.spreadsheet import write_csv
 from landlang.simulation.ledger import Ledger
 from landlang.study.study import Scenario
 from landlang.tasks.context import Context
@@ -22,91 +24,71 @@ from landlang.tasks.task import Task
 
 
 class ScenarioResults:
-    """`runs` may be more than the scenario asks for, to pair with the runs of another."""
+    """`paired` has the runs of the scenario's reference, as many as its own and in its places."""
 
-    def __init__(self, land: Landscape, scenario: Scenario, runs: int, device: str) -> None:
+    def __init__(
+        self, ensembles: Ensembles, scenario: Scenario, reference: Scenario | None
+    ) -> None:
+        land = ensembles.land
         self.land, self.scenario, self._counter = land, scenario, AreaCounter(land.grid)
         self.names = [each.name for each in land.study.classes]
-        self.years = [scenario.start, *scenario.years]
-        fitted = fit_model(land, scenario.model, scenario.start, land.study.seed, device=device)
-        self.runs = Runs(land, scenario, scenario.model, [fitted] * runs, scenario.years)
-        self._zones = [None, *(land.zone_task(zone, scenario.start) for zone in scenario.zones)]
-        self._areas = [self._areas_task(run) for run in range(runs)]
-        self._transitions = self.transitions(0, self.years[-1], None)
-        colors = [each.color for each in land.study.classes]
-        draw = call(scenario_tasks.draw_years, self.runs.first, colors)
-        self.frames = Task("report", f"picture {scenario.name}", draw)
-        self.ensemble = self._ensemble_task() if scenario.runs > 1 else None
-        self.best_guess_picture = None
-        if self.runs.best_guesses:
-            draw = call(scenario_tasks.draw_map, self.runs.best_guesses[0], colors)
-            self.best_guess_picture = Task(
-                "report", f"picture the best guess for {scenario.name}", draw
-            )
-        self._files = self._file_tasks()
-        last = [self._transitions, self.frames, self.runs.turned_away, self.ensemble]
-        last += [self.best_guess_picture, *(task for task, _ in self._files)]
-        self.tasks = [*self.runs.audits, *self._areas, *filter(None, last)]
-
-    def transitions(self, run: int, year: int, zone: ZoneTask | None) -> Task:
-        simulation, grid = self.runs.simulations[run], self.land.grid
-        return Task(
-            "report",
-            f"count the transitions of {self.scenario.name}, run {run + 1}",
-            call(scenario_tasks.count_transitions, simulation, year, zone, grid, len(self.names)),
+        self.ensemble = ensemble = ensembles.of(scenario, scenario.zones)
+        self.paired = reference and ensembles.of(reference, scenario.zones, ensemble.count)
+        self.runs, self.maps = ensemble.runs, ScenarioMaps(ensemble)
+        self._assumptions = AssumptionResults(ensembles, ensemble, reference)
+        self._transitions = ensemble.transitions(0, scenario.years[-1], None)
+        mapped = land.maps_until(land.study.maps[-1].year)
+        count = call(
+            scenario_tasks.fastest_change, mapped, ensemble.zone_tasks, land.grid, len(self.names)
         )
-
-    def areas(self, run: int, context: Context) -> Array:
-        """Return areas by [place, year, class]. A place is the region, a zone or a part."""
-        return np.array(context.result(self._areas[run])["areas"])
-
-    def measures(self, areas: Array) -> dict[str, Array]:
-        """Return the total of each measure. The last axis of `areas` is the class."""
-        return {
-            measure.name: areas @ np.array(measure.per_square_metre) * self._counter.square_metres
-            for measure in self.land.study.measures
-        }
+        self._fastest = Task(
+            "report", f"count the mapped change in the zones of {scenario.name}", count
+        )
+        self.tasks = [
+            *ensemble.tasks,
+            *(self.paired.tasks if self.paired else ()),
+            *filter(None, (self._transitions, self.runs.turned_away, self._fastest)),
+            *self.maps.tasks,
+            *self._assumptions.tasks,
+        ]
 
     def summary(self, context: Context) -> ScenarioSummary:
-        scenario, ledger = self.scenario, self.runs.first.ledger(context)
-        runs = np.array([self.areas(run, context) for run in range(scenario.runs)])
-        region, last = runs[0, 0], ledger.years[-1]
+        scenario, ensemble, ledger = self.scenario, self.ensemble, self.runs.first.ledger(context)
+        values, years, classes = ensemble.quantities(context), ensemble.years, len(self.names)
+        region, last, rules = values[0, 0, :, :classes], ledger.years[-1], self.runs.rules(context)
         flows = np.array(context.result(self._transitions)[1])
         shortfall = np.array(self._counter.to_unit(np.subtract(last.wanted, last.planned)))
-        gains = self.measures(runs[:, :, -1] - runs[:, :, 0])
-        zones = [
-            ZoneAreas(
-                zone=zone,
-                part=part or None,
-                start=self._by_class(runs[0, place, 0]),
-                end=self._by_class(runs[0, place, -1]),
-                measures={name: _spread(gain[:, place]) for name, gain in gains.items()},
-            )
-            for place, (zone, part) in enumerate(self._places(context))
-        ]
-        intervals = {
-            year: {name: _spread(runs[:, 0, y, c]) for c, name in enumerate(self.names)}
-            for y, year in enumerate(self.years if self.ensemble else ())
-        }
+        ranged = list(enumerate(years)) if ensemble.count > 1 else []
         return ScenarioSummary(
             model=scenario.model.name,
             parent=scenario.parent,
             start=scenario.start,
-            until=self.years[-1],
-            runs=scenario.runs,
+            until=years[-1],
+            runs=ensemble.count,
             demand=wording.demand(scenario.demand),
             displace=scenario.displace,
-            areas=dict(zip(self.years, map(self._by_class, region), strict=True)),
-            intervals=intervals,
-            agreement=context.result(self.ensemble) if self.ensemble else None,
-            zones=zones,
+            params=dict(scenario.values),
+            varied={each.param: each.text for each in scenario.varies},
+            areas=dict(zip(years, map(self._by_class, region), strict=True)),
+            ranges={year: self._ranges(values[:, 0, y]) for y, year in ranged},
+            changed_range=Range.of(ensemble.losses(context)[:, 0].sum(axis=1)) if ranged else None,
+            range_basis=ensemble.basis(context),
+            intervals={
+                year: {name: _spread(values[:, 0, y, c]) for c, name in enumerate(self.names)}
+                for y, year in ranged
+            },
+            agreement=context.result(self.maps.agreement) if self.maps.agreement else None,
+            zones=[
+                self._zone_areas(zone, part, values[:, place])
+                for place, (zone, part) in enumerate(ensemble.places(context))
+            ],
             measures={
-                name: dict(zip(self.years, totals.tolist(), strict=True))
-                for name, totals in self.measures(region).items()
+                name: dict(zip(years, values[0, 0, :, q].tolist(), strict=True))
+                for q, name in list(enumerate(ensemble.names))[classes:]
             },
             transitions=dict(zip(self.names, map(self._by_class, flows), strict=True)),
             changed=round(flows.sum() - np.trace(flows), 9),
-            rules=self.runs.rules(context),
+            rules=rules,
             lifted=[rule.text for rule in scenario.lifted],
             wanted=self._by_class(region[-1] + shortfall),
             shortfall=self._by_class(shortfall),
@@ -117,67 +99,73 @@ class ScenarioResults:
             root_residual=ledger.root_residual,
             stocks={name: {y.year: y.stocks[name] for y in ledger.years} for name in last.stocks},
             notes=self._notes(ledger),
+            risks=[each for each in self._risks(context) if each.rank <= WORST],
+            surprises=self._surprises(rules, context),
+            sweeps=self._assumptions.sweeps(context),
+            sensitivity=self._assumptions.sensitivity(context),
         )
 
     def write(self, folder: Path, summary: ScenarioSummary, context: Context) -> None:
-        for task, place in self._files:
-            copy_maps(context.run(task).path(), folder / place)
-        if self.ensemble:
-            copy_maps(context.run(self.ensemble).path("maps"), folder / "ensemble")
-        unit, measures = self._counter.unit, self.land.study.measures
-        areas = self.areas(0, context)
-        amounts = [np.array(m.per_square_metre) * self._counter.square_metres for m in measures]
-        rows = (
-            [year, zone, part, name, area, *(round(area * each[c], 9) for each in amounts)]
-            for (zone, part), years in zip(self._places(context), areas.tolist(), strict=True)
-            for year, classes in zip(self.years, years, strict=True)
-            for c, (name, area) in enumerate(zip(self.names, classes, strict=True))
-        )
-        columns = [f"area_{unit}", *("_".join(filter(None, (m.name, m.unit))) for m in measures)]
-        write_csv(folder / "areas.csv", ["year", "zone", "part", "class", *columns], rows)
-        flows = (
-            [summary.start, summary.until, source, target, area]
-            for source, targets in summary.transitions.items()
-            for target, area in targets.items()
-        )
-        header = ["from_year", "to_year", "from", "to", columns[0]]
-        write_csv(folder / "transitions.csv", header, flows)
+        ensemble = self.ensemble
+        self.maps.write(folder, context)
+        tables.write_areas(folder, ensemble, summary, context)
+        if ensemble.count > 1:
+            values = ensemble.quantities(context)
+            tables.write_ranges(folder / "ranges.csv", values, ensemble, ensemble.years, context)
+            tables.write_runs(folder / "runs.csv", ensemble, context)
+        if summary.risks:
+            tables.write_risks(folder / "risk.csv", self._risks(context))
+        if summary.sweeps:
+            tables.write_sweeps(folder / "sweeps.csv", summary)
 
     def _by_class(self, areas: Array) -> ByClass:
         return dict(zip(self.names, np.round(areas, 9).tolist(), strict=True))
 
-    def _places(self, context: Context) -> list[tuple[str, str]]:
-        labels = context.result(self._areas[0])["labels"]
-        zones = ["region", *(zone.name for zone in self.scenario.zones)]
-        return [(zone, part) for zone, parts in zip(zones, labels, strict=True) for part in parts]
+    def _ranges(self, values: Array) -> dict[str, Range]:
+        """Return the ranges of `values` [run, quantity], if there are several runs."""
+        ranges = map(Range.of, values.T) if len(values) > 1 else ()
+        return dict(zip(self.ensemble.names, ranges, strict=False))
 
-    def _areas_task(self, run: int) -> Task:
-        simulation, grid = self.runs.simulations[run], self.land.grid
-        count = call(scenario_tasks.count_areas, simulation, self._zones, grid, len(self.names))
-        return Task("report", f"count areas of {self.scenario.name}, run {run + 1}", count)
-
-    def _file_tasks(self) -> list[tuple[Task, str]]:
-        """Return the tasks that write maps, each with its place in the scenario's folder."""
-        land, runs, start = self.land, self.runs, self.scenario.start
-        write = call(
-            write_class_map, land.map(start), f"{start}.tif", land.grid, land.study.classes
+    def _zone_areas(self, zone: str, part: str, values: Array) -> ZoneAreas:
+        """`values` has the quantities of one place, by [run, year, quantity]."""
+        classes, change = len(self.names), values[:, -1] - values[:, 0]
+        measures = zip(self.ensemble.names[classes:], change.T[classes:], strict=True)
+        return ZoneAreas(
+            zone=zone,
+            part=part or None,
+            start=self._by_class(values[0, 0, :classes]),
+            end=self._by_class(values[0, -1, :classes]),
+            measures={name: _spread(gains) for name, gains in measures},
+            changes=self._ranges(change),
         )
-        tasks = [(runs.files, ""), (Task("report", f"write the map of {start}", write), "")]
-        if runs.best_guess_file:
-            tasks.append((runs.best_guess_file, "ensemble"))
-            # Several runs give the chances by their votes.
-            if not self.ensemble:
-                write = call(
-                    write_chance_maps, runs.chances, land.map(start), land.grid, self.names
-                )
-                label, disk = f"write the chances of {self.scenario.name}", runs.chances.disk // 3
-                tasks.append((Task("report", label, write, disk=disk), "ensemble/probability"))
-        return tasks
 
-    def _ensemble_task(self) -> Task:
-        runs = self.runs.simulations[: self.scenario.runs]
-        pool = call(scenario_tasks.pool_runs, runs, self.land.grid, self.names)
-        return Task("report", f"pool the runs of {self.scenario.name}", pool)
+    def _risks(self, context: Context) -> list[PartRisk]:
+        """Return the ranked parts of each partition. One run is too few to rank them."""
+        ensemble, found = self.ensemble, list[PartRisk]()
+        places, losses = ensemble.places(context), ensemble.losses(context)
+        start = ensemble.areas(context)[0, :, 0]
+        for zone in self.scenario.zones if ensemble.count > 1 else ():
+            own = [i for i, (name, _) in enumerate(places) if i and name == zone.name]
+            if zone.partition:
+                parts = [places[i][1] for i in own]
+                found += ranked_parts(zone.name, parts, self.names, start[own], losses[:, own])
+        return found
+
+    def _surprises(self, rules: list[RuleAudit], context: Context) -> list[Surprise]:
+        scenario, mapped = self.scenario, [each.year for each in self.land.study.maps]
+        if len(mapped) == 1:
+            return []
+        paired = self.paired
+        finder = SurpriseFinder(
+            Outcome(scenario, self.ensemble.areas(context)),
+            Outcome(paired.scenario, paired.areas(context)) if paired else None,
+            rules,
+            self.ensemble.places(context),
+            context.run(self._fastest).read_array(scenario_tasks.AREAS),
+            self.land.study.classes,
+            self._counter.to_unit(1),
+        )
+        return finder.find(periods_of(scenario, interval_of(scenario, mapped)))
 
     def _notes(self, ledger: Ledger) -> list[str]:
         labels = [each.label for each in self.land.study.classes]

@@ -1,6 +1,7 @@
 """The tasks that calibrate a model: first its chances, and then the pattern of its change."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -8,22 +9,26 @@ from landlang.assess.metrics.districts import district_side
 from landlang.learn.calibration.fit import calibrate
 from landlang.learn.calibration.held_out import predict_held_out
 from landlang.learn.fitted_model import FittedModel, calibrations, one_blas_thread
-from landlang.learn.inputs import Predictor, Training
+from landlang.learn.members import Member, drivers_of
 from landlang.learn.regions import Region
 from landlang.pipeline.training.training_data import FIT_MEMORY, TrainingTasks
 from landlang.raster.potential import encode
 from landlang.simulation.pattern_fit import fit_pattern
 from landlang.simulation.plot_trials import Plots
 from landlang.study.expressions import Dated
-from landlang.study.models import Driver, Model
+from landlang.study.models import Driver, Learner, Model
 from landlang.study.node import Node, rewrite
 from landlang.study.options.allocators import Calibrated
-from landlang.study.options.learners import Tabular
+from landlang.study.options.learners import BoostedTrees, Tabular
 from landlang.tasks.context import Context
 from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
 
 PLOT_ARRAYS = ("before", "after", "potentials")
+# Small trees add up the effects of the drivers, and cannot learn a place by heart.
+DRIVERS_ALONE = BoostedTrees(
+    windows=(), distances=False, history=False, trees=60, leaves=3, learning_rate=0.2, samples=5000
+)
 
 
 def without_momentum(model: Model) -> Model:
@@ -35,6 +40,13 @@ def without_momentum(model: Model) -> Model:
         for each in model.learners
     )
     return model.model_copy(update={"learners": learners})
+
+
+def drivers_alone(team: list[Member]) -> Member | None:
+    """Return a member that sees the drivers of those that learn, and nothing else."""
+    drivers = tuple(drivers_of([member for member in team if member.learns]))
+    learner = Learner(name="the drivers alone", options=DRIVERS_ALONE, drivers=drivers)
+    return Member(learner.name, (learner,)) if drivers else None
 
 
 def backdated(drivers: list[Driver]) -> tuple[Driver, ...]:
@@ -76,15 +88,11 @@ def _calibrate_chances(context: Context, model: FittedModel, tasks: TrainingTask
     whole, regions = tasks.open(context), model.division.open(context)
     classes, found = whole.intervals[0].before.classes, []
     with one_blas_thread():
-        predictors = model.predictors(context)
+        predictors = model.uncalibrated(context)
         for index, region in enumerate(Region(*each) for each in context.result(model.regions)):
             if region.part is not None:
                 continue
-
-            def fit(training: Training, index: int = index) -> Predictor:
-                fits = [member.fit(training, context) for member in model.members]
-                return model.fused(fits, index, context)
-
+            fit = partial(model.refitted, region=index, context=context)
             training = regions.visible_training(region, whole)
             held_out = predict_held_out(training, fit, predictors[region], context)
             found.append(calibrate(held_out, classes, len(training.intervals)))

@@ -1,13 +1,19 @@
 """Fitting a whole model, and the findings that the report shows about it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from landlang.layers.landscape import Landscape
 from landlang.learn import stored
 from landlang.learn.fitted_model import FittedModel
 from landlang.learn.members import drivers_of, members
-from landlang.pipeline.training.calibration import backdated, calibrated, without_momentum
+from landlang.pipeline.training.calibration import (
+    backdated,
+    calibrated,
+    drivers_alone,
+    without_momentum,
+)
 from landlang.pipeline.training.learner_fits import Trainer
 from landlang.pipeline.training.training_data import known_periods, training_tasks
 from landlang.study.demand import Period
@@ -58,6 +64,8 @@ def fit_model(
     )
     if not calibrates:
         return fitted
+    if alone := drivers_alone(team):
+        fitted = replace(fitted, drivers_alone=(alone.for_tasks(), trainer.fit(alone)))
     training = training_tasks(land, known, periods, backdated(drivers_of(team)), seed)
     return calibrated(fitted, training, f"{model.name} as of {known}")
 

@@ -156,6 +156,27 @@ def bars(
     return Panel(title, width, 46 + 21 * len(rows), svg.joined(parts))
 
 
+def spans(title: str, unit: str, rows: Sequence[tuple[str, float, float]]) -> Panel:
+    """Draw a bar from a low to a high value for each row, about a line at 0."""
+    left = min(WIDTH * 0.35, max(svg.width_of(label) for label, _, _ in rows) + 4) + 6
+    ends = [0, *(value for _, *values in rows for value in values)]
+    marks, bottom = ticks(min(ends), max(ends), count=4), 42 + 21 * len(rows)
+
+    def at(value: float) -> float:
+        return left + 8 + (value - marks[0]) / (marks[-1] - marks[0]) * (WIDTH - left - 34)
+
+    parts = _heading(title, unit)
+    for value, text in zip(marks, _tick_texts(marks), strict=True):
+        parts.append(svg.line([(at(value), 36), (at(value), bottom)], GRID_COLOR))
+        parts.append(svg.text(at(value), bottom + 13, text, "middle"))
+    for row, (label, low, high) in enumerate(rows):
+        y = 40 + 21 * row
+        parts.append(svg.text(left - 6, y + 11.5, label, "end", color=INK, max_width=left - 6))
+        parts.append(svg.rect(at(low), y, at(high) - at(low), 15, SERIES_COLORS[0], label))
+    parts.append(svg.line([(at(0), 36), (at(0), bottom)], INK))
+    return Panel(title, WIDTH, bottom + 20, svg.joined(parts))
+
+
 def _finite(line: Line) -> Line:
     """Drop the points whose y value is not finite, such as those of a loss that diverged."""
     kept = [(x, y) for x, y in zip(line.xs, line.ys, strict=True) if math.isfinite(y)]

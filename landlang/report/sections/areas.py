@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from landlang.assess import wording
+from landlang.assess.schema.scenario import ScenarioSummary
 from landlang.assess.summary import Summary
 from landlang.report.blocks import (
     Figure,
@@ -20,6 +21,7 @@ from landlang.report.charts.svg import INK, MUTED, Panel
 
 MAX_PANELS = 24
 MAPPED = LegendKey("mapped", INK, True)
+BANDS = "A line is the central run, and its band is the 80\u00a0% range."
 LIMIT = LegendKey("a rule's limit", MUTED, True, LIMIT_DASH)
 
 
@@ -52,8 +54,7 @@ def _area_curves(summary: Summary) -> Figure:
         past = summary.history
         series = [Line(MAPPED, list(past), [each[name] for each in past.values()], dots=True)]
         for scenario_name, scenario in summary.scenarios.items():
-            spreads = [each[name] for each in scenario.intervals.values()]
-            band = ([s.low for s in spreads], [s.high for s in spreads]) if spreads else None
+            band = _band(scenario, name)
             values = [each[name] for each in scenario.areas.values()]
             series.append(
                 Line(
@@ -74,12 +75,17 @@ def _area_curves(summary: Summary) -> Figure:
 
     limited = any(rule.regional_class for each in scenarios for rule in each.rules)
     caption = "Each panel has its own scale."
-    if any(each.intervals for each in scenarios):
-        caption += " A band spans the lowest and the highest run, where they differ."
+    if any(each.ranges for each in scenarios):
+        caption += f" {BANDS}"
     if len(shown) < len(summary.classes):
         caption += f" Only {len(shown)} classes are drawn; the tables have them all."
     legend = [MAPPED, *keys.values(), *([LIMIT] if limited else [])]
     return Figure("areas", "Area of each class", list(map(panel, shown)), legend, caption)
+
+
+def _band(scenario: ScenarioSummary, quantity: str) -> tuple[list[float], list[float]] | None:
+    ranges = [each[quantity] for each in scenario.ranges.values() if quantity in each]
+    return ([each.low for each in ranges], [each.high for each in ranges]) if ranges else None
 
 
 def _start_and_end(summary: Summary) -> ReportTable:
@@ -96,7 +102,10 @@ def _start_and_end(summary: Summary) -> ReportTable:
             row.append(amount(scenario.areas[scenario.until][name]))
             row.append(share(scenario.change(name) / start_area if start_area else None, True))
         rows.append(row)
-    return ReportTable("areas", f"Areas at the start and the end ({summary.unit})", header, rows)
+    caption = "These are the areas on the first run's maps. The next section has their ranges."
+    caption *= any(each.ranges for each in summary.scenarios.values())
+    title = f"Areas at the start and the end ({summary.unit})"
+    return ReportTable("areas", title, header, rows, caption)
 
 
 def _measures_and_stocks(summary: Summary) -> Iterator[Figure]:
@@ -106,7 +115,8 @@ def _measures_and_stocks(summary: Summary) -> Iterator[Figure]:
         found: dict[str, list[Line]] = {}
         for scenario_name, scenario in summary.scenarios.items():
             for name, values in getattr(scenario, field).items():
-                line = Line(keys[scenario_name], list(values), list(values.values()))
+                band = _band(scenario, name)
+                line = Line(keys[scenario_name], list(values), list(values.values()), band=band)
                 found.setdefault(name, []).append(line)
         panels = [
             plots.lines(name, series, summary.measure_units.get(name, ""))
@@ -114,7 +124,8 @@ def _measures_and_stocks(summary: Summary) -> Iterator[Figure]:
         ]
         if panels:
             legend = dict.fromkeys(line.key for series in found.values() for line in series)
-            yield Figure(field, title, panels, list(legend))
+            banded = any(line.band for series in found.values() for line in series)
+            yield Figure(field, title, panels, list(legend), BANDS * banded)
 
 
 def _transitions(summary: Summary) -> Iterator[ReportBlock]:

@@ -1,23 +1,28 @@
 """The first screen: what changes, whether the rules held, and whether the model has skill."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from landlang.assess import wording
+from landlang.assess.schema.scenario import ScenarioSummary
 from landlang.assess.summary import ClassKey, Summary
 from landlang.assess.wording import counted, number, percent
 from landlang.report.blocks import Conclusion
+from landlang.report.sections.assumptions import turns_on
 from landlang.report.sections.verdict import verdict
 
 CLASSES_SHOWN = 5
 
 
 class ChangeBar(NamedTuple):
-    """The net change of one class, as a bar on a card."""
+    """The net change of one class, as a bar on a card. Places on the bar run from 0 to 1."""
 
     key: ClassKey
     change: str
-    relative: str  # the change as a percentage of the start area
-    length: float  # from -1 to 1, on one scale for all scenarios
+    beside: str  # its range, or else the change as a percentage of the start area
+    bar: tuple[float, float]
+    whisker: tuple[float, float] | None
+    zero: float
 
 
 class Card(NamedTuple):
@@ -26,8 +31,11 @@ class Card(NamedTuple):
     name: str
     years: str
     lead: str
+    ranged: bool
     bars: list[ChangeBar]
     notes: list[str]
+    reference: str | None
+    effects: list[str]
 
 
 def conclusions(summary: Summary) -> list[Conclusion]:
@@ -50,46 +58,68 @@ def cards(summary: Summary) -> list[Card]:
     if not scenarios:
         return []
     shown = summary.movers(*scenarios)[:CLASSES_SHOWN]
-    longest = max(abs(each.change(name)) for each in scenarios for name in shown) or 1
-    found = []
-    for name, scenario in summary.scenarios.items():
-        start = scenario.areas[scenario.start]
-        bars = [
-            ChangeBar(
-                summary.classes[c],
-                number(scenario.change(c), True),
-                percent(scenario.change(c) / start[c], True) if start[c] else "",
-                scenario.change(c) / longest,
-            )
-            for c in shown
-        ]
-        notes = [
-            f"{measure}: {number(totals[scenario.until] - totals[scenario.start], True)} "
-            f"{summary.measure_units[measure]}"
-            for measure, totals in scenario.measures.items()
-        ]
-        if scenario.lifted:
-            notes.append("Lifts " + wording.listed(f"`{rule}`" for rule in scenario.lifted))
-        compared = summary.comparisons.get(name)
-        if compared and compared.effects:
-            best = max(compared.effects, key=lambda effect: effect.saved_inside.mean)
-            if best.saved_inside.mean > 0:
-                moved = best.moved_outside.mean
-                notes.append(
-                    f"Against {compared.reference}, {number(best.saved_inside.mean)} {unit} less "
-                    f"{best.counts} in {best.zone}; outside it, {number(abs(moved))} {unit} "
-                    f"{'more' if moved >= 0 else 'less'}"
-                )
-        if scenario.displace < 1:
-            notes.append(
-                f"Assumes that {percent(scenario.displace)} of barred change moves elsewhere"
-            )
-        part = percent(scenario.changed / (sum(start.values()) or 1))
-        lead = f"{part} of the land changes class ({number(scenario.changed)} {unit})"
-        found.append(
-            Card(name, wording.period((scenario.start, scenario.until)), lead, bars, notes)
+    ends = [0.0, *(end for each in scenarios for name in shown for end in _ends(each, name))]
+    lowest, length = min(ends), max(ends) - min(ends) or 1
+
+    def bar(scenario: ScenarioSummary, name: str) -> ChangeBar:
+        change, low, high = _ends(scenario, name)
+        zero, tip, first, last = ((end - lowest) / length for end in (0, change, low, high))
+        start = scenario.areas[scenario.start][name]
+        beside = percent(change / start, True) if start and not scenario.ranges else ""
+        return ChangeBar(
+            summary.classes[name],
+            wording.rounded(change, high - low, True),
+            wording.span(low, high, True) if low < high else beside,
+            (min(zero, tip), max(zero, tip)),
+            (first, last) if low < high else None,
+            zero,
         )
-    return found
+
+    return [
+        Card(
+            name,
+            wording.period((scenario.start, scenario.until)),
+            _lead(scenario, unit),
+            bool(scenario.ranges),
+            [bar(scenario, each) for each in shown],
+            list(_notes(summary, scenario)),
+            summary.comparisons[name].reference if name in summary.comparisons else None,
+            summary.effects(name),
+        )
+        for name, scenario in summary.scenarios.items()
+    ]
+
+
+def _ends(scenario: ScenarioSummary, quantity: str) -> tuple[float, float, float]:
+    """Return the first run's change, and the ends of its range. With no range, all are equal."""
+    change = scenario.value(quantity, scenario.until) - scenario.value(quantity, scenario.start)
+    ends = scenario.change_range(quantity)
+    return (change, ends.low, ends.high) if ends else (change, change, change)
+
+
+def _lead(scenario: ScenarioSummary, unit: str) -> str:
+    land, ends = sum(scenario.areas[scenario.start].values()) or 1, scenario.changed_range
+    part = percent(scenario.changed / land)
+    if not ends or ends.low == ends.high:
+        return f"{part} of the land changes class ({number(scenario.changed)} {unit})"
+    low, high = percent(ends.low / land), percent(ends.high / land)
+    return f"{part} of the land changes class ({low} to {high})"
+
+
+def _notes(summary: Summary, scenario: ScenarioSummary) -> Iterator[str]:
+    for measure in scenario.measures:
+        change, low, high = _ends(scenario, measure)
+        span = f" ({wording.span(low, high, True)})" if low < high else ""
+        central = wording.rounded(change, high - low, True)
+        yield f"{measure}: {central} {summary.unit_of(measure)}{span}"
+    if scenario.lifted:
+        yield "Lifts " + wording.listed(f"`{rule}`" for rule in scenario.lifted)
+    if scenario.displace < 1:
+        yield f"Assumes that {percent(scenario.displace)} of barred change moves elsewhere"
+    if given := scenario.params | scenario.varied:
+        yield "Assumes " + wording.listed(f"`{name} = {value}`" for name, value in given.items())
+    if sentence := turns_on(summary, scenario):
+        yield sentence
 
 
 def _rules(summary: Summary) -> Conclusion:

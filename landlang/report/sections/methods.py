@@ -114,6 +114,12 @@ def _describe_scenarios(summary: Summary) -> Iterator[str]:
             f"`{scenario.model}`, {counted(len(scenario.rules), 'rule')} and "
             f"{counted(scenario.runs, 'run')}; its demand is the {scenario.demand}."
         )
+    if any(each.ranges for each in summary.scenarios.values()):
+        yield (
+            "Ranges run from the 10th to the 90th percentile of the runs. After the first, each "
+            "run has an error in its rates of conversion, unless the demand is given, and a smooth "
+            "random error in its odds. Scenarios share these errors, and are compared in pairs."
+        )
     if (residual := max(each.root_residual for each in summary.scenarios.values())) >= 5e-5:
         yield (
             "The transition matrix has no exact root for a period of another length; the nearest "

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from landlang.assess import wording
-from landlang.assess.metrics.significance import Estimate
+from landlang.assess.schema.ranges import Difference
 from landlang.assess.schema.scenario import Comparison, RuleAudit
 from landlang.assess.summary import Summary
 from landlang.report.atlas import Atlas
@@ -15,7 +15,10 @@ from landlang.report.blocks import (
     TableCell,
     amount,
     code,
+    count,
     land_class,
+    quantity,
+    with_range,
 )
 from landlang.report.charts import plots
 from landlang.report.charts.plots import Line
@@ -91,69 +94,70 @@ def audit_table(
 
 def comparisons(summary: Summary, atlas: Atlas) -> Iterator[ReportBlock]:
     if summary.comparisons:
-        text = "Scenarios share their random numbers, so their runs are compared in pairs."
+        text = "Scenarios share their luck and their errors, so their runs are compared in pairs."
         if any(each.pairs > 1 for each in summary.comparisons.values()):
-            text += " A range is the 95\u00a0% confidence interval of the mean difference."
+            text += " Low and high are the ends of the 80\u00a0% range of the pairs' differences."
         yield Paragraph(text)
         yield atlas.differences()
     for name, compared in summary.comparisons.items():
+        yield Paragraph(" ".join([f"{name} against {compared.reference}:", *summary.effects(name)]))
         yield from _compared(summary, name, compared)
 
 
 def _compared(summary: Summary, name: str, compared: Comparison) -> Iterator[ReportBlock]:
-    unit, other = summary.unit, compared.reference
-    noise = ["95 % range", "beyond noise"] if compared.pairs > 1 else []
-    gaps: list[tuple[TableCell | str, Estimate]] = [
-        *((land_class(summary, c), gap) for c, gap in compared.areas.items() if gap.mean),
-        *((f"{m} ({summary.measure_units[m]})", gap) for m, gap in compared.measures.items()),
+    unit, other, paired = summary.unit, compared.reference, compared.pairs > 1
+    ends = ["low", "high"] * paired
+    rows = [
+        [quantity(summary, each), *_cells(gap), *map(count, _counts(gap))]
+        for each, gap in (compared.areas | compared.measures).items()
+        if gap.mean or gap.above or each in compared.measures
     ]
-    caption = f"{wording.number(compared.different)} {unit} of land ends in another class. "
-    caption += (
-        f"Means of {compared.pairs} pairs of runs."
-        if noise
-        else "One run cannot tell policy from noise: set `runs` to measure that."
+    caption = (
+        f"In the first run, {wording.number(compared.different)} {unit} ends in another class. "
     )
-    title = f"{name} minus {other}, in {compared.year} ({unit})"
-    if gaps:
-        rows = [[label, *_estimate_cells(gap)] for label, gap in gaps]
-        yield ReportTable(
-            f"comparison-{name}",
-            title,
-            ["class or measure" if compared.measures else "class", "difference", *noise],
-            rows,
-            caption,
-        )
+    caption += (
+        f"A difference is the median of {compared.pairs} pairs of runs."
+        if paired
+        else "One run cannot tell policy from chance: raise `runs` to measure that."
+    )
+    if rows:
+        header = ["class or measure" if compared.measures else "class", "difference", *ends]
+        header += ["runs with more", "runs with less"] * paired
+        title = f"{name} minus {other}, in {compared.year} ({unit})"
+        yield ReportTable(f"comparison-{name}", title, header, rows, caption)
     else:
-        yield Paragraph(f"{name} and {other} end with the same class totals. {caption}")
+        yield Paragraph(caption)
     if compared.effects:
         rows = [
             [
                 code(effect.rule),
-                effect.counts,
+                TableCell(effect.counts, effect.counts, "words"),
                 amount(effect.reference_inside),
-                *_estimate_cells(effect.saved_inside, False),
-                *_estimate_cells(effect.moved_outside),
+                *_cells(effect.saved_inside, False),
+                *map(count, _counts(effect.saved_inside)[:1]),
+                *_cells(effect.moved_outside),
             ]
             for effect in compared.effects
         ]
-        header = ["rule", "counting", f"inside, under {other}", "saved inside", *noise]
+        header = ["rule", "counting", f"inside under {other}, mean", "saved inside", *ends]
+        header += [*["runs helped"] * paired, "moved outside", *(f"its {end}" for end in ends)]
         yield ReportTable(
             f"effects-{name}",
             f"What {name} saves inside its zones, and what moves outside ({unit})",
-            [*header, "moved outside", *noise],
+            header,
             rows,
             f"Differences from {other} come from all the rules together. Below zero, there is "
             "less of that change outside the zone too.",
         )
 
 
-def _estimate_cells(value: Estimate, sign: bool = True) -> list[TableCell | str]:
-    """Return a cell for the mean. With several runs, add its range and whether that excludes 0."""
-    if value.low is None or value.high is None:
-        return [amount(value.mean, sign)]
-    span = f"{wording.number(value.low)} to {wording.number(value.high)}"
-    raw = f"from {value.low:.9g} to {value.high:.9g}"
-    return [amount(value.mean, sign), TableCell(raw, span), "yes" if value.beyond_noise else "no"]
+def _cells(gap: Difference, sign: bool = True) -> list[TableCell]:
+    """Return cells for the median and its range, or for the difference of a single pair."""
+    return [amount(gap.mean, sign)] if gap.middle is None else with_range(gap.middle, gap, sign)
+
+
+def _counts(gap: Difference) -> list[int]:
+    return [each for each in (gap.above, gap.below) if each is not None]
 
 
 def _precise_amount(value: float | None) -> TableCell:

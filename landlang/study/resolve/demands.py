@@ -37,8 +37,8 @@ def resolve_demand(scope: Scope, term: tree.Term) -> Demand:
         call = tree.Call(call.span, call, ())
     if not isinstance(call, tree.Call) or call.function.word not in _KINDS:
         word = flat(call).partition("(")[0]
-        fix = suggest(word, _KINDS, "write markov(), linear(), table(...), matrix(...) or observed")
-        raise read.out_of_range(term, "a kind of demand", fix)
+        choices = "write markov(), responsive(), linear(), table(...), matrix(...) or observed"
+        raise read.out_of_range(term, "a kind of demand", suggest(word, _KINDS, choices))
     word = call.function.word
     given = Settings.of_call(scope, collect_positional(scope, call) if word == "markov" else call)
     kind, fields = _KINDS[word](given)
@@ -51,7 +51,7 @@ def with_periods(demand: Demand, latest: Period | None) -> Demand:
     """Return the demand with `latest` as its period, unless it already has periods."""
     if demand.periods or latest:
         return demand.model_copy(update={"periods": demand.periods or (latest,)})
-    if isinstance(demand, kinds.Markov | kinds.Linear):
+    if isinstance(demand, kinds.Markov | kinds.Responsive | kinds.Linear):
         message = "a trend needs two maps up to the start, and there is only one"
         fix = "add an earlier map; or with only two, validate with `protocol = in_sample`"
         raise study_error(LanguageCode.TOO_FEW_DATES, demand.span, message, fix)
@@ -105,6 +105,7 @@ def _rows(scope: Scope, term: tree.Term) -> tuple[tuple[float, ...], ...]:
 
 _KINDS: dict[str, Callable[[Settings], tuple[type[Demand], dict[str, Any]]]] = {
     "markov": lambda given: (kinds.Markov, {"per": given.get("per", partition_zone)}),
+    "responsive": lambda _: (kinds.Responsive, {}),
     "linear": lambda _: (kinds.Linear, {}),
     "observed": lambda _: (kinds.Observed, {}),
     "table": _table,

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.span import Span
 from landlang.study.resolve import inputs, read
+from landlang.study.resolve.assumptions import ScenarioResolver
 from landlang.study.resolve.classes import resolve_classes
 from landlang.study.resolve.errors import ErrorCollector, duplicate, study_error
 from landlang.study.resolve.evaluator import Evaluator
@@ -15,7 +16,7 @@ from landlang.study.resolve.models import LearnerSet, resolve_model
 from landlang.study.resolve.program import INHERITS, NAMED, Program, Symbol
 from landlang.study.resolve.scope import Scope, StudyIndex
 from landlang.study.resolve.settings import Settings
-from landlang.study.resolve.specs import resolve_scenario, resolve_shared
+from landlang.study.resolve.specs import resolve_shared
 from landlang.study.resolve.validations import resolve_validation
 from landlang.study.resolve.vocabulary import SETTINGS
 from landlang.study.study import Download, GridSettings, Scenario, Study
@@ -144,7 +145,12 @@ class Resolver:
 
     def _scenarios(self) -> tuple[Scenario, ...]:
         """Return the file's scenarios and their ancestors, each before those that extend it."""
-        resolved = {scenario.name: scenario for scenario in self._all("scenario", resolve_scenario)}
+        resolvers, resolved = self._all("scenario", ScenarioResolver), {}
+        # A scenario is run as often as any that is compared with it.
+        runs = max((each.first_run.run_count(0) for each in resolvers), default=1)
+        for resolver in resolvers:
+            with self.errors:
+                resolved[resolver.first_run.name] = resolver.whole(runs)
         routes = set()
         for symbol in self.program.root.symbols:
             if symbol.kind == "scenario":

@@ -11,6 +11,7 @@ from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.span import Span
 from landlang.study.demand import Markov, Observed
 from landlang.study.models import Driver, Model
+from landlang.study.node import rewrite
 from landlang.study.resolve import dates, inputs, read
 from landlang.study.resolve.demands import (
     class_demands,
@@ -56,7 +57,7 @@ def resolve_shared(body: Body) -> tuple[RuleSet, dict[str, Any]]:
         "class_demands": class_demands(body),
         "demand": given.get("demand", resolve_demand, Markov(span=given.span)),
         "displace": given.get("displace", _share, 1.0),
-        "runs": given.get("runs", _runs, 1),
+        "runs": given.get("runs", _runs),
     }
 
 
@@ -143,7 +144,8 @@ def overridden_drivers(
     return changed
 
 
-def resolve_scenario(scope: Scope, symbol: Symbol) -> Scenario:
+def resolve_scenario(study: Scope, scope: Scope, symbol: Symbol) -> Scenario:
+    """Return a scenario's first run. `scope` has its own params, and `study` the declared ones."""
     body = flatten(scope, symbol)
     given, maps = body.settings, scope.index.years
     rule_set, fields = resolve_shared(body)
@@ -174,6 +176,8 @@ def resolve_scenario(scope: Scope, symbol: Symbol) -> Scenario:
         if chosen:
             drivers = chosen_drivers(body, "model")
             model = resolve_model(scope, chosen, drivers)
+            if scope is not study:
+                model = _with_drivers_of(resolve_model(study, chosen, drivers), model)
             changed = overridden_drivers(body, model, chosen, drivers, start)
             fields["overrides"] = tuple(changed[name] for name in sorted(changed))
             if not changed:
@@ -182,6 +186,9 @@ def resolve_scenario(scope: Scope, symbol: Symbol) -> Scenario:
             with given:
                 dates.check_years(fields["overrides"], start, until or start, need)
             dates.check_model(model, known, None, given.place("model"))
+    measures = sorted(scope.program.symbols("measure"), key=scope.program.public_name)
+    with given:
+        fields["measures"] = each(lambda measure: inputs.measure(scope, measure), measures)
     given.raise_any()
     parents = [source.symbol for source in body.sources[:-1] if source.symbol.kind == "scenario"]
     return Scenario(
@@ -193,6 +200,12 @@ def resolve_scenario(scope: Scope, symbol: Symbol) -> Scenario:
         span=symbol.statement.span,
         **fields,
     )
+
+
+def _with_drivers_of(declared: Model, model: Model) -> Model:
+    """Return `model` with the declared drivers. A scenario's param does not change the past."""
+    drivers = {each.name: each for learner in declared.learners for each in learner.drivers}
+    return rewrite(model, lambda n: drivers.get(n.name, n) if isinstance(n, Driver) else n)
 
 
 def _warn_of_unfitted(body: Body, fitted: list[Symbol]) -> None:

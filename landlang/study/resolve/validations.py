@@ -19,6 +19,7 @@ from landlang.study.resolve.demands import with_periods
 from landlang.study.resolve.errors import already_reported, duplicate, each, study_error, warning
 from landlang.study.resolve.inheritance import Body, flatten
 from landlang.study.resolve.models import resolve_model
+from landlang.study.resolve.param_values import named_param, swept_terms
 from landlang.study.resolve.program import Symbol
 from landlang.study.resolve.scope import Scope
 from landlang.study.resolve.settings import Settings
@@ -33,7 +34,7 @@ from landlang.study.resolve.specs import (
 from landlang.study.resolve.values import TextValue, wrong_kind
 from landlang.study.rules import Zone
 from landlang.study.study import BASELINES, Expectation, Hindcast, Sweep, Validation
-from landlang.syntax import limits, tree
+from landlang.syntax import tree
 from landlang.syntax.printer import flat
 from landlang.syntax.units import LENGTH, PLAIN
 
@@ -112,6 +113,7 @@ def _hindcast(scope: Scope, symbol: Symbol, period: Period | None = None) -> Hin
     body = flatten(scope, symbol)
     given, maps = body.settings, scope.index.years
     _, fields = resolve_shared(body)
+    fields["runs"] = fields["runs"] or 1
     step = given.get("step", read.duration, 1)
     protocol = given.get("protocol", _protocol, ("held_out", None))
     models = _models(body)
@@ -198,22 +200,14 @@ def _earlier(scope: Scope, symbol: Symbol, last: Hindcast) -> tuple[Hindcast, ..
 
 
 def _sweep(scope: Scope, symbol: Symbol, line: tree.Declaration) -> Sweep:
-    param = scope.find(line.name)
-    if param is None:
-        raise scope.unknown(line.name, ("param",))
-    if param.kind != "param":
-        fix = "declare a `param`, use it in a model or a rule, and sweep that"
-        raise wrong_kind(line.name, None, "a param", fix)
+    param = named_param(scope, line)
 
-    def point(_: Scope, term: tree.Term) -> tuple[float | str, Hindcast]:
+    def point(term: tree.Term) -> tuple[float | str, Hindcast]:
         version = Symbol(line.name, line._replace(keyword="param", value=term))
         hindcast = _hindcast(replace(scope, replaced={param: (version,)}), symbol)
         return _label(scope, term), hindcast
 
-    if len(read.items(scope, line.value)) > limits.SWEEP_POINTS:
-        message = f"a sweep may have at most {limits.SWEEP_POINTS} values"
-        raise study_error(LanguageCode.LIMIT, line.value.span, message, "try fewer, further apart")
-    points = tuple(dict(read.several(scope, line.value, point)).items())
+    points = tuple(dict(each(point, swept_terms(scope, line))).items())
     if points[1:] and all(describe(other) == describe(points[0][1]) for _, other in points[1:]):
         message = f"no model, rule or demand of this hindcast changes with `{line.name.word}`"
         fix = "add a model that uses it to `models`, or remove this line"

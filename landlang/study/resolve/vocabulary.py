@@ -9,9 +9,8 @@ from typing import NamedTuple
 from landlang.syntax.tokens import RULES
 
 _SPEC_SETTINGS = {
-    "demand": "How much changes: markov(), linear(), table(...) or matrix(...).",
+    "demand": "How much changes: markov(), responsive(), linear(), table(...) or matrix(...).",
     "step": "The time between simulated maps, as in `5 years`. The default is 1 year.",
-    "runs": "How many times to simulate, each time with different random numbers.",
     "displace": "The share of banned change that happens elsewhere instead. The default is 100 %.",
 }
 
@@ -50,12 +49,14 @@ SETTINGS: dict[str, dict[str, str]] = {
         "until": "The last simulated year.",
         "model": "The model. The default is auto.",
         "start": "The mapped year to start from. The default is the latest.",
+        "runs": "How many futures give the ranges. The default is 20, or fewer on a large grid.",
         **_SPEC_SETTINGS,
     },
     "validate": {
         "period": "The mapped years to simulate from and to. The default is the last two.",
         "models": "The models to score beside the baselines. The default is [auto].",
         "protocol": "held_out (the default), rolling, in_sample or blocks(50 km).",
+        "runs": "How many times to simulate, each time with different random numbers.",
         "refit": "If true, the models are trained again for each run.",
         **_SPEC_SETTINGS,
     },
@@ -65,11 +66,14 @@ SETTINGS: dict[str, dict[str, str]] = {
 _SPEC_BLOCKS = ("scenario", "validate", "policy")
 # The blocks in which each kind of statement may appear. "study" is the top level of a file.
 ALLOWED_IN: dict[str, tuple[str, ...]] = {
-    **dict.fromkeys(("import", "param", "map", "class", "measure", "grid", "download"), ("study",)),
+    **dict.fromkeys(("import", "map", "class", "measure", "grid", "download"), ("study",)),
     **dict.fromkeys(("model", "policy", "scenario", "validate"), ("study",)),
     **dict.fromkeys(("driver", "layer", "zone"), ("study", *_SPEC_BLOCKS)),
     **dict.fromkeys((*RULES, "lift", "apply", "stock", "demand"), _SPEC_BLOCKS),
-    **dict.fromkeys(("sweep", "expect"), ("validate",)),
+    "param": ("study", "scenario"),
+    "vary": ("scenario",),
+    "sweep": ("scenario", "validate"),
+    "expect": ("validate",),
     "learner": ("study", "model"),
 }
 
@@ -106,6 +110,7 @@ FUNCTIONS = {
     "log": Function("The natural logarithm.", ("of",)),
     "exp": Function("e to the power of a plain number.", ("of",)),
     "markov": Function("Demand at the mapped rates of conversion.", ("period",), ("per",)),
+    "responsive": Function("Demand that follows the model's chances on the land that is left."),
     "linear": Function("Demand that continues each class's gain or loss.", ("period",)),
     "table": Function("Class totals by year, from a CSV file.", ("path",), ("unit",)),
     "matrix": Function("Demand at rates of conversion that you give.", ("rates", "years")),
@@ -113,6 +118,7 @@ FUNCTIONS = {
     "learned": Function(
         "A fusion whose weights are fitted.", ("learners",), ("per_cell", "suppress")
     ),
+    "between": Function("The range in which `vary` draws a value for each run.", ("low", "high")),
     "blocks": Function("A protocol that holds out square blocks of land.", ("size",)),
     **{score: Function("A model's score in an `expect`.", ("model",)) for score in SCORES},
 }

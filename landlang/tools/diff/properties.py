@@ -47,7 +47,6 @@ def spec_properties(printer: StudyPrinter, spec: SimulationSpec) -> Properties:
         "step": "1 year" if step == 1 else f"{step} years",
         "demand": _demand(printer, spec.demand),
         "displace": f"{spec.displace * 100:g} %",
-        "runs": str(spec.runs),
     }
     for stock in spec.stocks:
         start, change = printer.value(stock.start), printer.value(stock.change)
@@ -68,6 +67,11 @@ def spec_properties(printer: StudyPrinter, spec: SimulationSpec) -> Properties:
             f"own zone {name}": text for name, text in own.items() if usual.get(name) != text
         }
         properties |= _model(printer, spec.model, "model")
+        properties["runs"] = str(spec.runs or "the default")
+        properties |= {f"own param {name}": value for name, value in spec.values}
+        properties |= {f"vary {each.param}": each.text for each in spec.varies}
+        for sweep in spec.sweeps:
+            properties[f"sweep {sweep.param}"] = f"[{', '.join(dict(sweep.points))}]"
     for model in spec.models if isinstance(spec, Hindcast) else ():
         if model.name not in BASELINES:
             properties |= _model(printer, model, f"model {model.name}")
@@ -78,6 +82,7 @@ def validation_properties(printer: StudyPrinter, validation: Validation) -> Prop
     block = f"({validation.block:g} m)" if validation.block else ""
     properties = spec_properties(printer, validation.hindcast)
     properties |= {
+        "runs": str(validation.hindcast.runs),
         "protocol": validation.protocol + block,
         "refit": printer.value(validation.refit),
     }

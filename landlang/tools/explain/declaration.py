@@ -71,7 +71,7 @@ def _block(body: Body, study: Study) -> tuple[list[str], list[tree.Statement]]:
         *(item.statement for item in body.items if _overrides_shared(body, item)),
         *class_demands.values(),
         *(item.line for item in rule_set.items),
-        *(line for _, line in body.lines("sweep", "expect")),
+        *(line for _, line in body.lines("param", "vary", "sweep", "expect")),
     ]
     lines = [
         _with_origin(f"{own.symbol.kind} {program.public_name(own.symbol)} {{", own.block.span)
@@ -100,11 +100,11 @@ def _holds(block: tree.Block, span: Span) -> bool:
 
 def _defaults(spec: SimulationSpec) -> dict[str, str]:
     periods = ", ".join(f"{first} -> {last}" for first, last in spec.demand.periods)
-    shared = {"demand": f"markov({periods})", "step": "1 year", "runs": "1", "displace": "100 %"}
+    shared = {"demand": f"markov({periods})", "step": "1 year", "displace": "100 %"}
     if isinstance(spec, Scenario):
-        return {"model": "auto", "start": str(spec.start), **shared}
+        return {"model": "auto", "start": str(spec.start), "runs": str(spec.run_count(0)), **shared}
     period = f"{spec.start} -> {spec.years[-1]}"
-    return {"period": period, "models": "[auto]", "protocol": "held_out", **shared}
+    return {"period": period, "models": "[auto]", "protocol": "held_out", "runs": "1", **shared}
 
 
 def _mentioned(scope: Scope, statements: list[tree.Statement]) -> Iterator[Symbol]:

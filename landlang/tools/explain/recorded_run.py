@@ -14,6 +14,8 @@ from landlang.study.study import Scenario, Study
 _SHARED = ("seed", "classes", "ignore", "maps", "region", "grid")
 # Scenarios that agree in these have the same potentials.
 _POTENTIALS = ("model", "start", "overrides")
+# These parts of a scenario do not change the maps of its first run.
+_NOT_IN_MAPS = ("zones", "runs", "measures", "values", "variants", "varies", "sweeps")
 
 
 class RecordedRun:
@@ -72,5 +74,5 @@ def _same_text(study: Study, recorded: dict[str, str]) -> bool:
 def _essentials(study: dict[str, Any]) -> dict[str, Any]:
     """Return a recorded study without the parts that change only the report."""
     classes = [(each["name"], each["codes"]) for each in study["classes"]]
-    scenarios = [each | {"zones": None} for each in study["scenarios"]]
+    scenarios = [each | dict.fromkeys(_NOT_IN_MAPS) for each in study["scenarios"]]
     return study | {"classes": classes, "scenarios": scenarios}

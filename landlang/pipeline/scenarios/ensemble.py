@@ -1,0 +1,140 @@
+"""An ensemble is all the runs of one scenario, and the areas that each of them gives."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from landlang.assess.schema.ranges import RangeBasis, TrendBasis
+from landlang.layers.landscape import Landscape, ZoneTask
+from landlang.learn.fitted_model import FittedModel
+from landlang.outcomes.areas import AreaCounter
+from landlang.pipeline.scenarios import scenario_tasks
+from landlang.pipeline.scenarios.run_errors import (
+    PRIOR,
+    Prior,
+    RunErrors,
+    errors_task,
+    measured_place_spread,
+)
+from landlang.pipeline.scenarios.runs import Runs
+from landlang.pipeline.training.model_fit import fit_model
+from landlang.raster.tiled import Array
+from landlang.study.demand import Matrix, Table
+from landlang.study.node import describe
+from landlang.study.rules import Zone
+from landlang.study.study import Scenario
+from landlang.tasks.context import Context
+from landlang.tasks.inputs import call
+from landlang.tasks.task import Task
+
+
+class Ensemble:
+    """Areas are counted in *places*: the region, and then each of `zones` or each of its parts.
+
+    A *quantity* is a class's area or a measure's total, in that order.
+    """
+
+    def __init__(
+        self,
+        land: Landscape,
+        scenario: Scenario,
+        runs: Runs,
+        zones: Sequence[Zone],
+    ) -> None:
+        self.land, self.scenario, self.runs, self._zones = land, scenario, runs, zones
+        self.count, self.years = len(runs.simulations), [scenario.start, *scenario.years]
+        self.names = [c.name for c in land.study.classes] + [m.name for m in scenario.measures]
+        self.zone_tasks = [None, *(land.zone_task(zone, scenario.start) for zone in zones)]
+        self._counts = [self._count_task(run) for run in range(self.count)]
+        self.tasks = [task for pair in zip(runs.audits, self._counts, strict=True) for task in pair]
+
+    def places(self, context: Context) -> list[tuple[str, str]]:
+        """Return the zone and the part of each place. A whole zone has the part ""."""
+        labels = context.result(self._counts[0])
+        zones = ["region", *(zone.name for zone in self._zones)]
+        return [(zone, part) for zone, parts in zip(zones, labels, strict=True) for part in parts]
+
+    def areas(self, context: Context) -> Array:
+        """Return the areas by [run, place, year, class]."""
+        return self._counted(scenario_tasks.AREAS, context)
+
+    def losses(self, context: Context) -> Array:
+        """Return the land that ends in another class, by [run, place, class at the start]."""
+        return self._counted(scenario_tasks.LOSSES, context)
+
+    def quantities(self, context: Context) -> Array:
+        """Return the quantities by [run, place, year, quantity]."""
+        areas, scenario = self.areas(context), self.scenario
+        by_run = [scenario, *(scenario.variants or [scenario] * self.count)][: self.count]
+        rates = np.array([[m.per_square_metre for m in each.measures] for each in by_run])
+        rates = rates.reshape(self.count, len(scenario.measures), areas.shape[-1])
+        totals = np.einsum("rpyc,rmc->rpym", areas, rates)
+        return np.concatenate([areas, totals * AreaCounter(self.land.grid).square_metres], axis=-1)
+
+    def basis(self, context: Context) -> RangeBasis | None:
+        if self.runs.errors is None:
+            return None
+        errors, fitted = (
+            RunErrors.model_validate(context.result(self.runs.errors)),
+            self.runs.fitted,
+        )
+        given = isinstance(self.scenario.demand, Table | Matrix)
+        width = None if given or not self.scenario.model.follows_demand else errors.trend
+        return RangeBasis(
+            trend=TrendBasis(**width.model_dump()) if width else None,
+            place_spread=errors.place_spread(fitted, context),
+            measured_place_spread=measured_place_spread(fitted, context),
+        )
+
+    def transitions(self, run: int, year: int, zone: ZoneTask | None) -> Task:
+        simulation, classes = self.runs.simulations[run], len(self.land.study.classes)
+        return Task(
+            "report",
+            f"count the transitions of {self.scenario.name}, run {run + 1}",
+            call(scenario_tasks.count_transitions, simulation, year, zone, self.land.grid, classes),
+        )
+
+    def _counted(self, name: str, context: Context) -> Array:
+        return np.array([context.run(task).read_array(name) for task in self._counts])
+
+    def _count_task(self, run: int) -> Task:
+        simulation, classes = self.runs.simulations[run], len(self.land.study.classes)
+        count = call(
+            scenario_tasks.count_areas, simulation, self.zone_tasks, self.land.grid, classes
+        )
+        return Task("report", f"count areas of {self.scenario.name}, run {run + 1}", count)
+
+
+class Ensembles:
+    """Makes a study's ensembles, and builds the tasks of each fit and each set of runs once."""
+
+    def __init__(self, land: Landscape, device: str = "auto", prior: Prior = PRIOR) -> None:
+        self.land, self._device, self._prior = land, device, prior
+        self._fits: dict[str, FittedModel] = {}
+        self._runs: dict[tuple[str, int], Runs] = {}
+
+    def of(self, scenario: Scenario, zones: Sequence[Zone], count: int | None = None) -> Ensemble:
+        """Return the ensemble with so many runs, or else with the scenario's own number."""
+        land, count = self.land, count or scenario.run_count(self.land.grid.cells)
+        if (scenario.name, count) not in self._runs:
+            variants = scenario.variants[: count - 1]
+            fits = [self._fit(each) for each in (scenario, *variants)]
+            self._runs[scenario.name, count] = Runs(
+                land,
+                scenario,
+                scenario.model,
+                fits if variants else fits * count,
+                # Only the study's own scenarios get a folder of maps.
+                scenario.years if any(scenario is each for each in land.study.scenarios) else (),
+                variants=variants,
+                errors=errors_task(land, scenario.start, count, self._prior) if count > 1 else None,
+            )
+        return Ensemble(land, scenario, self._runs[scenario.name, count], zones)
+
+    def _fit(self, scenario: Scenario) -> FittedModel:
+        key, seed = str((describe(scenario.model), scenario.start)), self.land.study.seed
+        if key not in self._fits:
+            self._fits[key] = fit_model(
+                self.land, scenario.model, scenario.start, seed, device=self._device
+            )
+        return self._fits[key]

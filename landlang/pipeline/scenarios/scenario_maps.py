@@ -1,0 +1,51 @@
+"""The tasks that write a scenario's GeoTIFFs, and that draw its maps for the report."""
+
+from pathlib import Path
+
+from landlang.pipeline.geotiffs import copy_maps, write_chance_maps, write_class_map
+from landlang.pipeline.scenarios import scenario_tasks
+from landlang.pipeline.scenarios.ensemble import Ensemble
+from landlang.tasks.context import Context
+from landlang.tasks.inputs import call
+from landlang.tasks.task import Task
+
+
+class ScenarioMaps:
+    """`best_guess`, `agreement` and `risk` are None if the scenario has no such picture."""
+
+    def __init__(self, ensemble: Ensemble) -> None:
+        land, runs, name = ensemble.land, ensemble.runs, ensemble.scenario.name
+        classes, start = land.study.classes, land.map(ensemble.scenario.start)
+        names, colors = [each.name for each in classes], [each.color for each in classes]
+        draw = call(scenario_tasks.draw_years, runs.first, colors)
+        self.frames = Task("report", f"picture {name}", draw)
+        year = ensemble.scenario.start
+        write = call(write_class_map, start, f"{year}.tif", land.grid, classes)
+        # Each task that writes maps, with their folder in its entry and in the scenario's folder.
+        self._files = [
+            (runs.files, "", ""),
+            (Task("report", f"write the map of {year}", write), "", ""),
+        ]
+        self.best_guess = self.agreement = self.risk = None
+
+        if runs.best_guesses and runs.best_guess_file:
+            draw = call(scenario_tasks.draw_map, runs.best_guesses[0], colors)
+            self.best_guess = Task("report", f"picture the best guess for {name}", draw)
+            self._files.append((runs.best_guess_file, "", "ensemble"))
+        chances = runs.pooled_chances()
+        if ensemble.count > 1:
+            pool = call(scenario_tasks.pool_runs, runs.simulations, land.grid, names, not chances)
+            self.agreement = self.risk = Task("report", f"pool the runs of {name}", pool)
+            self._files.append((self.agreement, "maps", "ensemble"))
+        if chances:
+            write = call(write_chance_maps, chances, start, land.grid, names)
+            task = Task("report", f"write the chances of {name}", write, disk=chances.disk // 3)
+            self._files.append((task, "", "ensemble/probability"))
+            draw = call(scenario_tasks.draw_risk, chances, start)
+            self.risk = Task("report", f"picture the risk of {name}", draw)
+        pictures = filter(None, (self.frames, self.best_guess, self.risk))
+        self.tasks = [*pictures, *(task for task, _, _ in self._files)]
+
+    def write(self, folder: Path, context: Context) -> None:
+        for task, source, target in self._files:
+            copy_maps(context.run(task).path(source), folder / target)
