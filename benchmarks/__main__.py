@@ -1,7 +1,8 @@
 """Every speed benchmark, one after another: `python -m benchmarks [DATA]`.
 
 DATA, or LANDLANG_DATA, is the folder of the reference cases. Without it, only the benchmarks on
-synthetic land run. Run skill, forecasts, deep_skill, layers, patches and large on their own.
+synthetic land run. Run the others on their own: skill, forecasts, ranges, deep_skill, layers,
+patches and large.
 """
 
 import os

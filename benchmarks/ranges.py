@@ -1,8 +1,8 @@
 """Test the 80 % ranges against what happened, and responsive demand against Markov demand.
 
-    python benchmarks/ranges.py DATA [--regions pie bungo]
-    python benchmarks/ranges.py DATA --demand
-    python benchmarks/ranges.py DATA --seeds
+    python -m benchmarks.ranges DATA [--regions pie bungo]
+    python -m benchmarks.ranges DATA --demand
+    python -m benchmarks.ranges DATA --seeds
 
 Each region's ranges use a prior that was fitted on the other regions only. `--demand` compares the
 central totals of the two demands. `--seeds` measures how far the ends move with another seed.
@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from windows import REGIONS, open_region, real_and_simulated
 
+from benchmarks.windows import REGIONS, open_region, real_and_simulated
 from landlang.assess.schema.ranges import percentiles
 from landlang.demand.error_width import MappedInterval, error_width
 from landlang.demand.markov import probabilities
@@ -33,9 +33,7 @@ from landlang.tasks.context import Context
 
 # A figure really changed if it moved by this many cells, and by this share of its start value.
 LEAST_CELLS, LEAST_SHARE = 10, 0.01
-# The trend's prior is the least of these that holds this share of the totals. Larger ones hold
-# more, but have a worse interval score.
-TREND_PRIORS, LEAST_HELD = np.arange(0.3, 1.5, 0.025).round(3), 0.75
+TREND_PRIORS = np.arange(0.3, 1.5, 0.025)
 SAMPLE = 500_000
 
 
@@ -105,14 +103,15 @@ def fit_priors(lands: dict[str, Landscape], context: Context) -> dict[str, Prior
     counts, spreads = {}, {}
     for name, land in lands.items():
         intervals = mapped_intervals(interval_tasks(land, land.study.maps[-1].year), context)
-        counts[name] = [np.sum(list(count_scores(intervals, p)), axis=0)[:2] for p in TREND_PRIORS]
+        counts[name] = [np.sum(list(count_scores(intervals, p)), axis=0)[:3] for p in TREND_PRIORS]
         first_runs = ensembles(land, "markov", runs=1)
         spreads[name] = np.mean([real_place_spread(each, context) for each in first_runs])
     priors = {}
     for left_out in (*lands, "all"):
         others = [name for name in lands if name != left_out]
-        figures, held = np.sum([counts[name] for name in others], axis=0).T
-        trend = TREND_PRIORS[np.argmax(held >= LEAST_HELD * figures)]
+        figures, held, interval = np.sum([counts[name] for name in others], axis=0).T
+        # Halfway from the prior with the best interval score to the least that holds 80 %.
+        trend = TREND_PRIORS[[interval.argmin(), np.argmax(held >= 0.8 * figures)]].mean().round(2)
         place = np.mean([spreads[name] for name in others]).round(2)
         priors[left_out] = Prior(float(trend), float(place))
     return priors
@@ -199,9 +198,8 @@ def main() -> None:
             return open_region(name, options.data, Path(folder), context, seed)
 
         if options.seeds:
-            print(
-                "| region | totals, most | districts, median | districts under 10 % |\n|---|---|---|---|"
-            )
+            print("| region | totals, most | districts, median | districts under 10 % |")
+            print("|---|---|---|---|")
             for name in options.regions:
                 print_seeds(name, [opened(name, seed) for seed in (0, 1)], context)
         elif options.demand:

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import rasterio
 
 from landlang import api
 from landlang.assess.metrics.districts import district_side
 from landlang.layers.landscape import Landscape
 from landlang.layers.opening import open_landscape
-from landlang.layers.write import write_raster
 from landlang.outcomes.areas import AreaCounter
 from landlang.outcomes.class_areas import losses_and_gains
 from landlang.outcomes.zone_parts import zone_parts
 from landlang.pipeline.scenarios.ensemble import Ensemble
-from landlang.raster.tiled import Array, TiledRaster
+from landlang.raster.tiled import Array
 from landlang.tasks.context import Context
 
 STUDIES = Path(__file__).parent / "studies"
@@ -48,8 +48,11 @@ def open_region(name: str, data: Path, folder: Path, context: Context, seed: int
     years = [each.year for each in land.study.maps]
     side = district_side(sum(context.result(land.map(years[-1]))["cells"]))
     rows, cols = np.indices(land.grid.shape, np.int16) // side
-    numbers = TiledRaster.from_array((rows * (cols.max() + 1) + cols).astype(np.int16), -1)
-    write_raster(squares, numbers, land.grid, nodata=-1, dtype="int16")
+    numbers, grid = (rows * (cols.max() + 1) + cols).astype(np.int16), land.grid
+    with rasterio.open(
+        squares, "w", "GTiff", *grid.shape[::-1], 1, grid.crs, grid.transform, "int16"
+    ) as out:
+        out.write(numbers, 1)
     scenarios = (
         f"scenario {kind}_{start} {{ start = {start}, until = {years[-1]}, demand = {kind}() }}"
         for start in years[1:-1]

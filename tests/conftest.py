@@ -1,3 +1,4 @@
+import math
 import os
 from pathlib import Path
 
@@ -5,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from landlang.raster import tiled
+from landlang.study import study
 from landlang.tasks.context import Context
 
 settings.register_profile(
@@ -15,6 +17,15 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# Most tests are about one run. So in this process a scenario has only one, unless it sets `runs` or
+# the test asks for `default_runs`.
+DEFAULT_RUNS, study.DEFAULT_RUNS = study.DEFAULT_RUNS, ((1, math.inf),)
+
+
+@pytest.fixture
+def default_runs(monkeypatch):
+    monkeypatch.setattr(study, "DEFAULT_RUNS", DEFAULT_RUNS)
 
 
 @pytest.fixture

@@ -7,7 +7,10 @@ import pyproj
 import pytest
 
 from landlang import api
-from tests.planner.random_rules import RandomStudy
+from landlang.layers.opening import open_landscape
+from landlang.pipeline.scenarios.ensemble import Ensembles
+from landlang.tasks.context import Context
+from tests.planner.random_rules import RandomStudy, Rule
 from tests.studies import OUTSIDE, faults, simulate, totals, written
 
 
@@ -55,6 +58,31 @@ def test_written_maps_keep_the_rules_and_pass_the_audit(seed, tmp_path):
     later = written(results, "policy", study.years[1:])
     assert_sound(study, np.concatenate([study.maps[2010][None], later]))
     assert len(results.summary.scenarios["policy"].rules) == len(study.rules)
+
+
+def ensembles(path, *names):
+    """Return each named scenario's audited maps, by [run, year, row, column]."""
+    land, found = open_landscape(api.load(path)), []
+    with Context(None, workers=1) as context:
+        for scenario in (each for each in land.study.scenarios if each.name in names):
+            runs = Ensembles(land).of(scenario, (), 4).runs
+            runs.rules(context)
+            found.append(
+                [[m.to_array() for m in s.maps(context).values()] for s in runs.simulations]
+            )
+    return np.array(found)
+
+
+@seeds(8)
+def test_every_run_keeps_the_rules_and_a_needless_rule_changes_none(seed, tmp_path):
+    study = RandomStudy(7000 + seed, tmp_path, (12, 15), steps=7, classes=3 + seed % 2, rules=4)
+    feasible_part(study)
+    demand = Rule(f"demand = {('markov', 'responsive', 'linear')[seed % 3]}()", None)
+    idle = "scenario idle extends policy { cap [forest, crop, town] <= 1000 km2 in high }"
+    runs, idle_runs = ensembles(study.write([demand, *study.rules], idle), "policy", "idle")
+    for maps in runs:
+        assert_sound(study, maps)
+    assert (runs == idle_runs).all()
 
 
 # In 77 and 110 a limit equals the present area, and cells of unlike size swap classes.

@@ -15,7 +15,7 @@ from landlang.diagnostics.diagnostic import Diagnostic
 from landlang.report.spreadsheet import FORMULA_STARTS
 
 Row = dict[str, str | float]
-TEXT_COLUMNS = ("zone", "part", "class", "from", "to")
+TEXT_COLUMNS = ("zone", "part", "class", "quantity", "from", "to")
 
 
 class Results:
@@ -117,7 +117,8 @@ class Results:
         Returns
         -------
         MaskedArray
-            The chances, from 0 to 1. With several runs, they are shares of the runs.
+            The chances, from 0 to 1. Under other allocators than `calibrated`, or if a param
+            varies, they are shares of the runs.
 
         Examples
         --------
@@ -191,6 +192,27 @@ class Results:
         ['year', 'zone', 'part', 'class', 'area_km2', 'carbon_tC']
         """
         return self._table(scenario, "areas.csv")
+
+    def ranges(self, scenario: str) -> list[Row]:
+        """Read a scenario's `ranges.csv`.
+
+        Parameters
+        ----------
+        scenario
+            The name of a scenario that has several runs, as it does by default.
+
+        Returns
+        -------
+        list of dict
+            One row for each year, zone, part and quantity, which is a class or a measure. "low",
+            "middle" and "high" are its 10th, 50th and 90th percentiles.
+
+        Examples
+        --------
+        >>> list(landlang.Results("out/demo").ranges("trend")[0])
+        ['year', 'zone', 'part', 'quantity', 'low', 'middle', 'high']
+        """
+        return self._table(scenario, "ranges.csv")
 
     def transitions(self, scenario: str) -> list[Row]:
         """Read a scenario's `transitions.csv`.

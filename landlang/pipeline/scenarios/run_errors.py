@@ -30,7 +30,10 @@ class Prior(NamedTuple):
     place: float
 
 
-PRIOR = Prior(trend=0.75, place=0.35)
+PRIOR = Prior(trend=0.81, place=0.39)
+# Real misses by district have longer tails than normal ones, and the allocator damps an error in
+# the odds. With the measured spread alone, ranges around true totals held only two thirds.
+PLACE_WIDENING = 1.5
 
 
 class RunErrors(BaseModel):
@@ -46,9 +49,9 @@ class RunErrors(BaseModel):
         return PlaceError(self.place_spread(fitted, context), self.district_side, run)
 
     def place_spread(self, fitted: FittedModel, context: Context) -> float:
-        """Return the mean of the prior and of what the model's calibration measured, if it did."""
+        """Return the spread from the prior, and from what the model's calibration measured."""
         own = measured_place_spread(fitted, context)
-        return self.place_prior if own is None else (self.place_prior + own) / 2
+        return PLACE_WIDENING * (self.place_prior if own is None else (self.place_prior + own) / 2)
 
 
 def measured_place_spread(fitted: FittedModel, context: Context) -> float | None:

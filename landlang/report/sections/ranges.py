@@ -1,5 +1,6 @@
 """The section on how wrong the figures may be, and on what that is judged from."""
 
+import math
 from collections.abc import Iterator
 
 from landlang.assess import wording
@@ -140,12 +141,12 @@ def _basis(names: list[str], basis: RangeBasis) -> Iterator[ReportBlock]:
             f"In {listed(names)}, the trend's error is a prior from seven reference regions. "
             "A third map would let this study's own past correct it."
         )
-    source = "That is the reference regions' error: this model's chances were not tested."
+    source = "That comes from the reference regions: this model's chances were not tested."
     if measured is not None:
-        source = "That lies halfway between the reference regions' error and this model's own."
+        source = "That comes equally from the reference regions and from this model's own test."
     yield Paragraph(
-        f"{text} In a district, a class's odds are taken to err by about "
-        f"{wording.percent(basis.place_spread)}. {source}"
+        f"{text} In a district, a class's odds are taken to err by a factor of about "
+        f"{math.exp(basis.place_spread):.1f}. {source}"
     )
     if trend and trend.hindcasts:
         rows: list[list[TableCell | str]] = [
