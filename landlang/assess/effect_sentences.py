@@ -6,7 +6,8 @@ from landlang.assess import wording
 from landlang.assess.schema.ranges import Difference
 from landlang.assess.schema.scenario import Comparison, Effect, ScenarioSummary
 
-CLASSES_NAMED = 2
+# The class that changes most is named, and so are those that a rule names, up to this many.
+CLASSES_NAMED = 3
 
 
 def effect_sentences(
@@ -23,15 +24,17 @@ def effect_sentences(
     ruled = {rule.regional_class for rule in own.rules if rule.rule not in shared}
     changed = [name for name, gap in compared.areas.items() if gap.mean or gap.above]
     changed.sort(key=lambda name: (name not in ruled, -abs(compared.areas[name].mean)))
-    for name in changed[:CLASSES_NAMED]:
-        falls = other.areas[year][name] < other.areas[other.start][name]
+    # Another demand or model alone is another guess about the future, and saves nothing.
+    policy = bool(ruled) or own.params != other.params
+    for name in changed[:1] + [each for each in changed[1:CLASSES_NAMED] if each in ruled]:
+        falls = policy and other.areas[year][name] < other.areas[other.start][name]
         yield _sentence(compared.areas[name], pairs, unit, labels[name], falls, year)
     if not changed:
         every = f", in all {pairs} runs" if pairs > 1 else ""
         yield f"It changes no class's total area in {year}{every}."
     for name, gap in compared.measures.items():
         if gap.mean:
-            falls = other.measures[name][year] < other.measures[name][other.start]
+            falls = policy and other.measures[name][year] < other.measures[name][other.start]
             yield _sentence(gap, pairs, measure_units[name], name, falls, year)
     best = max(compared.effects, key=lambda effect: effect.saved_inside.mean, default=None)
     if best and best.saved_inside.mean > 0:
@@ -43,9 +46,8 @@ def _sentence(gap: Difference, pairs: int, unit: str, name: str, falls: bool, ye
     more = gap.mean > 0
     gap = gap if more else gap.negated()
     if more and falls:
-        return (
-            f"It saves {_amount(gap, unit, f'of {name} by {year}')}{_often(gap, pairs, 'helps')}."
-        )
+        amount = _amount(gap, unit, f"of {name} by {year}")
+        return f"It saves {amount}{_often(gap, pairs, 'helps')}."
     word = "more" if more else "less"
     amount = _amount(gap, unit, f"{word} {name} in {year}")
     return f"It has {amount}{_often(gap, pairs, f'has {word}')}."

@@ -37,14 +37,18 @@ def number(value: float, sign: bool = False) -> str:
 def rounded(value: float, width: float, sign: bool = False) -> str:
     """Format a value with only the digits that a range of this width supports.
 
-    The last digit stands for between a fiftieth and a fifth of the width. So with a width of 275,
-    1,234 becomes "1,230". A figure with no range is formatted as by `number`.
+    The last digit stands for between a hundredth and a tenth of the width. So with a width of 275,
+    1,234 becomes "1,230". A value that would become 0 gets one more digit. A figure with no range
+    is formatted as by `number`.
     """
-    digits = -math.floor(math.log10(width / 5)) if width > 0 else math.inf
-    if not value or digits > 2 - math.floor(math.log10(abs(value))) and digits > 0:
+    if width <= 0 or not value:
         return number(value, sign)
-    kept = round(value, int(digits))
-    written = f"{kept:{'+' if sign else ''},.{max(int(digits), 0)}f}".replace("-", "−")
+    digits = 1 - math.floor(math.log10(width))
+    digits += not round(value, digits)
+    if digits > max(2 - math.floor(math.log10(abs(value))), 0):
+        return number(value, sign)
+    kept = round(value, digits)
+    written = f"{kept:{'+' if sign else ''},.{max(digits, 0)}f}".replace("-", "−")
     return written if kept else "0"
 
 

@@ -8,7 +8,8 @@ from landlang.assess import wording
 from landlang.assess.risk import WORST, ranked_parts
 from landlang.assess.schema.ranges import PartRisk, Range, Surprise
 from landlang.assess.schema.scenario import ByClass, RuleAudit, ScenarioSummary, Spread, ZoneAreas
-from landlang.assess.surprises import Outcome, SurpriseFinder
+from landlang.assess.surprise_causes import Causes, Outcome
+from landlang.assess.surprises import find_surprises
 from landlang.demand.trend import interval_of, periods_of
 from landlang.outcomes.areas import AreaCounter
 from landlang.pipeline.scenarios import scenario_tasks, tables
@@ -156,16 +157,19 @@ class ScenarioResults:
         if len(mapped) == 1:
             return []
         paired = self.paired
-        finder = SurpriseFinder(
+        causes = Causes(
             Outcome(scenario, self.ensemble.areas(context)),
             Outcome(paired.scenario, paired.areas(context)) if paired else None,
             rules,
-            self.ensemble.places(context),
-            context.run(self._fastest).read_array(scenario_tasks.AREAS),
             self.land.study.classes,
+        )
+        return find_surprises(
+            causes,
+            self.ensemble.places(context),
+            periods_of(scenario, interval_of(scenario, mapped)),
+            context.run(self._fastest).read_array(scenario_tasks.AREAS),
             self._counter.to_unit(1),
         )
-        return finder.find(periods_of(scenario, interval_of(scenario, mapped)))
 
     def _notes(self, ledger: Ledger) -> list[str]:
         labels = [each.label for each in self.land.study.classes]

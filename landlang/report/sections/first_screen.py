@@ -65,7 +65,8 @@ def cards(summary: Summary) -> list[Card]:
         change, low, high = _ends(scenario, name)
         zero, tip, first, last = ((end - lowest) / length for end in (0, change, low, high))
         start = scenario.areas[scenario.start][name]
-        beside = percent(change / start, True) if start and not scenario.ranges else ""
+        beside = percent(change / start, True) if start else ""
+        beside = "none" if scenario.ranges else beside
         return ChangeBar(
             summary.classes[name],
             wording.rounded(change, high - low, True),
@@ -119,7 +120,7 @@ def _notes(summary: Summary, scenario: ScenarioSummary) -> Iterator[str]:
     if given := scenario.params | scenario.varied:
         yield "Assumes " + wording.listed(f"`{name} = {value}`" for name, value in given.items())
     if sentence := turns_on(summary, scenario):
-        yield sentence
+        yield f"Of its assumptions, {sentence}"
 
 
 def _rules(summary: Summary) -> Conclusion:

@@ -76,8 +76,13 @@ def _calibration(summary: Summary, fit: FitSummary) -> Iterator[ReportTable]:
         if found.tested
         else "The maps have too little change to fit these, so they are the usual values."
     )
-    title = f"How {fit.model} was calibrated"
-    yield ReportTable(f"calibration-{fit.model}", title, ["setting", "value"], rows, caption, True)
+    if by_drivers := bool(found.weights.get("drivers")):
+        caption += (
+            " The drivers alone explained the change better than the learners did, so a fit to "
+            "them takes the learners' place."
+        )
+    title, header = f"How {fit.model} was calibrated", ["setting", "value"]
+    yield ReportTable(f"calibration-{fit.model}", title, header, rows, caption, not by_drivers)
 
 
 def _panels(name: str, found: Mapping[str, Any]) -> Iterator[Panel]:
