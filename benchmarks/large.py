@@ -35,6 +35,7 @@ driver soil = raster("soil.tif", categorical = true)
 zone park = elevation > 560
 
 scenario green {
+  runs = 1
   until = 2030
   protect park
   redline forest >= 0.985 * area(forest)

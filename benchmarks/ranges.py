@@ -176,9 +176,8 @@ def print_seeds(name: str, lands: list[Landscape], context: Context) -> None:
     width = np.broadcast_to(ends[1] - ends[0], ends.shape)
     moves = np.ma.masked_where(width == 0, np.abs(others - ends)) / width
     region, districts = moves[:, 0].compressed(), moves[:, 1:].compressed()
-    print(
-        f"| {name} | {region.max():.1%} | {np.median(districts):.1%} | {np.mean(districts < 0.1):.0%} |"
-    )
+    figures = region.max(), np.median(districts), np.mean(districts < 0.1)
+    print(f"| {name} | {' | '.join(f'{100 * each:.1f} %' for each in figures)} |", flush=True)
 
 
 def main() -> None:

@@ -34,7 +34,7 @@ def test_a_public_function_documents_its_parameters_its_result_and_an_example(fu
     assert "\nReturns\n" in text and ">>>" in text
 
 
-def test_the_examples_on_the_demo(tmp_path, monkeypatch):
+def test_the_examples_on_the_demo(tmp_path, monkeypatch, default_runs):
     """They are in one test, so that the demo is computed once."""
     shutil.copy(ROOT / "scenarios/demo/demo.lus", tmp_path)
     shutil.copytree(ROOT / "scenarios/demo/data", tmp_path / "data")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from landlang.assess import wording
-from landlang.assess.schema.ranges import Difference
+from landlang.assess.schema.ranges import PairedDifference
 from landlang.assess.schema.scenario import Comparison, Effect, ScenarioSummary
 
 # The class that changes most is named, and so are those that a rule names, up to this many.
@@ -41,7 +41,9 @@ def effect_sentences(
         yield _in_zone(best, pairs, unit)
 
 
-def _sentence(gap: Difference, pairs: int, unit: str, name: str, falls: bool, year: int) -> str:
+def _sentence(
+    gap: PairedDifference, pairs: int, unit: str, name: str, falls: bool, year: int
+) -> str:
     """Return one effect. A scenario *saves* what its reference loses and it keeps."""
     more = gap.mean > 0
     gap = gap if more else gap.negated()
@@ -62,7 +64,7 @@ def _in_zone(effect: Effect, pairs: int, unit: str) -> str:
     return f"In {effect.zone} it prevents {inside}. Outside, there is {outside}."
 
 
-def _amount(gap: Difference, unit: str, what: str) -> str:
+def _amount(gap: PairedDifference, unit: str, what: str) -> str:
     if gap.low is None or gap.middle is None or gap.high is None:
         return " ".join(filter(None, (wording.number(gap.mean), unit, what)))
     middle = wording.rounded(gap.middle, gap.high - gap.low)
@@ -72,5 +74,5 @@ def _amount(gap: Difference, unit: str, what: str) -> str:
     return " ".join(filter(None, ("about" * bool(gap.middle), middle, unit, what, span)))
 
 
-def _often(gap: Difference, pairs: int, verb: str) -> str:
+def _often(gap: PairedDifference, pairs: int, verb: str) -> str:
     return "" if gap.above is None else f", and {verb} in {gap.above} of {pairs} runs"

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from landlang.assess import wording
-from landlang.assess.schema.ranges import Difference, Range
+from landlang.assess.schema.ranges import PairedDifference, Range
 from landlang.assess.summary import Summary
 from landlang.report.charts.plots import LegendKey
 from landlang.report.charts.svg import Panel
@@ -164,7 +164,7 @@ def quantity(summary: Summary, name: str) -> TableCell:
 
 
 def with_range(
-    value: float, ends: Range | Difference | None, sign: bool = False
+    value: float, ends: Range | PairedDifference | None, sign: bool = False
 ) -> list[TableCell]:
     """Return cells for a figure and the two ends of its range, rounded to what that supports."""
     if ends is None or ends.low is None or ends.high is None:

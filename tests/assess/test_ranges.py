@@ -5,7 +5,7 @@ import pytest
 
 from landlang.assess import wording
 from landlang.assess.risk import ranked_parts
-from landlang.assess.schema.ranges import Difference, percentiles
+from landlang.assess.schema.ranges import PairedDifference, percentiles
 
 
 @pytest.mark.parametrize("runs", [10, 20, 50])
@@ -35,7 +35,7 @@ def test_a_figure_keeps_only_the_digits_that_its_range_supports(value, width, te
 
 
 def test_a_difference_counts_the_pairs_on_each_side_of_zero():
-    gap = Difference.of(np.array([0, 0, 1e-12, -1, 2, 3, 4, 5, 6]))
+    gap = PairedDifference.of(np.array([0, 0, 1e-12, -1, 2, 3, 4, 5, 6]))
     assert (gap.above, gap.below, gap.low, gap.middle, gap.high) == (5, 1, -1, 2, 6)
     assert gap.beyond_noise is False
     turned = gap.negated()

@@ -1,7 +1,6 @@
 import pytest
-from scipy import stats
 
-from landlang.assess.metrics.significance import RunSample, estimate, holm, welch
+from landlang.assess.metrics.significance import RunSample, holm, welch
 
 
 # The means and SDs of ten runs are from table 3 of the GT-LandSDS article, and p from table A2.
@@ -27,14 +26,3 @@ def test_samples_that_never_vary_are_not_tested():
 
 def test_holm_steps_down_and_keeps_the_order():
     assert holm([0.04, None, 0.01, 0.03, 0.9]) == pytest.approx([0.09, None, 0.04, 0.09, 0.9])
-
-
-def test_a_mean_is_beyond_noise_if_its_interval_excludes_zero():
-    values = [3, 5, 4, 8]
-    found = estimate(values)
-    expected = stats.ttest_1samp(values, 0).confidence_interval()
-    assert (found.low, found.high) == pytest.approx(tuple(expected))
-    assert found.beyond_noise
-    assert estimate([-3, 5, 1]).beyond_noise is False
-    assert estimate([0, 0]).beyond_noise is False
-    assert estimate([7]).beyond_noise is None

@@ -193,7 +193,7 @@ SCENARIOS = [
     edit(scenario="start = <<2010|2005>>"),
     edit(scenario="runs = <<2|3>>", allocator="sampled()"),
     rule("protect park, displace = <<100|20>> %"),
-    rule("demand = <<markov|responsive>>()"),
+    timed_rule("demand = <<markov|responsive>>()"),
     rule("demand = responsive(), protect park, scale forest -> crop times <<0.5|1.5>>"),
     rule("cap town <= ceiling, override param ceiling = <<150|170>> km2", "param ceiling = 200 km2"),
     rule("cap town <= ceiling, sweep ceiling = [<<140|150>> km2]", "param ceiling = 200 km2", changes="*/sweeps.csv"),

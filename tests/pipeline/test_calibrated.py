@@ -6,6 +6,9 @@ from scipy import ndimage
 from scipy.special import expit, ndtr
 
 from landlang import api
+from landlang.layers.opening import open_landscape
+from landlang.pipeline.scenarios.runs import Runs
+from landlang.pipeline.training.model_fit import fit_model
 from tests.learn.worlds import smooth
 from tests.studies import CROP, FOREST, TOWN, simulate, totals, write_study, written
 
@@ -43,9 +46,6 @@ def forecast(tmp_path_factory):
     text = """
     zone park = raster("park.tif") == 1
     scenario once { until = 2010 }
-    model right { fuse = logistic(windows = [], distances = false), allocate = calibrated() }
-    scenario exact { model = right, until = 2010, step = 5 years, runs = 12 }
-    scenario exact_long extends exact { until = 2020 }
     scenario long { until = 2020 }
     scenario green extends long { protect park, cap crop <= 1.3 * area(crop, 2005) }
     """
@@ -62,19 +62,30 @@ def test_chances_mean_what_they_say(forecast):
         assert given[cells].mean() == pytest.approx(true[cells].mean(), rel=0.2)
 
 
-# The trees of `auto` have seen one interval, so they flatten the extremes a little.
-@pytest.mark.parametrize(
-    ("scenario", "periods", "slack"),
-    [("once", 1, 0.2), ("long", 3, 0.3), ("exact", 1, 0.04), ("exact_long", 3, 0.04)],
-)
-def test_districts_get_their_share_of_the_change(forecast, scenario, periods, slack):
+def assert_fair_shares(chances, periods, slack):
     forest = cleared(2)[2005] == FOREST
-    made = by_district(forecast.probability(scenario, "crop") * forest)
-    true = by_district((1 - (1 - CHANCE) ** periods) * forest)
+    made, true = (by_district(p * forest) for p in (chances, 1 - (1 - CHANCE) ** periods))
     true *= made.sum() / true.sum()
     assert true.max() > 4 * true.min()
     assert np.polyfit(true, made, 1)[0] == pytest.approx(1, abs=slack)
     assert np.abs(made - true).sum() < slack / 2 * true.sum()
+
+
+@pytest.mark.parametrize(("scenario", "periods", "slack"), [("once", 1, 0.1), ("long", 3, 0.2)])
+def test_the_chances_give_districts_their_share(forecast, scenario, periods, slack):
+    assert_fair_shares(forecast.probability(scenario, "crop"), periods, slack)
+
+
+def test_the_allocator_gives_districts_their_share(tmp_path, context):
+    text = """
+    model right { fuse = logistic(windows = [], distances = false), allocate = calibrated() }
+    scenario s { model = right, until = 2020, step = 5 years }"""
+    land = open_landscape(api.load(study(tmp_path, text)))
+    [scenario] = land.study.scenarios
+    runs = Runs(land, scenario, scenario.model, [fit_model(land, scenario.model, 2005, 0)] * 12)
+    for year, periods in ((2010, 1), (2020, 3)):
+        cleared_in = [each.maps(context)[year].to_array() == CROP for each in runs.simulations]
+        assert_fair_shares(np.mean(cleared_in, axis=0), periods, 0.04)
 
 
 def test_the_fitted_grain_follows_the_mapped_patches(forecast, tmp_path):

@@ -168,7 +168,8 @@ def test_totals_that_the_user_fixed_have_no_error(tmp_path, line, fixed):
 
 def test_given_totals_still_have_a_range_in_each_part(tmp_path):
     text = f"""zone strip = partition(raster("strip.tif"))
-    scenario s {{ {QUICK}, runs = 6, demand = matrix({{ forest: {{ crop: 10 % }} }}, years = 10) }}"""
+    scenario s {{ {QUICK}, runs = 6
+      demand = matrix({{ forest: {{ crop: 10 % }} }}, years = 10) }}"""
     found = run(tmp_path, text, cleared(2))
     region, *parts = (zone.changes["forest"] for zone in found.summary.scenarios["s"].zones)
     assert region.low == region.high

@@ -112,7 +112,9 @@ def test_check_trains_nothing(tmp_path):
 
 def test_a_map_of_suitability_starts_at_the_mapped_rates_and_then_responds(tmp_path):
     text = TEXT.replace("2025,", "2020, model = suited,")
-    text += "model suited { fuse = logistic(learn = presence, windows = [], distances = false, history = false) }"
+    text += """model suited {
+      fuse = logistic(learn = presence, windows = [], distances = false, history = false)
+    }"""
     path = study(tmp_path, text)
     trend, markov, road = (
         (simulate(path, name)[0] == CROP).sum(axis=(1, 2)) for name in ("trend", "markov", "road")

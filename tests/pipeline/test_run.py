@@ -15,7 +15,7 @@ from tests.studies import OUTSIDE, evolving, simulate, sprawling, totals, write_
 
 POLICY = """
 zone north = raster("north.tif") == 1
-scenario trend { until = 2014 }
+scenario trend { until = 2014, runs = 2 }
 scenario green extends trend {
   protect north
   cap town <= 450 km2

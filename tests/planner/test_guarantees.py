@@ -63,7 +63,7 @@ def test_written_maps_keep_the_rules_and_pass_the_audit(seed, tmp_path):
 def ensembles(path, *names):
     """Return each named scenario's audited maps, by [run, year, row, column]."""
     land, found = open_landscape(api.load(path)), []
-    with Context(None, workers=1) as context:
+    with Context(path.parent / "cache", workers=1) as context:
         for scenario in (each for each in land.study.scenarios if each.name in names):
             runs = Ensembles(land).of(scenario, (), 4).runs
             runs.rules(context)

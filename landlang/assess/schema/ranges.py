@@ -33,7 +33,7 @@ class Range(BaseModel):
         return cls(mean=round(values.mean(), 9) + 0.0, low=low, middle=middle, high=high)
 
 
-class Difference(BaseModel):
+class PairedDifference(BaseModel):
     """A figure of one scenario minus that of another, over pairs of runs.
 
     With only one pair, there is nothing but `mean`.
@@ -48,7 +48,7 @@ class Difference(BaseModel):
     below: int | None = None
 
     @classmethod
-    def of(cls, values: Array) -> "Difference":
+    def of(cls, values: Array) -> "PairedDifference":
         values = values.round(9)
         found = Range.of(values)
         if len(values) == 1:
@@ -58,9 +58,9 @@ class Difference(BaseModel):
             **dict(found), beyond_noise=found.low > 0 or found.high < 0, above=above, below=below
         )
 
-    def negated(self) -> "Difference":
+    def negated(self) -> "PairedDifference":
         if self.low is None or self.middle is None or self.high is None:
-            return Difference(mean=-self.mean)
+            return PairedDifference(mean=-self.mean)
         flipped = {"mean": -self.mean, "low": -self.high, "middle": -self.middle, "high": -self.low}
         return self.model_copy(update=flipped | {"above": self.below, "below": self.above})
 
@@ -128,4 +128,4 @@ class SweepResult(BaseModel):
     until: int
     central: dict[str, float]  # the first run's area of each class, and its total of each measure
     ranges: dict[str, Range]
-    differences: dict[str, Difference]  # from the scenario's reference, if it has one
+    differences: dict[str, PairedDifference]  # from the scenario's reference, if it has one

@@ -6,8 +6,8 @@ from pydantic import BaseModel
 
 from landlang.assess.audit.judgement import RuleCheck
 from landlang.assess.schema.ranges import (
-    Difference,
     Influence,
+    PairedDifference,
     PartRisk,
     Range,
     RangeBasis,
@@ -117,8 +117,8 @@ class Effect(BaseModel):
     zone: str
     counts: str
     reference_inside: float
-    saved_inside: Difference
-    moved_outside: Difference
+    saved_inside: PairedDifference
+    moved_outside: PairedDifference
 
 
 class Comparison(BaseModel):
@@ -126,8 +126,8 @@ class Comparison(BaseModel):
     year: int
     pairs: int
     different: float  # the area whose class differs between the two first runs
-    areas: dict[str, Difference]
-    measures: dict[str, Difference]
+    areas: dict[str, PairedDifference]
+    measures: dict[str, PairedDifference]
     effects: list[Effect]
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from landlang.assess.schema.ranges import Difference, Influence, Range, SweepResult
+from landlang.assess.schema.ranges import Influence, PairedDifference, Range, SweepResult
 from landlang.assess.sensitivity import influences
 from landlang.pipeline.scenarios.ensemble import Ensemble, Ensembles
 from landlang.raster.tiled import Array
@@ -87,5 +87,5 @@ def _sweep_result(
         ranges=dict(zip(point.names, map(Range.of, ends.T), strict=True))
         if point.count > 1
         else {},
-        differences=dict(zip(point.names, map(Difference.of, gaps), strict=False)),
+        differences=dict(zip(point.names, map(PairedDifference.of, gaps), strict=False)),
     )

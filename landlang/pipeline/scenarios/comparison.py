@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from landlang.assess.effects import restrained_change
-from landlang.assess.schema.ranges import Difference
+from landlang.assess.schema.ranges import PairedDifference
 from landlang.assess.schema.scenario import Comparison, Effect
 from landlang.layers.grid import Grid
 from landlang.layers.write import write_classes
@@ -85,8 +85,8 @@ class ComparisonResults:
             year=self._year,
             pairs=self._own.count,
             different=context.result(self.difference),
-            areas={name: Difference.of(gap) for name, gap in gaps[:classes]},
-            measures={name: Difference.of(gap) for name, gap in gaps[classes:]},
+            areas={name: PairedDifference.of(gap) for name, gap in gaps[:classes]},
+            measures={name: PairedDifference.of(gap) for name, gap in gaps[classes:]},
             effects=[_effect(each, context) for each in self._effects],
         )
 
@@ -116,8 +116,8 @@ def _effect(tasks: _RuleEffect, context: Context) -> Effect:
         zone=tasks.zone,
         counts=tasks.words,
         reference_inside=round(without[:, 1].mean(), 9),
-        saved_inside=Difference.of((without - with_rule)[:, 1]),
-        moved_outside=Difference.of((with_rule - without)[:, 0]),
+        saved_inside=PairedDifference.of((without - with_rule)[:, 1]),
+        moved_outside=PairedDifference.of((with_rule - without)[:, 0]),
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from landlang.assess import wording
-from landlang.assess.schema.ranges import Difference
+from landlang.assess.schema.ranges import PairedDifference
 from landlang.assess.schema.scenario import Comparison, RuleAudit
 from landlang.assess.summary import Summary
 from landlang.report.atlas import Atlas
@@ -151,12 +151,12 @@ def _compared(summary: Summary, name: str, compared: Comparison) -> Iterator[Rep
         )
 
 
-def _cells(gap: Difference, sign: bool = True) -> list[TableCell]:
+def _cells(gap: PairedDifference, sign: bool = True) -> list[TableCell]:
     """Return cells for the median and its range, or for the difference of a single pair."""
     return [amount(gap.mean, sign)] if gap.middle is None else with_range(gap.middle, gap, sign)
 
 
-def _counts(gap: Difference) -> list[int]:
+def _counts(gap: PairedDifference) -> list[int]:
     return [each for each in (gap.above, gap.below) if each is not None]
 
 

@@ -84,7 +84,12 @@ def _block(body: Body, study: Study) -> tuple[list[str], list[tree.Statement]]:
     for spec in specs:
         if spec.span == own.block.span:
             defaults = _defaults(spec).items()
-            lines += [f"  {k} = {v}  # default" for k, v in defaults if k not in body.settings]
+            lines += [
+                f"  {k} = {v}  # default"
+                + ", or fewer on a large grid" * (k == "runs" and v != "1")
+                for k, v in defaults
+                if k not in body.settings
+            ]
     lines += [_with_origin(f"  # lifted: {rule.text}", rule.span) for rule in rule_set.lifted]
     return [*lines, "}"], written
 
@@ -100,11 +105,11 @@ def _holds(block: tree.Block, span: Span) -> bool:
 
 def _defaults(spec: SimulationSpec) -> dict[str, str]:
     periods = ", ".join(f"{first} -> {last}" for first, last in spec.demand.periods)
-    shared = {"demand": f"markov({periods})", "step": "1 year", "displace": "100 %"}
+    shared = {"demand": f"markov({periods})", "step": "1 year", "runs": "1", "displace": "100 %"}
     if isinstance(spec, Scenario):
-        return {"model": "auto", "start": str(spec.start), "runs": str(spec.run_count(0)), **shared}
+        return {"model": "auto", "start": str(spec.start), **shared, "runs": str(spec.run_count(0))}
     period = f"{spec.start} -> {spec.years[-1]}"
-    return {"period": period, "models": "[auto]", "protocol": "held_out", "runs": "1", **shared}
+    return {"period": period, "models": "[auto]", "protocol": "held_out", **shared}
 
 
 def _mentioned(scope: Scope, statements: list[tree.Statement]) -> Iterator[Symbol]:
