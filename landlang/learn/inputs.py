@@ -79,6 +79,8 @@ class Scene:
             the cells where it is true are used, so a predictor may skip the others.
         shared: None, or a dictionary that lasts for one tile. When a model has several learners,
             their predictors may leave work in it for each other. A predictor may ignore it.
+        replaced: The drivers that a scenario has changed, as they were at its start without that
+            change. Calibration reads them, and a learner has no need to.
     """
 
     maps: Mapping[int, TiledRaster]
@@ -86,6 +88,7 @@ class Scene:
     classes: int
     wanted: Array | None = None
     shared: dict[Any, Any] | None = None
+    replaced: tuple[DriverLayer, ...] = ()
 
     @property
     def year(self) -> int:

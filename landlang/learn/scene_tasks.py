@@ -19,8 +19,12 @@ class SceneTasks:
     maps: dict[int, Task]  # by rising year
     drivers: tuple[DriverTask, ...]
     classes: int
+    replaced: tuple[DriverTask, ...] = ()
 
     def open(self, context: Context) -> Scene:
         maps = {year: context.raster(task) for year, task in self.maps.items()}
-        drivers = (DriverLayer(d.name, context.raster(d.task), d.categorical) for d in self.drivers)
-        return Scene(maps, tuple(drivers), self.classes)
+        drivers, replaced = (
+            tuple(DriverLayer(d.name, context.raster(d.task), d.categorical) for d in tasks)
+            for tasks in (self.drivers, self.replaced)
+        )
+        return Scene(maps, drivers, self.classes, replaced=replaced)

@@ -6,7 +6,7 @@ predicted again after a driver changes, for example when a road opens.
 
 import contextlib
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,6 +37,7 @@ class PotentialProvider:
     # By the year from which they apply: each driver's name, whether it is categorical, and how to
     # compute it from a simulated map.
     drivers: dict[int, list[tuple[str, bool, Template]]]
+    replaced: dict[int, tuple[DriverTask, ...]]  # by the same years; see `Scene`
     classes: int
 
     def by_step(
@@ -87,9 +88,10 @@ class PotentialProvider:
             for year, raster in simulated.items()
         }
         latest = max(maps)
-        templates = self.drivers[max(year for year in self.drivers if year <= now)]
+        since = max(year for year in self.drivers if year <= now)
+        templates = self.drivers[since]
         drivers = [DriverTask(name, coded, t.fill(maps[latest])) for name, coded, t in templates]
-        scene = SceneTasks(maps, tuple(drivers), self.classes)
+        scene = SceneTasks(maps, tuple(drivers), self.classes, self.replaced[since])
         return self.model.potentials(
             scene, context.raster(self.at_start).shape, f"potentials in {now}"
         )
@@ -106,9 +108,9 @@ def potential_provider(
         for year in (spec.start, *driver_changes(spec, model))
     }
     at_start = start_potentials(land, spec, model, fitted, spec.start)
-    return PotentialProvider(
-        fitted, at_start, land.maps_until(spec.start), templates, len(land.study.classes)
-    )
+    replaced = {year: _replaced(land, spec, model, year) for year in templates}
+    mapped, classes = land.maps_until(spec.start), len(land.study.classes)
+    return PotentialProvider(fitted, at_start, mapped, templates, replaced, classes)
 
 
 def start_potentials(
@@ -117,6 +119,7 @@ def start_potentials(
     """Return the potentials on the start map, with the drivers as they are in `driver_year`."""
     drivers = _drivers(spec, drivers_of(members(model)))
     scene = scene_tasks(land, spec.start, drivers, driver_year)
+    scene = replace(scene, replaced=_replaced(land, spec, model, driver_year))
     return fitted.potentials(scene, land.grid.shape, f"potentials of {model.name} in {driver_year}")
 
 
@@ -145,6 +148,20 @@ def refresh_schedule(
             history = [before[first] for first in periods if 0 < first < period]
             schedule[step] = [*history, before[step]]
     return schedule
+
+
+def _replaced(
+    land: Landscape, spec: SimulationSpec, model: Model, year: int
+) -> tuple[DriverTask, ...]:
+    """Return the drivers that an override or a date has changed by a year, as they were before."""
+    declared = drivers_of(members(model))
+    before, after = (
+        scene_tasks(land, spec.start, drivers, date).drivers
+        for drivers, date in ((declared, spec.start), (_drivers(spec, declared), year))
+    )
+    return tuple(
+        old for old, new in zip(before, after, strict=True) if old.task.key != new.task.key
+    )
 
 
 def _drivers(spec: SimulationSpec, fitted_on: Sequence[Driver]) -> list[Driver]:

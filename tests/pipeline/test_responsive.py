@@ -2,9 +2,12 @@
 
 import numpy as np
 import pytest
+from scipy import ndimage
+from scipy.special import expit
 
 from landlang import api
 from landlang.tasks.progress import ProgressListener
+from tests.learn.worlds import smooth
 from tests.studies import CROP, FOREST, simulate, write_study
 
 SHAPE = (200, 260)
@@ -122,3 +125,31 @@ def test_a_map_of_suitability_starts_at_the_mapped_rates_and_then_responds(tmp_p
     assert trend[5] == pytest.approx(markov[5], abs=2)
     assert trend[10] < markov[10] - 20
     assert road[5] - road[0] > 1.5 * (trend[5] - trend[0])
+
+
+def spread_by_neighbours(cells, distance, rng):
+    """Return the land five years later. Clearing now also draws more clearing around it."""
+    neighbours = ndimage.uniform_filter((cells == CROP) * 1.0, 5)
+    return np.where(
+        rng.random(SHAPE) < expit(-2.6 - distance / 25 + 4 * neighbours**2), CROP, cells
+    )
+
+
+def test_a_new_road_counts_even_where_the_learners_credit_the_neighbours(tmp_path):
+    rng, maps = (
+        np.random.default_rng(0),
+        {1990: np.where(smooth(1, SHAPE) > 0.3 + OLD_ROAD / 50, CROP, FOREST)},
+    )
+    for year in range(1995, 2011, 5):
+        maps[year] = spread_by_neighbours(maps[year - 5], OLD_ROAD, rng)
+    layers = {"old": OLD_ROAD, "both": BOTH_ROADS, "park": OLD_ROAD * 0 + 1}
+    found = api.run(write_study(tmp_path, maps, TEXT, 2, layers), only=["road"], workers=1)
+    assert found.summary.fits[0].calibration.weights["drivers"] == 0
+    futures = {"trend": maps[2010], "road": maps[2010]}
+    for year in (2015, 2020, 2025):
+        for name, distance in (("trend", OLD_ROAD), ("road", BOTH_ROADS)):
+            futures[name] = spread_by_neighbours(
+                futures[name], distance, np.random.default_rng(year)
+            )
+        made = clearing(found, "road", year) - clearing(found, "trend", year)
+        assert made == pytest.approx((futures["road"] - futures["trend"]).sum(), rel=0.25)

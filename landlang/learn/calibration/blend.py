@@ -2,6 +2,10 @@
 
 The log odds of a new class, against staying, are a weighted sum of the terms in `terms.py`, plus a
 constant for each conversion.
+
+A scenario may change a driver, as with a new road through a forest. The learners have never seen a
+road without cleared land around it, so they make too little of it. Where such a change matters, a
+second blend takes over, which is built on the drivers alone.
 """
 
 from dataclasses import replace
@@ -9,43 +13,70 @@ from dataclasses import replace
 import numpy as np
 from pydantic import BaseModel
 
-from landlang.learn.calibration.terms import Evidence, Predictors, Term, gather
+from landlang.learn.calibration.terms import Evidence, Predictors, Term, gather, log_odds
 from landlang.learn.inputs import Predictor, Scene
 from landlang.raster.tiled import Array, Tile
 
 # The terms of this many cells fit in the processor's cache.
 BATCH = 8_000
 MOST_LOG_ODDS = 30
+# The second blend takes over as a changed driver moves the log odds by between these amounts.
+TAKEOVER = (0.2, 0.7)
 
 
 class Blend(BaseModel):
     weights: list[float]  # by `Term`
     constants: list[list[float]]  # [source, target]
     gain_rates: list[float]  # the share of the other land that each class gained
+    for_new_drivers: "Blend | None" = None
 
-    def chances(self, evidence: Evidence) -> Array:
-        """Return float32 [class, cell]."""
-        weights, gain_rates = np.array(self.weights, np.float32), np.array(self.gain_rates)
-        constants = np.array(self.constants, np.float32).T
-        out = np.empty_like(evidence.chances)
+    def chances(self, evidence: Evidence, before: Array | None = None) -> Array:
+        """Return float32 [class, cell].
+
+        `before` has the chances that the drivers alone gave until a scenario changed them.
+        """
+        out, second = np.empty_like(evidence.chances), self.for_new_drivers
         for first in range(0, evidence.source.size, BATCH):
-            batch = evidence.at(slice(first, first + BATCH))
-            log_odds = constants.take(batch.source, axis=1)
-            for weight, term in zip(weights, batch.terms(gain_rates), strict=True):
-                log_odds += weight * term
-            log_odds[batch.source, np.arange(batch.source.size)] = 0
-            odds = np.exp(np.minimum(log_odds, MOST_LOG_ODDS))
-            out[:, first : first + BATCH] = odds / odds.sum(axis=0)
+            cells = slice(first, first + BATCH)
+            batch = evidence.at(cells)
+            terms = batch.terms(np.array(self.gain_rates))
+            logs = self._log_odds(terms, batch.source)
+            if second and before is not None:
+                moved = terms[Term.DRIVERS] - log_odds(before[:, cells], batch.source)
+                moved *= second.weights[Term.DRIVERS]
+                # The odds go only the way that the driver pushes them, and no further.
+                gap = second._log_odds(terms, batch.source) - logs
+                gap = np.clip(gap, np.minimum(moved, 0), np.maximum(moved, 0))
+                logs += np.interp(np.abs(moved), TAKEOVER, [0, 1]) * gap
+            odds = np.exp(np.minimum(logs, MOST_LOG_ODDS))
+            out[:, cells] = odds / odds.sum(axis=0)
         return out
 
     def applied_to(self, predictors: Predictors) -> Predictor:
-        used = predictors if self.weights[Term.DRIVERS] else predictors._replace(drivers=None)
-
         def calibrated(scene: Scene, tile: Tile) -> Array:
+            changed = self.for_new_drivers and scene.replaced
+            used = (
+                predictors
+                if changed or self.weights[Term.DRIVERS]
+                else predictors._replace(drivers=None)
+            )
             cells, evidence = gather(used, replace(scene, shared={}), tile)
+            before = None
+            if changed and predictors.drivers:
+                drivers = {each.name: each for each in (*scene.drivers, *scene.replaced)}
+                before = predictors.drivers(replace(scene, drivers=(*drivers.values(),)), tile)
+                before = before.reshape(scene.classes, -1).take(cells, axis=1)
             out = np.zeros((scene.classes, tile.height * tile.width), np.float32)
-            for band, values in zip(out, self.chances(evidence), strict=True):
+            for band, values in zip(out, self.chances(evidence, before), strict=True):
                 band[cells] = values
             return out.reshape(scene.classes, tile.height, tile.width)
 
         return calibrated
+
+    def _log_odds(self, terms: Array, source: Array) -> Array:
+        logs = np.array(self.constants, np.float32).T.take(source, axis=1)
+        for weight, term in zip(np.array(self.weights, np.float32), terms, strict=True):
+            if weight:
+                logs += weight * term
+        logs[source, np.arange(source.size)] = 0
+        return logs

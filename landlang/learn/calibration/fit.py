@@ -18,6 +18,7 @@ from pydantic import BaseModel
 from landlang.learn.calibration.blend import Blend
 from landlang.learn.calibration.held_out import HeldOut
 from landlang.learn.calibration.place_spread import place_spread
+from landlang.learn.calibration.regression import Outcomes
 from landlang.learn.calibration.terms import Term, relative_rate
 from landlang.raster.tiled import Array
 
@@ -28,8 +29,9 @@ SIMPLE, SIMPLE_SPREAD = [0.5, 0.0], [0.5, 0.3]
 # The same for all the other terms together, and for depth.
 DEEP, DEEP_SPREAD = [1.0, 0.0], [1.0, 0.7]
 SIMPLE_TERMS = [Term.NEARNESS, Term.NEIGHBOURS]
-# The drivers alone replace the learners if, side by side, they get this many times their weight.
-LEAD = 1.25
+# The drivers alone replace the learners if, side by side, they get this many times their weight:
+# where the errors do not gather, and where they do. Then the land around tells what no driver does.
+LEAD = (1.25, 3)
 # The weights if there is too little change to test the learners.
 UNTESTED = [0.8, 0.4, 0.0, 0.0, 0.0, 0.0]
 # Where the errors gather fully, the learners lose this share of their weight in the next period,
@@ -80,11 +82,21 @@ def calibrate(held_out: HeldOut | None, classes: int, intervals: int) -> Calibra
         spread = place_spread(outcomes, outcomes.chances(terms, weights), held_out.districts)
     if intervals == 1:  # No earlier map gave a rate of gain, so that of the ring stands for it.
         terms[Term.MOMENTUM] = relative_rate(held_out.ring_rates, gain_rates[:, None])
-    constants = outcomes.constants(terms, weights).round(4)
+
+    def blend(weights: Array, second: Blend | None = None) -> Blend:
+        return Blend(
+            weights=weights.tolist(),
+            constants=outcomes.constants(terms, weights).round(4).tolist(),
+            gain_rates=gain_rates.tolist(),
+            for_new_drivers=second,
+        )
+
+    second = None
+    if held_out.tested and len(held_out.evidence.by_drivers) and not weights[Term.DRIVERS]:
+        by_drivers = _weigh_drivers(outcomes, terms)
+        second = blend(by_drivers) if by_drivers[Term.DRIVERS] > 0 else None
     return Calibration(
-        blend=Blend(
-            weights=weights.tolist(), constants=constants.tolist(), gain_rates=gain_rates.tolist()
-        ),
+        blend=blend(weights, second),
         carry=carry,
         rates=outcomes.shares().tolist(),
         tested=held_out.tested,
@@ -97,14 +109,9 @@ def _weigh(
     held_out: HeldOut, terms: Array, gain_rates: Array, intervals: int
 ) -> tuple[Array, float]:
     """Return the weight of each term, and how far the errors gather."""
-    lead = Term.DRIVERS if _drivers_lead(held_out, terms) else Term.LEARNERS
-    outcomes, used = held_out.outcomes, [lead, *SIMPLE_TERMS]
-    known, weights = terms[used], np.zeros(len(Term))
+    outcomes, known = held_out.outcomes, terms[: Term.MOMENTUM]
     fitted = outcomes.regress(known, USUAL)
-    weights[used] = fitted.with_prior(USUAL, USUAL_SPREAD)
-    if lead == Term.DRIVERS and not fitted.beyond_chance()[1:].any():
-        # Nearness would only take some of the drivers' credit.
-        weights[used] = [outcomes.regress(known[:1], USUAL[:1]).mean[0], 0, 0]
+    weights = np.append(fitted.with_prior(USUAL, USUAL_SPREAD), [0, 0, 0])
     # If the outcomes in the ring around a cell foretell its own, then the errors gather.
     rings = relative_rate(held_out.ring_rates, gain_rates[:, None])
     with_rings = outcomes.regress(np.stack([*known, rings]), [*fitted.mean, 0])
@@ -113,29 +120,43 @@ def _weigh(
         float(np.interp(beyond_chance, RING_WEIGHT, [0, 1])),
         float(np.interp(with_rings.effects[-1], RING_EFFECT, [0, 1])),
     )
-    # The causes that move on are not in the drivers, so the drivers keep their weight.
-    weights[: Term.MOMENTUM] *= 1 - DRIFT * gathering
-    weights[lead] = max(weights[lead], 0)
+    if len(held_out.evidence.by_drivers) and _drivers_lead(outcomes, terms, gathering):
+        # What the drivers cause lasts, so none of their weight drifts.
+        return _weigh_drivers(outcomes, terms), 0
+    weights *= 1 - DRIFT * gathering
+    weights[Term.LEARNERS] = max(weights[Term.LEARNERS], 0)
     weights[Term.MOMENTUM] = MOMENTUM * gathering * weights[Term.LEARNERS]
     # Learners that have seen several intervals already know which of their findings last.
-    if gathering and intervals == 1 and lead == Term.LEARNERS:
+    if gathering and intervals == 1:
         alone = outcomes.regress(terms[SIMPLE_TERMS], SIMPLE).with_prior(SIMPLE, SIMPLE_SPREAD)
         weights[SIMPLE_TERMS] += DRIFT * gathering * alone
     # Caution must not spread change to the middle of a forest or a lake, if none happens there.
-    if gathering and lead == Term.LEARNERS:
-        rest = np.einsum("t,tkc->kc", weights[used], known)
+    if gathering:
+        rest = np.einsum("t,tkc->kc", weights[: Term.MOMENTUM], known)
         deep = outcomes.regress(np.stack([rest, terms[Term.DEPTH]]), DEEP)
         weights[Term.DEPTH] = gathering * max(deep.with_prior(DEEP, DEEP_SPREAD)[1], 0)
     return weights.round(3), gathering
 
 
-def _drivers_lead(held_out: HeldOut, terms: Array) -> bool:
+def _drivers_lead(outcomes: Outcomes, terms: Array, gathering: float) -> bool:
     """Return whether the drivers alone explain the held-out change better than the learners."""
-    if not len(held_out.evidence.by_drivers):
-        return False
     both = terms[[Term.LEARNERS, Term.DRIVERS, *SIMPLE_TERMS]]
-    learners, drivers, *_ = held_out.outcomes.regress(both, [0.5, 0.5, 0, 0]).mean
-    return bool(drivers > LEAD * abs(learners))
+    learners, drivers, *_ = outcomes.regress(both, [0.5, 0.5, 0, 0]).mean
+    return bool(drivers > np.interp(gathering, [0, 1], LEAD) * abs(learners))
+
+
+def _weigh_drivers(outcomes: Outcomes, terms: Array) -> Array:
+    """Return the weights with the drivers in the learners' place.
+
+    The simple terms stay only if they clearly matter. Otherwise they take the drivers' credit.
+    """
+    weights, used = np.zeros(len(Term)), [Term.DRIVERS, *SIMPLE_TERMS]
+    fitted = outcomes.regress(terms[used], USUAL)
+    if fitted.beyond_chance()[1:].any():
+        weights[used] = fitted.with_prior(USUAL, USUAL_SPREAD)
+    else:
+        weights[Term.DRIVERS] = outcomes.regress(terms[used[:1]], USUAL[:1]).mean[0]
+    return weights.round(3)
 
 
 def _gain_rates(counts: Array) -> Array:
