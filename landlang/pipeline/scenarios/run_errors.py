@@ -30,7 +30,7 @@ class Prior(NamedTuple):
     place: float
 
 
-PRIOR = Prior(trend=0.81, place=0.39)
+PRIOR = Prior(trend=0.83, place=0.39)
 # Real misses by district have longer tails than normal ones, and the allocator damps an error in
 # the odds. With the measured spread alone, ranges around true totals held only two thirds.
 PLACE_WIDENING = 1.5

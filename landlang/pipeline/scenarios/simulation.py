@@ -241,7 +241,8 @@ def _simulate(
         luck,
         place_error,
         response,
-        shared.seed,
+        # A run with errors is part of a fixed design, so that a range does not turn on the seed.
+        0 if errors else shared.seed,
         run,
     )
     return simulate(setup, context)

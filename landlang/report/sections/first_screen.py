@@ -66,7 +66,7 @@ def cards(summary: Summary) -> list[Card]:
         zero, tip, first, last = ((end - lowest) / length for end in (0, change, low, high))
         start = scenario.areas[scenario.start][name]
         beside = percent(change / start, True) if start else ""
-        beside = "none" if scenario.ranges else beside
+        beside = "no spread" if scenario.ranges else beside
         return ChangeBar(
             summary.classes[name],
             wording.rounded(change, high - low, True),

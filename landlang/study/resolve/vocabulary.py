@@ -18,7 +18,8 @@ SETTINGS: dict[str, dict[str, str]] = {
     "study": {
         "title": "The report's title.",
         "note": "A text that is shown under the title.",
-        "seed": "The seed of all random numbers. The default is 0.",
+        "seed": "The seed of the fits, of the validations and of each scenario's first run. "
+        "The default is 0.",
         "ignore": "The map codes, or classes, of cells that are outside the study area.",
         "region": "A zone to clip the maps to.",
     },
