@@ -23,6 +23,7 @@ def ranked_parts(
             continue
         least_of_worst = np.sort(loss, axis=1)[:, -min(WORST, len(parts)), None]
         among_worst = ((loss >= least_of_worst) & (loss > 0)).mean(axis=0)
+        ranges = Range.of_each(loss)
         for rank, p in enumerate(np.argsort(-loss.mean(axis=0), kind="stable"), 1):
             yield PartRisk(
                 zone=zone,
@@ -30,6 +31,6 @@ def ranked_parts(
                 land_class=name,
                 rank=rank,
                 start=round(start[p, c], 9),
-                loss=Range.of(loss[:, p]),
+                loss=ranges[p],
                 among_worst=among_worst[p],
             )

@@ -29,8 +29,13 @@ class Range(BaseModel):
 
     @classmethod
     def of(cls, values: Array) -> "Range":
-        low, middle, high = percentiles(values).tolist()
-        return cls(mean=round(values.mean(), 9) + 0.0, low=low, middle=middle, high=high)
+        return cls.of_each(values[:, None])[0]
+
+    @classmethod
+    def of_each(cls, values: Array) -> list["Range"]:
+        """Return the range of each figure in `values` [run, figure]."""
+        figures = np.array([values.mean(axis=0).round(9) + 0.0, *percentiles(values)]).T.tolist()
+        return [cls(mean=a, low=b, middle=c, high=d) for a, b, c, d in figures]
 
 
 class PairedDifference(BaseModel):

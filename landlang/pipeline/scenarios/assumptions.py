@@ -84,8 +84,6 @@ def _sweep_result(
         value=value,
         until=until,
         central=dict(zip(point.names, ends[0].round(9).tolist(), strict=True)),
-        ranges=dict(zip(point.names, map(Range.of, ends.T), strict=True))
-        if point.count > 1
-        else {},
+        ranges=dict(zip(point.names, Range.of_each(ends), strict=True)) if point.count > 1 else {},
         differences=dict(zip(point.names, map(PairedDifference.of, gaps), strict=False)),
     )

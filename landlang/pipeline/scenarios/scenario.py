@@ -124,7 +124,7 @@ class ScenarioResults:
 
     def _ranges(self, values: Array) -> dict[str, Range]:
         """Return the ranges of `values` [run, quantity], if there are several runs."""
-        ranges = map(Range.of, values.T) if len(values) > 1 else ()
+        ranges = Range.of_each(values) if len(values) > 1 else ()
         return dict(zip(self.ensemble.names, ranges, strict=False))
 
     def _zone_areas(self, zone: str, part: str, values: Array) -> ZoneAreas:
