@@ -61,7 +61,7 @@ def measured_place_spread(fitted: FittedModel, context: Context) -> float | None
 def errors_task(land: Landscape, start: int, runs: int, prior: Prior) -> Task:
     """Return the task whose result is the `RunErrors` of so many runs from the year `start`."""
     work = call(_choose_errors, interval_tasks(land, start), land.map(start), runs, prior)
-    return Task("fit", f"measure the error of the trend as of {start}", work)
+    return Task("allocate", f"measure the error of the trend as of {start}", work)
 
 
 def interval_tasks(land: Landscape, until: int) -> dict[Period, Task]:

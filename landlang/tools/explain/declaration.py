@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from landlang.diagnostics.span import Span
+from landlang.study.node import walk
 from landlang.study.resolve.inheritance import Body, flatten
 from landlang.study.resolve.program import STDLIB, Program, Symbol
 from landlang.study.resolve.resolver import Resolver
 from landlang.study.resolve.rule_set import RuleSet
 from landlang.study.resolve.scope import Scope
-from landlang.study.study import Scenario, SimulationSpec, Study
+from landlang.study.study import Scenario, ScenarioSweep, SimulationSpec, Study, Sweep, Vary
 from landlang.syntax import tree
 from landlang.syntax.printer import flat
 
@@ -60,6 +61,14 @@ def _block(body: Body, study: Study) -> tuple[list[str], list[tree.Statement]]:
     class_demands = {
         d.name.word: d for _, d in body.lines("demand") if isinstance(d, tree.Declaration)
     }
+    # A later line ends an inherited `vary` or `sweep`.
+    in_force = {
+        each.span
+        for block in (*study.scenarios, *study.validations)
+        if block.span == own.block.span
+        for each in walk(block)
+        if isinstance(each, Vary | ScenarioSweep | Sweep)
+    }
     written: list[tree.Statement] = [
         *(body.settings.lines[name] for name in body.settings.known if name in body.settings),
         *(item.statement for item in body.items if item.kind != "learner"),
@@ -71,7 +80,9 @@ def _block(body: Body, study: Study) -> tuple[list[str], list[tree.Statement]]:
         *(item.statement for item in body.items if _overrides_shared(body, item)),
         *class_demands.values(),
         *(item.line for item in rule_set.items),
-        *(line for _, line in body.lines("param", "vary", "sweep", "expect")),
+        *(line for _, line in body.lines("param")),
+        *(line for _, line in body.lines("vary", "sweep") if line.span in in_force),
+        *(line for _, line in body.lines("expect")),
     ]
     lines = [
         _with_origin(f"{own.symbol.kind} {program.public_name(own.symbol)} {{", own.block.span)
