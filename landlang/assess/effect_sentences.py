@@ -45,7 +45,7 @@ def _sentence(
     gap: PairedDifference, pairs: int, unit: str, name: str, falls: bool, year: int
 ) -> str:
     """Return one effect. A scenario *saves* what its reference loses and it keeps."""
-    more = gap.mean > 0
+    more = (gap.middle or gap.mean) > 0
     gap = gap if more else gap.negated()
     if more and falls:
         amount = _amount(gap, unit, f"of {name} by {year}")

@@ -74,7 +74,9 @@ def _same_map(
     known = {rule.rule for rule in reference.rules}
     own = [rule for rule in result.rules if rule.held and rule.rule not in known]
     cause = f", which already meets {_quoted(own)}" if own else ""
-    return f"{name} gives the same {compared.year} map as {compared.reference}{cause}."
+    gaps = [*compared.areas.values(), *(each.saved_inside for each in compared.effects)]
+    others = " Some of its other runs do differ." * any(gap.above or gap.below for gap in gaps)
+    return f"{name} gives the same {compared.year} map as {compared.reference}{cause}.{others}"
 
 
 def _cause_of_shortfall(

@@ -166,6 +166,16 @@ def test_totals_that_the_user_fixed_have_no_error(tmp_path, line, fixed):
     )
 
 
+def test_a_rule_that_the_central_run_keeps_may_still_help_in_other_runs(tmp_path):
+    text = f"""scenario trend {{ {QUICK}, runs = 10 }}
+    scenario s extends trend {{ redline forest >= 500 km2 }}"""
+    summary = run(tmp_path, text).summary
+    saved = summary.comparisons["s"].areas["forest"]
+    assert saved.middle == 0 < saved.above < 5
+    assert summary.effects("s")[0].startswith("It saves 0 km² of forest by 2030 (80")
+    assert summary.remarks[0].endswith("Some of its other runs do differ.")
+
+
 def test_given_totals_still_have_a_range_in_each_part(tmp_path):
     text = f"""zone strip = partition(raster("strip.tif"))
     scenario s {{ {QUICK}, runs = 6

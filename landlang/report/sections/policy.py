@@ -27,6 +27,7 @@ from landlang.report.sections.areas import LIMIT, MAX_PANELS
 UNBROKEN_DASH = "–\N{WORD JOINER}"
 HOW_TO_READ = (
     "Each rule was recounted from the finished maps by code that had no part in making them. "
+    "Every run was audited, and the figures are those of the first. "
     "Reached is the value nearest the limit; for a ban it is the area converted in spite of it. "
     "A rule binds in the years when it holds demand back. Turned away is the change that would "
     "have broken it, whether or not that change then went elsewhere."
