@@ -19,6 +19,7 @@ from landlang.simulation.scenes import scene_tasks
 from landlang.study.expressions import Dated
 from landlang.study.models import Driver, Model
 from landlang.study.node import walk
+from landlang.study.options.allocators import Calibrated
 from landlang.study.study import Hindcast, SimulationSpec
 from landlang.tasks.context import Context
 from landlang.tasks.inputs import call
@@ -153,8 +154,12 @@ def refresh_schedule(
 def _replaced(
     land: Landscape, spec: SimulationSpec, model: Model, year: int
 ) -> tuple[DriverTask, ...]:
-    """Return the drivers that an override or a date has changed by a year, as they were before."""
-    declared = drivers_of(members(model))
+    """Return the drivers that an override or a date has changed by a year, as they were before.
+
+    Only calibration reads them, and only those that the model learns from.
+    """
+    calibrates = isinstance(model.allocator, Calibrated)
+    declared = drivers_of([each for each in members(model) if calibrates and each.learns])
     before, after = (
         scene_tasks(land, spec.start, drivers, date).drivers
         for drivers, date in ((declared, spec.start), (_drivers(spec, declared), year))
