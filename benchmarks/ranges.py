@@ -18,7 +18,7 @@ import numpy as np
 
 from benchmarks.windows import REGIONS, open_region, real_and_simulated
 from landlang.assess.schema.ranges import percentiles
-from landlang.demand.error_width import MappedInterval, error_width
+from landlang.demand.error_width import MappedInterval, error_width, mapped_gains
 from landlang.demand.markov import probabilities
 from landlang.layers.landscape import Landscape
 from landlang.learn.calibration.levelling import level, levelled
@@ -28,7 +28,7 @@ from landlang.pipeline.scenarios.ensemble import Ensemble, Ensembles
 from landlang.pipeline.scenarios.run_errors import PRIOR, Prior, interval_tasks, mapped_intervals
 from landlang.raster.potential import decode
 from landlang.raster.tiled import OUTSIDE, Array
-from landlang.study.study import HIGH, LOW
+from landlang.study.study import LOW
 from landlang.tasks.context import Context
 
 # A figure really changed if it moved by this many cells, and by this share of its start value.
@@ -75,8 +75,7 @@ def count_scores(intervals: list[MappedInterval], prior: float) -> Iterator[Scor
     for known in range(1, len(intervals)):
         last, later = intervals[known - 1], intervals[known:]
         years, spread = [each.end for each in later], error_width(intervals[:known], prior).spread
-        real = np.cumsum([each.changes.sum(0) - each.changes.sum(1) for each in later], axis=0)
-        ends = np.quantile(last.project(spread, years), [LOW, HIGH], axis=1)
+        real, ends = mapped_gains(later), last.ends(spread, years)
         for window in zip(real, last.project(0, years)[:, 0], *ends, strict=True):
             yield score(last.changes.sum(axis=0), *window)
 

@@ -8,13 +8,13 @@ import numpy as np
 import rasterio
 
 from landlang import api
-from landlang.assess.metrics.districts import district_side
 from landlang.layers.landscape import Landscape
 from landlang.layers.opening import open_landscape
 from landlang.outcomes.areas import AreaCounter
 from landlang.outcomes.class_areas import losses_and_gains
 from landlang.outcomes.zone_parts import zone_parts
 from landlang.pipeline.scenarios.ensemble import Ensemble
+from landlang.raster.squares import district_side
 from landlang.raster.tiled import Array
 from landlang.tasks.context import Context
 

@@ -56,6 +56,10 @@ class MappedInterval:
         whole, part = periods.astype(int), (periods % 1)[:, None, None]
         return (1 - part) * np.array(totals)[whole] + part * np.array(totals)[whole + 1] - start
 
+    def ends(self, spread: float, years: Sequence[int]) -> Array:
+        """Return the ends of the range of each net gain, by [low or high, year, class]."""
+        return np.quantile(self.project(spread, years), [LOW, HIGH], axis=1)
+
 
 class TrendHindcast(BaseModel):
     """How the trend fared from one earlier map. `held` is judged by what was known at the time."""
@@ -79,12 +83,12 @@ def error_width(intervals: Sequence[MappedInterval], prior: float) -> ErrorWidth
     for index, last in enumerate(intervals[:-1]):
         later, usual = intervals[index + 1 :], last.usual_spread(prior)
         years = [each.end for each in later]
-        real = np.cumsum([each.changes.sum(0) - each.changes.sum(1) for each in later], axis=0)
+        real = mapped_gains(later)
         at_the_time = usual * _factor([miss[index - 1 - i] for i, miss in enumerate(misses)])
-        low, high = _ends(last, at_the_time, years)
+        low, high = last.ends(at_the_time, years)
         held = np.count_nonzero((low <= real) & (real <= high) & (real != 0))
 
-        central, (low, high) = last.project(0, years)[:, 0], _ends(last, usual, years)
+        central, (low, high) = last.project(0, years)[:, 0], last.ends(usual, years)
         expected = USUAL_MISS * np.abs(np.where(real > central, high, low) - central)
         # One cell is added to both, in case nothing changed and nothing was expected to.
         missed, expected = (a.sum(axis=1).cumsum() + 1 for a in (np.abs(real - central), expected))
@@ -96,9 +100,9 @@ def error_width(intervals: Sequence[MappedInterval], prior: float) -> ErrorWidth
     return ErrorWidth(spread=spread, factor=factor, hindcasts=hindcasts)
 
 
-def _ends(last: MappedInterval, spread: float, years: Sequence[int]) -> Array:
-    """Return the ends of the range of each net gain, by [low or high, year, class]."""
-    return np.quantile(last.project(spread, years), [LOW, HIGH], axis=1)
+def mapped_gains(intervals: Sequence[MappedInterval]) -> Array:
+    """Return each class's net gain in cells since the first one began, by [interval, class]."""
+    return np.cumsum([each.changes.sum(0) - each.changes.sum(1) for each in intervals], axis=0)
 
 
 def _factor(misses: Sequence[float]) -> float:

@@ -81,6 +81,10 @@ class Scenario(SimulationSpec):
         """Return the number of runs on a grid of so many cells."""
         return self.runs or next(runs for runs, most in DEFAULT_RUNS if cells <= most)
 
+    def of_run(self, run: int) -> "Scenario":
+        """Return the scenario with the values that a run draws. Runs are counted from 0."""
+        return self.variants[run - 1] if run and self.variants else self
+
     def with_other_values(self) -> Iterator["Scenario"]:
         """Yield the scenario with each other set of values that `vary` and `sweep` give it."""
         yield from self.variants

@@ -3,19 +3,11 @@
 The districts here are squares, so that every study has them and their errors can be compared.
 """
 
-import math
-
 import numpy as np
 
+from landlang.raster.squares import district_side
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
 from landlang.tasks.context import Context
-
-SQUARES = 100  # would cover the land, if it had no gaps
-
-
-def district_side(land_cells: float) -> int:
-    """Return the side, in cells, of a square that has as many cells as 1 % of the land."""
-    return max(1, round(math.sqrt(land_cells / SQUARES)))
 
 
 def district_error(

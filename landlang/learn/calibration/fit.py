@@ -115,9 +115,8 @@ def _weigh(
     # If the outcomes in the ring around a cell foretell its own, then the errors gather.
     rings = relative_rate(held_out.ring_rates, gain_rates[:, None])
     with_rings = outcomes.regress(np.stack([*known, rings]), [*fitted.mean, 0])
-    beyond_chance = with_rings.mean[-1] - 2 * np.sqrt(with_rings.covariance[-1, -1])
     gathering = min(
-        float(np.interp(beyond_chance, RING_WEIGHT, [0, 1])),
+        float(np.interp(with_rings.beyond_chance()[-1], RING_WEIGHT, [0, 1])),
         float(np.interp(with_rings.effects[-1], RING_EFFECT, [0, 1])),
     )
     if len(held_out.evidence.by_drivers) and _drivers_lead(outcomes, terms, gathering):
@@ -152,7 +151,7 @@ def _weigh_drivers(outcomes: Outcomes, terms: Array) -> Array:
     """
     weights, used = np.zeros(len(Term)), [Term.DRIVERS, *SIMPLE_TERMS]
     fitted = outcomes.regress(terms[used], USUAL)
-    if fitted.beyond_chance()[1:].any():
+    if fitted.beyond_chance()[1:].max() > 0:
         weights[used] = fitted.with_prior(USUAL, USUAL_SPREAD)
     else:
         weights[Term.DRIVERS] = outcomes.regress(terms[used[:1]], USUAL[:1]).mean[0]

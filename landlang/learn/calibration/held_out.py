@@ -18,13 +18,12 @@ from landlang.learn.inputs import Interval, Training
 from landlang.learn.regions import hide_outcomes
 from landlang.learn.sampling.stratified import Sample, TileSample, draw_sample
 from landlang.raster.rng import stream, uniforms
+from landlang.raster.squares import district_side
 from landlang.raster.tiled import OUTSIDE, Array, Tile
 from landlang.tasks.context import Context
 
 # The land fills about this many squares of the chessboard.
 SQUARES = 16
-# The error of the chances is measured in about this many smaller squares.
-DISTRICTS = 100
 # With fewer sampled changes on either colour, the learners cannot be tested.
 MIN_CHANGES = 30
 SAMPLE_LIMIT = 3_000
@@ -104,7 +103,7 @@ def predict_held_out(
     parts = context.map(read, sample.tile_samples, "Calibrating")
     sampled, rings, plot_cells, plotted = zip(*parts, strict=True)
     blocks = _numbered(sample.row * 2 // side, sample.col * 2 // side)
-    district = max(1, round(np.sqrt(land / DISTRICTS)))
+    district = district_side(land)
     return HeldOut(
         tested,
         land,

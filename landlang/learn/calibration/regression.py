@@ -27,8 +27,8 @@ class Coefficients(NamedTuple):
     effects: Array  # the spread of the log odds that each term alone explains, among changed cells
 
     def beyond_chance(self) -> Array:
-        """Return whether each weight is over two standard errors above 0."""
-        return self.mean > 2 * np.sqrt(self.covariance.diagonal())
+        """Return each weight, less two standard errors."""
+        return self.mean - 2 * np.sqrt(self.covariance.diagonal())
 
     def with_prior(self, mean: list[float], spread: list[float]) -> Array:
         """Return the weights, moved towards `mean` as far as the evidence is weak."""

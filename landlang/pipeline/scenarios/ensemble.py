@@ -65,7 +65,7 @@ class Ensemble:
     def quantities(self, context: Context) -> Array:
         """Return the quantities by [run, place, year, quantity]."""
         areas, scenario = self.areas(context), self.scenario
-        by_run = [scenario, *(scenario.variants or [scenario] * self.count)][: self.count]
+        by_run = map(scenario.of_run, range(self.count))
         rates = np.array([[m.per_square_metre for m in each.measures] for each in by_run])
         rates = rates.reshape(self.count, len(scenario.measures), areas.shape[-1])
         totals = np.einsum("rpyc,rmc->rpym", areas, rates)

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from landlang.assess.metrics.districts import district_side
 from landlang.demand.error_draws import choose_draws
 from landlang.demand.error_width import ErrorWidth, MappedInterval, error_width
 from landlang.demand.trend_error import TrendError
 from landlang.layers.landscape import Landscape
 from landlang.learn.fitted_model import FittedModel, calibrations
 from landlang.pipeline.scenarios.strata import count_task, counted, strata_task
+from landlang.raster.squares import district_side
 from landlang.simulation.place_error import PlaceError
 from landlang.study.demand import Period
 from landlang.tasks.context import Context

@@ -143,13 +143,15 @@ class ScenarioResults:
     def _risks(self, context: Context) -> list[PartRisk]:
         """Return the ranked parts of each partition. One run is too few to rank them."""
         ensemble, found = self.ensemble, list[PartRisk]()
+        partitions = [zone.name for zone in self.scenario.zones if zone.partition]
+        if ensemble.count == 1 or not partitions:
+            return found
         places, losses = ensemble.places(context), ensemble.losses(context)
         start = ensemble.areas(context)[0, :, 0]
-        for zone in self.scenario.zones if ensemble.count > 1 else ():
-            own = [i for i, (name, _) in enumerate(places) if i and name == zone.name]
-            if zone.partition:
-                parts = [places[i][1] for i in own]
-                found += ranked_parts(zone.name, parts, self.names, start[own], losses[:, own])
+        for zone in partitions:
+            own = [i for i, (name, _) in enumerate(places) if i and name == zone]
+            parts = [places[i][1] for i in own]
+            found += ranked_parts(zone, parts, self.names, start[own], losses[:, own])
         return found
 
     def _surprises(self, rules: list[RuleAudit], context: Context) -> list[Surprise]:

@@ -60,10 +60,9 @@ def write_runs(path: Path, ensemble: Ensemble, context: Context) -> None:
     """Write each run's varied params, and the region's quantities in the last year."""
     scenario = ensemble.scenario
     params = [each.param for each in scenario.varies]
-    by_run = [scenario, *(scenario.variants or [scenario] * ensemble.count)]
     ends = ensemble.quantities(context)[:, 0, -1].round(9).tolist()
     rows = (
-        [run + 1, *(dict(by_run[run].values)[param] for param in params), *quantities]
+        [run + 1, *(dict(scenario.of_run(run).values)[param] for param in params), *quantities]
         for run, quantities in enumerate(ends)
     )
     write_csv(path, ["run", *params, *ensemble.names], rows)

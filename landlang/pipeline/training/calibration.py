@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from landlang.assess.metrics.districts import district_side
 from landlang.learn.calibration.fit import calibrate
 from landlang.learn.calibration.held_out import predict_held_out
 from landlang.learn.fitted_model import FittedModel, calibrations, one_blas_thread
@@ -13,6 +12,7 @@ from landlang.learn.members import Member, drivers_of
 from landlang.learn.regions import Region
 from landlang.pipeline.training.training_data import FIT_MEMORY, TrainingTasks
 from landlang.raster.potential import encode
+from landlang.raster.squares import district_side
 from landlang.simulation.pattern_fit import fit_pattern
 from landlang.simulation.plot_trials import Plots
 from landlang.study.expressions import Dated

@@ -9,7 +9,6 @@ from typing import Any
 from landlang.assess import wording
 from landlang.assess.arithmetic import evaluate
 from landlang.assess.metrics import scores
-from landlang.assess.metrics.districts import district_side
 from landlang.assess.schema.hindcast import (
     ExpectationResult,
     HindcastSummary,
@@ -23,6 +22,7 @@ from landlang.layers.landscape import Landscape, ZoneTask
 from landlang.pipeline.scenarios.runs import Runs
 from landlang.pipeline.validation.detail_tasks import examine, observed_patches, score_parts
 from landlang.pipeline.validation.hindcast_runs import HindcastRuns
+from landlang.raster.squares import district_side
 from landlang.study.expressions import Expr, Score
 from landlang.study.study import Expectation, Hindcast, Validation
 from landlang.tasks.context import Context
