@@ -4,10 +4,12 @@ from collections.abc import Iterator, Mapping
 
 from landlang.assess import wording
 from landlang.assess.schema.ranges import PairedDifference
-from landlang.assess.schema.scenario import Comparison, Effect, ScenarioSummary
+from landlang.assess.schema.scenario import Comparison, Effect, RuleAudit, ScenarioSummary
 
 # The class that changes most is named, and so are those that a rule names, up to this many.
 CLASSES_NAMED = 3
+# An effect turns on displacement if its two ends differ by this share of the larger.
+APART = 0.05
 
 
 def effect_sentences(
@@ -21,47 +23,94 @@ def effect_sentences(
     """Yield the effects on the main classes, on each measure, and in the zone that gains most."""
     pairs, year = compared.pairs, compared.year
     shared = {rule.rule for rule in other.rules}
-    ruled = {rule.regional_class for rule in own.rules if rule.rule not in shared}
-    changed = [name for name, gap in compared.areas.items() if gap.mean or gap.above]
-    changed.sort(key=lambda name: (name not in ruled, -abs(compared.areas[name].mean)))
+    added = [rule for rule in own.rules if rule.rule not in shared]
+    ruled = {rule.land_class for rule in added}
     # Another demand or model alone is another guess about the future, and saves nothing.
-    policy = bool(ruled) or own.params != other.params
-    for name in changed[:1] + [each for each in changed[1:CLASSES_NAMED] if each in ruled]:
-        falls = policy and other.areas[year][name] < other.areas[other.start][name]
-        yield _sentence(compared.areas[name], pairs, unit, labels[name], falls, year)
+    policy = bool(added) or own.params != other.params
+    policy &= not any(map(_adds_land, added))
+    names = {**labels, **{name: name for name in measure_units}}
+
+    def saves(name: str, gap: PairedDifference) -> bool:
+        """A scenario can save only what its reference loses."""
+        return policy and 0 < gap.central <= other.value(name, other.start) - other.value(
+            name, year
+        )
+
+    def effect(name: str, gap: PairedDifference) -> str:
+        return _effect(gap, measure_units.get(name, unit), names[name], saves(name, gap), year)
+
+    def ranked(gaps: Mapping[str, PairedDifference]) -> list[str]:
+        """Return the classes that differ: first those with a rule, or else those that gain."""
+        return sorted(
+            (name for name in labels if gaps[name].differs),
+            key=lambda c: (c not in ruled, gaps[c].central < 0, -abs(gaps[c].central)),
+        )
+
+    changed, gaps = ranked(compared.areas), compared.areas | compared.measures
+    named = changed[:1] + [name for name in changed[1:CLASSES_NAMED] if name in ruled]
+    for name in named + [name for name in compared.measures if gaps[name].differs]:
+        gap = gaps[name]
+        yield f"It {effect(name, gap)}{_often(gap, pairs, saves(name, gap))}."
     if not changed:
         every = f", in all {pairs} runs" if pairs > 1 else ""
         yield f"It changes no class's total area in {year}{every}."
-    for name, gap in compared.measures.items():
-        if gap.mean:
-            falls = policy and other.measures[name][year] < other.measures[name][other.start]
-            yield _sentence(gap, pairs, measure_units[name], name, falls, year)
-    best = max(compared.effects, key=lambda effect: effect.saved_inside.mean, default=None)
-    if best and best.saved_inside.mean > 0:
+    if bounds := compared.displacement:
+        for name in [c for c in ranked(bounds.none) if _apart(bounds.none[c], bounds.full[c])][:1]:
+            none, full = effect(name, bounds.none[name]), effect(name, bounds.full[name])
+            yield (
+                f"Its effect turns on displacement. At 0\u00a0% it {none}. "
+                f"At 100\u00a0% it {full}. The maps cannot tell which is true."
+            )
+    best = max(compared.effects, key=lambda each: each.saved_inside.central, default=None)
+    if best and best.saved_inside.central > 0:
         yield _in_zone(best, pairs, unit)
 
 
-def _sentence(
-    gap: PairedDifference, pairs: int, unit: str, name: str, falls: bool, year: int
-) -> str:
-    """Return one effect. A scenario *saves* what its reference loses and it keeps."""
-    more = (gap.middle or gap.mean) > 0
-    gap = gap if more else gap.negated()
-    if more and falls:
-        amount = _amount(gap, unit, f"of {name} by {year}")
-        return f"It saves {amount}{_often(gap, pairs, 'helps')}."
-    word = "more" if more else "less"
-    amount = _amount(gap, unit, f"{word} {name} in {year}")
-    return f"It has {amount}{_often(gap, pairs, f'has {word}')}."
+def _effect(gap: PairedDifference, unit: str, name: str, saves: bool, year: int) -> str:
+    """Return words for one difference, which can follow "It"."""
+    if not gap.differs:
+        return f"has the same {name} in {year}"
+    if not gap.central and gap.low is not None and gap.high is not None:
+        span = wording.span(gap.low, gap.high, True)
+        return f"has about the same {name} in {year} (80\u00a0% range: {span} {unit})"
+    if saves:
+        return "saves " + _amount(gap, unit, f"of {name} by {year}")
+    word = "more" if _is_more(gap) else "less"
+    return "has " + _amount(
+        gap if _is_more(gap) else gap.negated(), unit, f"{word} {name} in {year}"
+    )
+
+
+def _is_more(gap: PairedDifference) -> bool:
+    return (gap.central or gap.mean) >= 0
+
+
+def _apart(none: PairedDifference, full: PairedDifference) -> bool:
+    return abs(none.central - full.central) > APART * max(abs(none.central), abs(full.central))
+
+
+def _adds_land(rule: RuleAudit) -> bool:
+    """Return whether a rule may raise a class above its start, which is more than saving it."""
+    if rule.kind == "redline" and rule.series and rule.limit:
+        return rule.limit > rule.series[min(rule.series)]
+    return rule.kind in ("target", "flowtarget")
 
 
 def _in_zone(effect: Effect, pairs: int, unit: str) -> str:
     saved, moved = effect.saved_inside, effect.moved_outside
-    inside = _amount(saved, unit, f"of {effect.counts}") + _often(saved, pairs, "helps")
-    outside = (
-        _amount(moved, unit, "more") if moved.mean >= 0 else _amount(moved.negated(), unit, "less")
-    )
-    return f"In {effect.zone} it prevents {inside}. Outside, there is {outside}."
+    inside, more, less = "prevents " + _amount(saved, unit, f"of {effect.counts}"), "more", "less"
+    # A rule on area may do more than prevent a change: it may reverse it.
+    for change, word, other in (("net loss of ", "more", "less"), ("net gain of ", "less", "more")):
+        if effect.counts.startswith(change):
+            inside = "has " + _amount(saved, unit, f"{word} {effect.counts.removeprefix(change)}")
+            more, less = other, word
+    if not moved.differs:
+        outside = "no difference"
+    else:
+        outside = _amount(
+            *((moved, unit, more) if _is_more(moved) else (moved.negated(), unit, less))
+        )
+    return f"In {effect.zone} it {inside}{_often(saved, pairs, True)}. Outside, there is {outside}."
 
 
 def _amount(gap: PairedDifference, unit: str, what: str) -> str:
@@ -74,5 +123,8 @@ def _amount(gap: PairedDifference, unit: str, what: str) -> str:
     return " ".join(filter(None, ("about" * bool(gap.middle), middle, unit, what, span)))
 
 
-def _often(gap: PairedDifference, pairs: int, verb: str) -> str:
-    return "" if gap.above is None else f", and {verb} in {gap.above} of {pairs} runs"
+def _often(gap: PairedDifference, pairs: int, saves: bool) -> str:
+    if gap.above is None:
+        return ""
+    verb = "helps" if saves else "has more" if _is_more(gap) else "has less"
+    return f", and {verb} in {gap.above if _is_more(gap) else gap.below} of {pairs} runs"

@@ -6,7 +6,34 @@ import numpy as np
 
 from landlang.assess.wording import listed
 from landlang.raster.tiled import Array
-from landlang.study.rules import AreaBound, FlowCap, Forbid, Protect, Rule
+from landlang.study.rules import (
+    Allow,
+    AreaBound,
+    FlowCap,
+    FlowTarget,
+    Forbid,
+    Protect,
+    Rule,
+    Scale,
+    Target,
+)
+
+
+def class_of(rule: Rule) -> int | None:
+    """Return the one class that a rule is about. Of a ban, that is its source, if single."""
+    sides: list[Sequence[int]] = [getattr(rule, "classes", None) or ()]
+    if isinstance(rule, Forbid | FlowCap | Scale):
+        sides = [rule.sources, rule.targets]
+    elif isinstance(rule, FlowTarget):
+        sides = [rule.targets]
+    return next((side[0] for side in sides if len(side) == 1), None)
+
+
+def can_be_displaced(rule: Rule) -> bool:
+    """Return whether the change that a rule bars or forces could be made up on other land."""
+    if isinstance(rule, AreaBound | Target):
+        return rule.zone is not None
+    return isinstance(rule, Protect | Forbid | Allow | FlowCap)
 
 
 def restrained_change(rule: Rule, labels: Sequence[str]) -> tuple[str, Array] | None:
@@ -14,7 +41,7 @@ def restrained_change(rule: Rule, labels: Sequence[str]) -> tuple[str, Array] | 
 
     The weights are by [source class, target class]. A weight is 1 for a conversion that adds to
     that change, -1 for one that undoes it, and otherwise 0. The result is None unless the rule is a
-    `protect`, `forbid`, `cap` or `redline`.
+    `protect`, `forbid`, `cap`, `redline` or a target on a conversion.
     """
     every = range(len(labels))
 
@@ -38,4 +65,7 @@ def restrained_change(rule: Rule, labels: Sequence[str]) -> tuple[str, Array] | 
             if rule.kind == "redline":
                 return f"net loss of {named(rule.classes)}", loss
             return f"net gain of {named(rule.classes)}", -loss
+        case FlowTarget():
+            loss = conversions(rule.targets, every) - conversions(every, rule.targets)
+            return f"net loss of {named(rule.targets)}", loss
     return None

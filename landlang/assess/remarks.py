@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 
 from landlang.assess.schema.scenario import Comparison, RuleAudit, ScenarioSummary
 from landlang.assess.wording import listed, number
-from landlang.study.rules import AreaBound, FlowCap, Forbid, Hold, Protect, Rule, Target
+from landlang.study.rules import AreaBound, FlowCap, FlowTarget, Forbid, Hold, Protect, Rule, Target
 from landlang.study.study import LandClass, Scenario, Study
 
 # A class barely changes if its net change is at most one of these two shares.
@@ -83,7 +83,9 @@ def _cause_of_shortfall(
     land_class: int, grows: bool, scenario: Scenario, result: ScenarioSummary
 ) -> str:
     """Return a clause that says why a class did not grow, or shrink, as demand asked."""
-    binding = [pair for pair in zip(scenario.rules, result.rules, strict=True) if pair[1].binds]
+    # A rule that is off its ramp was itself held back.
+    rules = zip(scenario.rules, result.rules, strict=True)
+    binding = [(rule, row) for rule, row in rules if row.binds and not row.off_ramp]
     # If no rule blocks this change, look for one that blocks the opposite change in other classes.
     others = set(range(len(result.wanted))) - {land_class}
     causes = [row for rule, row in binding if _can_block(rule, {land_class}, grows)]
@@ -105,6 +107,8 @@ def _can_block(rule: Rule, classes: set[int], gain: bool) -> bool:
             return not gain and not classes.isdisjoint(kept)
         case Target():
             return not classes.isdisjoint(rule.classes)
+        case FlowTarget():
+            return not classes.isdisjoint(rule.sources if gain else rule.targets)
     return True
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from landlang.assess import wording
+from landlang.assess import rule_sentences, wording
 from landlang.assess.effect_sentences import effect_sentences
 from landlang.assess.schema.hindcast import HindcastSummary, ModelScores
 from landlang.assess.schema.scenario import ByClass, Comparison, ScenarioSummary
@@ -153,13 +153,24 @@ class Summary(BaseModel):
         if not (compared := self.comparisons.get(scenario)):
             return []
         own, other = self.scenarios[scenario], self.scenarios[compared.reference]
-        labels = {name: each.label for name, each in self.classes.items()}
-        return list(effect_sentences(own, other, compared, labels, self.measure_units, self.unit))
+        units = self.measure_units, self.unit
+        return list(effect_sentences(own, other, compared, self._labels(), *units))
+
+    def not_judged(self) -> list[str]:
+        """Return sentences on the rules that are due after the last year, and on their ramps."""
+        return rule_sentences.not_judged(self.scenarios, self.unit)
+
+    def cautions(self) -> list[str]:
+        """Return sentences on the rules that held only by a detour or by a leap."""
+        return rule_sentences.cautions(self.scenarios, self._labels(), self.unit)
 
     def headlines(self) -> list[Headline]:
         """Return the short tables that are printed after a run, each as (title, header, rows)."""
         scores = [table for name in self.validation for table in self._scores(name)]
         return [*scores, *self._changes(), *self._audits()]
+
+    def _labels(self) -> dict[str, str]:
+        return {name: each.label for name, each in self.classes.items()}
 
     def _scores(self, name: str) -> list[Headline]:
         hindcast, models = self.hindcasts[name], self.validation[name]
@@ -206,15 +217,15 @@ class Summary(BaseModel):
             [
                 name,
                 rule.name or rule.rule,
-                "held" if rule.held else "broken",
+                rule.verdict,
                 wording.year_ranges(rule.binds, list(scenario.areas)) or "never",
                 wording.number(rule.turned_away),
             ]
             for name, scenario in self.scenarios.items()
             for rule in scenario.rules
-            if rule.held is not None
+            if rule.is_hard
         ]
-        header = ["scenario", "rule", "audit", "binds", f"turned away ({self.unit})"]
+        header = ["scenario", "rule", "audit", "binds", f"ends differently ({self.unit})"]
         return [("Rules", header, rows)] if rows else []
 
 

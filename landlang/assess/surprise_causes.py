@@ -12,7 +12,7 @@ from landlang.assess.wording import listed, percent
 from landlang.raster.tiled import Array
 from landlang.study.demand import Markov, Matrix, Responsive
 from landlang.study.node import describe
-from landlang.study.rules import AreaBound, Prefer, Rule, Scale, Target
+from landlang.study.rules import AreaBound, FlowTarget, Prefer, Rule, Scale, Target
 from landlang.study.study import LandClass, Scenario
 
 # The region itself is unusually fast from this many times its fastest mapped change.
@@ -75,7 +75,9 @@ class Causes:
         """Yield each assumption that the scenario has, and its reference does not."""
         own, shared = self.own.scenario, describe((*other.rules, *other.overrides))
         for rule, audit in zip(own.rules, self.audits, strict=True):
-            if describe(rule) not in shared and (audit.binds or isinstance(rule, Scale | Prefer)):
+            if describe(rule) not in shared and (
+                audit.binds or isinstance(rule, Scale | Prefer | FlowTarget)
+            ):
                 moves = rule.zone and audit.turned_away and own.displace
                 displace = f" (with `displace = {percent(own.displace)}`)" if moves else ""
                 yield f"`{rule.text}`{displace}"
@@ -118,5 +120,5 @@ class Causes:
 def _forces(rule: Rule, audit: RuleAudit) -> bool:
     """Return whether a rule may cause change, and not only hold it back."""
     if isinstance(rule, AreaBound):
-        return bool(rule.by and audit.binds)
-    return isinstance(rule, Target) or (isinstance(rule, Scale) and rule.factor > 1)
+        return bool((rule.by or rule.first_year or audit.leap) and audit.binds)
+    return isinstance(rule, Target | FlowTarget) or (isinstance(rule, Scale) and rule.factor > 1)

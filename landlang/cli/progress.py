@@ -77,7 +77,8 @@ def print_results(results: "Results") -> None:
     for name, compared in summary.comparisons.items():
         console.print(f"{name} against {compared.reference}", style="bold")
         console.print(*summary.effects(name), "", sep="\n")
-    for remark in (*summary.surprises, *summary.remarks):
+    on_rules = (*summary.not_judged(), *summary.cautions())
+    for remark in (*on_rules, *summary.surprises, *summary.remarks):
         console.print(remark)
     computed = results.computed.total()
     console.print(f"Tasks computed: {computed}." if computed else "Every task was cached.")

@@ -1,13 +1,16 @@
-"""Each step's demand in whole cells. It is the trend, as changed by stocks and by `displace`."""
+"""Each step's demand in whole cells. It is the trend, as changed by stocks and by earlier rules."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from landlang.demand.counts import LandCounts, districts
+from landlang.demand.departure import Departure, net_gains, on_other_land, within_the_land
 from landlang.demand.stocks import StockModel, Stocks
 from landlang.demand.trend import Trend
 from landlang.raster.tiled import Array
+from landlang.study.demand import Observed, Table
+from landlang.study.rules import FlowTarget
 from landlang.study.study import SimulationSpec
 
 # A flow of 0.4 cells a year must not be rounded away every year, so what is left is carried to the
@@ -17,100 +20,163 @@ MOST_CARRIED = 2.0
 
 @dataclass(frozen=True)
 class CarryOver:
-    """What demand takes from one step into the next."""
+    """What demand takes from one step into the next. It is what rounding left, and some history."""
 
     flows: Array  # [district, source, target]: cells that were asked for and are not yet placed
+    totals: Array  # [district, class]: the fractions of cells that whole totals left out
     stocks: Stocks
+    departure: Departure
 
 
 @dataclass(frozen=True)
 class StepDemand:
     """What demand asks of one step, in cells."""
 
-    totals: Array  # [district, class], after the step
-    flows: Array  # [district, source, target]
+    present: Array  # [district, class], before the step
+    exact_totals: Array  # [district, class], after the step
+    exact_flows: Array  # [district, source, target]
     usual: Array  # [district, source, target]: each flow's usual size, or 0 if it was never seen
     implausibility: Array  # [source, target]: from 0 to 1, for conversions that were never seen
-    carry_over: CarryOver  # as it would be if no cell changed
+    without_rules: Array  # [class]: the whole totals that it would be if no rule had ever acted
+    carried: CarryOver  # with this step's stocks and departure
+
+    @property
+    def totals(self) -> Array:
+        return _whole_totals(self.exact_totals, self.present)
+
+    @property
+    def flows(self) -> Array:
+        return np.round(np.maximum(self.carried.flows + self.exact_flows, 0)).astype(np.int64)
+
+    def totals_after(self, flows: Array) -> Array:
+        """Return the exact totals that other flows would lead to."""
+        return self.present + self.carried.totals + net_gains(flows)
+
+    def changed_to(self, flows: Array, totals: Array, stated_too: bool) -> "StepDemand":
+        """Return a demand for these amounts. Later steps go on from them."""
+        flows, totals = within_the_land(flows, totals, self.usual)
+        departure = self.carried.departure.moved(totals - self.exact_totals, stated_too)
+        carried = replace(self.carried, departure=departure)
+        return replace(self, exact_totals=totals, exact_flows=flows, carried=carried)
 
 
 class DemandSchedule:
-    def __init__(
-        self, spec: SimulationSpec, counts: LandCounts, trend: Trend, dropped: Array | None = None
-    ) -> None:
-        """`dropped` [step, district, source, target] is taken out of the trend.
-
-        It is the change that rules turn away, and that does not move elsewhere.
-        """
+    def __init__(self, spec: SimulationSpec, counts: LandCounts, trend: Trend) -> None:
         self._spec, self._counts, self.trend = spec, counts, trend
         self._district = districts(spec, counts)
-        self._flows, self._totals = trend.flows, trend.totals
-        if dropped is not None:
-            dropped = np.minimum(dropped, trend.flows)
-            self._flows = trend.flows - dropped
-            self._totals = trend.totals + np.cumsum(dropped.sum(3) - dropped.sum(2), axis=0)
         self._implausibility = _implausibility(trend.yearly.sum(axis=0), counts)
         self._stock_model = StockModel(spec, counts)
+        self._stated = isinstance(spec.demand, Table | Observed)
+        classes = np.arange(counts.classes)
+        self._demanded = np.isin(classes, [each.land_class for each in spec.class_demands])
+        # A target on a conversion uses up its source, but must not slow its new class's own gains.
+        self.added_to = np.isin(
+            classes, [rule.targets for rule in spec.rules if isinstance(rule, FlowTarget)]
+        )
 
     def at_start(self) -> CarryOver:
-        return CarryOver(np.zeros(self._flows.shape[1:]), self._stock_model.at_start())
+        shape, stocks = self.trend.totals.shape[1:], self._stock_model.at_start()
+        flows = np.zeros(self.trend.flows.shape[1:])
+        return CarryOver(flows, np.zeros(shape), stocks, Departure.none(shape))
+
+    def in_new_period(self, carried: CarryOver, set_aside: Array) -> CarryOver:
+        """`set_aside` [district, class] is land that a rule has added, and that cannot convert."""
+        opening = carried.departure.from_trend - set_aside
+        return replace(carried, departure=replace(carried.departure, at_opening=opening))
 
     def demand(self, step: int, cells: Array, area: Array, carried: CarryOver) -> StepDemand:
         """Return a step's demand. `cells` and `area` are the land before it, [stratum, class]."""
-        spec = self._spec
+        spec, trend = self._spec, self.trend
         before, year = [spec.start, *spec.years][step : step + 2]
         stocks = self._stock_model.advance(carried.stocks, area, range(before + 1, year + 1))
+        present = np.zeros(trend.totals.shape[1:])
+        np.add.at(present, self._district, cells)
 
         def as_cells(areas: Array) -> Array:
             return cells.sum(axis=0) + (areas - area.sum(axis=0)) * cells.sum() / area.sum()
 
-        totals = np.maximum(self._totals[step], 0)
-        if self.trend.by_area:
+        totals = np.maximum(trend.totals[step], 0)
+        if trend.by_area:
             totals = np.maximum(as_cells(totals[0]), 0)[None]
-        if spec.class_demands:
-            asked = np.full(self._counts.classes, np.nan)
-            for each in spec.class_demands:
-                square_metres = self._stock_model.value(each.area, year, stocks, area)
-                asked[each.land_class] = square_metres / self._counts.cell_area
-            totals = self._with_class_demands(totals, np.maximum(as_cells(asked), 0))
+        asked = np.zeros(self._counts.classes)
+        for each in spec.class_demands:
+            square_metres = self._stock_model.value(each.area, year, stocks, area)
+            asked[each.land_class] = square_metres / self._counts.cell_area
+        asked, usual = as_cells(asked), trend.yearly * (year - before)
+        without_rules = _whole_totals(self._with_class_demands(totals, asked), present)
 
-        present = np.zeros(self._totals.shape[1:])
-        np.add.at(present, self._district, cells)
-        whole = [_apportion(row, land) for row, land in zip(totals, present.sum(1), strict=True)]
-        flows = carried.flows + self._flows[step]
+        flows, totals, departure = self._from_the_land(
+            step, totals, usual, carried.departure.after_years(year - before)
+        )
+        asked += (departure.from_stated + departure.backlog).sum(axis=0)
         return StepDemand(
-            totals=np.array(whole),
-            flows=np.round(np.maximum(flows, 0)).astype(np.int64),
-            usual=np.maximum(self.trend.yearly * (year - before), self._flows[step]),
+            present=present,
+            exact_totals=self._with_class_demands(totals, asked),
+            exact_flows=flows,
+            usual=np.maximum(usual, flows),
             implausibility=self._implausibility,
-            carry_over=CarryOver(flows, stocks),
+            without_rules=without_rules.sum(axis=0),
+            carried=replace(carried, stocks=stocks, departure=departure),
         )
 
-    def carry_over(
-        self, demand: StepDemand, strata: Array, sources: Array, placed: Array
-    ) -> CarryOver:
-        """Return what is left of a step's demand.
+    def with_flows(self, demand: StepDemand, flows: Array) -> StepDemand:
+        """Return a demand for other flows. Its totals follow them, unless they are stated."""
+        if self._stated:
+            return replace(demand, exact_flows=flows)
+        flows, totals = within_the_land(flows, demand.totals_after(flows), demand.usual)
+        totals = self._with_class_demands(totals, demand.exact_totals.sum(axis=0))
+        return demand.changed_to(flows, totals, stated_too=False)
 
-        Row i of `placed` [row, target] counts cells that left `sources[i]` in `strata[i]`.
+    def carry_over(self, demand: StepDemand, placed: Array, ruled: bool, ended: int) -> CarryOver:
+        """Return what is left of a step's demand, after the flows that were `placed`.
+
+        `ruled` says whether any rule was enforced. If one of them ends with this step, `ended` is
+        the number of years over which stated totals are then made up.
         """
-        flows = demand.carry_over.flows.copy()
-        np.subtract.at(flows, (self._district[strata], sources), placed)
-        return CarryOver(np.clip(flows, -MOST_CARRIED, MOST_CARRIED), demand.carry_over.stocks)
+        carried, totals = demand.carried, demand.totals
+        flows = np.clip(carried.flows + demand.exact_flows - placed, -MOST_CARRIED, MOST_CARRIED)
+        missed = (demand.present + net_gains(placed) - totals) * ruled
+        departure = carried.departure.moved(missed)
+        if ended:
+            departure = departure.with_backlog(missed, ended)
+        return CarryOver(flows, demand.exact_totals - totals, carried.stocks, departure)
+
+    def _from_the_land(
+        self, step: int, totals: Array, usual: Array, departure: Departure
+    ) -> tuple[Array, Array, Departure]:
+        """Return a step's flows and totals for land that has left the trend, and the departure."""
+        trend, flows = self.trend, self.trend.flows[step]
+        if self._stated:
+            totals = totals + departure.from_stated + departure.backlog
+            return *within_the_land(flows, totals, usual), departure
+        if opened := max(first for first in trend.periods if first <= step):
+            land, extra = trend.totals[opened - 1], departure.at_opening
+            flows = on_other_land(flows, land, extra, trend.rates[step], self.added_to)
+        own = totals + departure.from_trend + net_gains(flows - trend.flows[step])
+        flows, own = within_the_land(flows, own, usual)
+        return flows, own, replace(departure, from_trend=own - totals)
 
     def _with_class_demands(self, totals: Array, asked: Array) -> Array:
-        """Return the totals, with those in `asked` [class] fixed. NaN leaves a class free.
+        """Return the totals, with each class that has a demand of its own as `asked` [class].
 
         The free classes give up land in proportion to what they gave the fixed ones in the past.
         """
-        fixed, land = ~np.isnan(asked), totals.sum(axis=1, keepdims=True)
+        if not self._demanded.any():
+            return totals
+        fixed, land = self._demanded, totals.sum(axis=1, keepdims=True)
         shares = totals + 1e-9 * land
-        wanted = np.where(fixed, asked, 0) * shares / shares.sum(axis=0)
+        wanted = np.maximum(asked, 0) * fixed * shares / shares.sum(axis=0)
         giving = (self.trend.yearly[:, :, fixed].sum(axis=2) + 1e-9 * shares) * ~fixed
         extra = ((wanted - totals) * fixed).sum(axis=1, keepdims=True)
         others = totals - extra * giving / np.maximum(giving.sum(axis=1, keepdims=True), 1e-30)
         others = (np.maximum(others, 0) + 1e-9 * shares) * ~fixed
         left = np.maximum(land - wanted.sum(axis=1, keepdims=True), 0)
         return wanted + others * left / np.maximum(others.sum(axis=1, keepdims=True), 1e-30)
+
+
+def _whole_totals(totals: Array, present: Array) -> Array:
+    """Return the totals [district, class] in whole cells, as many in each district as it has."""
+    return np.array(list(map(_apportion, totals, present.sum(axis=1))))
 
 
 def _apportion(shares: Array, cells: float) -> Array:

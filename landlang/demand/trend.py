@@ -38,6 +38,9 @@ class Trend:
 
     totals: Array  # [step, district, class], after the step
     flows: Array  # [step, district, source, target]
+    # [step, district, source, target]: the share of any further land that would convert, of the
+    # land that a class has when the step's period begins
+    rates: Array
     yearly: Array  # [district, source, target]: the mapped change in a year
     periods: tuple[int, ...]  # the first step of each period
     by_area: bool  # whether totals are ground areas, in nominal cells
@@ -46,7 +49,8 @@ class Trend:
     def without_change(self, counts: LandCounts, district: Array) -> "Trend":
         """Return a trend that asks for no change, as the `persistence` baseline needs."""
         start = _by_district(district, counts.cells[counts.start])
-        return replace(self, totals=0 * self.totals + start, flows=0 * self.flows, by_area=False)
+        totals, none = 0 * self.totals + start, 0 * self.flows
+        return replace(self, totals=totals, flows=none, rates=none, by_area=False)
 
 
 def interval_of(spec: SimulationSpec, mapped: list[int]) -> int:
@@ -108,10 +112,10 @@ def trend_of(
     # length. Over several periods, a hindcast must have the flows that a scenario would have.
     one_interval = isinstance(spec.demand, Observed) and len(periods) == 1
     for_years = markov.pattern_for_years if one_interval else markov.matrix_for_years
-    totals, flows = [start], []
+    totals, flows, rates, changing = [start], [], [], 1 - np.eye(counts.classes)
     for first, last in pairwise(sorted({*periods, *corners, len(spec.years)})):
         span, opening = int(years[last] - years[first]), totals[-1]
-        planned: dict[bytes, Array] = {}
+        planned: dict[bytes, tuple[Array, Array]] = {}
         for step in range(first, last):
             if responses and step in responses:
                 matrices = np.array(responses[step])
@@ -119,18 +123,23 @@ def trend_of(
             scaled = _scaled(drawn, spec, counts, district, step)
             if scaled.tobytes() not in planned:
                 powers, errors = zip(*(for_years(m, interval, span) for m in scaled), strict=True)
-                whole = opening[:, :, None] * np.array(powers) * free[:, None, None]
+                shares = np.array(powers) * free[:, None, None]
+                whole = opening[:, :, None] * shares
                 if given is not None:
                     whole[0] = markov.fit_to_totals(whole[0], opening[0], given[last - 1])
-                planned[scaled.tobytes()] = whole * (1 - np.eye(counts.classes))
+                planned[scaled.tobytes()] = whole * changing, shares * changing
                 residual = max(residual, *errors)
-            flows.append(planned[scaled.tobytes()] * (years[step + 1] - years[step]) / span)
+            (whole, shares), length = planned[scaled.tobytes()], years[step + 1] - years[step]
+            flows.append(whole * length / span)
+            rates.append(shares * length / span)
             totals.append(np.maximum(totals[-1] + flows[-1].sum(axis=1) - flows[-1].sum(axis=2), 0))
             if given is not None:
                 totals[-1][0] = given[step]
-    by_area = isinstance(spec.demand, Table)
-    yearly *= 1 - np.eye(counts.classes)
-    return Trend(np.array(totals[1:]), np.array(flows), yearly, periods, by_area, residual)
+                # Given amounts do not grow with the land. But where a linear trend has used up a
+                # class, any land that a rule saved goes on converting.
+                rates[-1] *= isinstance(spec.demand, Linear) * (given[step, :, None] == 0)
+    arrays = np.array(totals[1:]), np.array(flows), np.array(rates), yearly * changing
+    return Trend(*arrays, periods, isinstance(spec.demand, Table), residual)
 
 
 def other_trends(spec: SimulationSpec, counts: LandCounts) -> list[OtherTrend]:

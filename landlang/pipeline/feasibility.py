@@ -11,6 +11,8 @@ from landlang.planner.constraints import TOLERANCE
 from landlang.planner.feasibility import conflicts
 from landlang.planner.groups import groups_at_start
 from landlang.planner.solver.exhaustive import Undecided
+from landlang.study.expressions import Area
+from landlang.study.node import walk
 from landlang.study.rules import Rule
 from landlang.study.study import SimulationSpec, Study
 from landlang.tasks.context import Context
@@ -55,10 +57,9 @@ def _check(land: Landscape, spec: SimulationSpec, context: Context) -> Iterator[
             spec.span,
             "loosen a redline, a cap or a target by a few cells",
         )
-    # Computing the first step's demand shows the errors in a table or in a stock.
-    counts = inputs.counts(context)
-    schedule = DemandSchedule(spec, counts, inputs.trend(counts, context))
-    schedule.demand(0, counts.cells[spec.start], counts.area[spec.start], schedule.at_start())
+    for weighting in inputs.weightings.values():
+        context.run(weighting)
+    _try_demand(spec, inputs, context)
     if spec.class_demands and spec.rules:
         yield Diagnostic(
             PolicyCode.FEEDBACK,
@@ -67,6 +68,16 @@ def _check(land: Landscape, spec: SimulationSpec, context: Context) -> Iterator[
             "nothing needs mending: the rules will hold, and the report shows any demand not met",
             severity="warning",
         )
+
+
+def _try_demand(spec: SimulationSpec, inputs: PlannerInputs, context: Context) -> None:
+    """Raise the errors in a table or a stock. One that reads the land can be tried for one step."""
+    counts, nodes = inputs.counts(context), list(walk((spec.stocks, spec.class_demands)))
+    schedule = DemandSchedule(spec, counts, inputs.trend(counts, context))
+    known = bool(nodes) and not any(isinstance(n, Area) and n.year is None for n in nodes)
+    land, carried = (counts.cells[spec.start], counts.area[spec.start]), schedule.at_start()
+    for step in range(len(spec.years) if known else 1):
+        carried = schedule.demand(step, *land, carried).carried
 
 
 def _find_conflicts(context: Context, inputs: PlannerInputs) -> object:

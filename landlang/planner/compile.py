@@ -12,6 +12,7 @@ from landlang.planner.constraints import (
     NO_RULE,
     TOLERANCE,
     Constraints,
+    Deadline,
     Limit,
     MinimumStay,
     TransitionBan,
@@ -82,20 +83,30 @@ class _RuleCompiler:
                     self.part,
                     effect,
                     self._bounds(upper_bound, scope[2]),
-                    caps_flow=True,
+                    on_flow=True,
                 )
             case rules.AreaBound():
-                steps = governed(rule, self.spec, maps=True) & (self.years >= (rule.by or 0))
-                sign = 1 if rule.kind == "cap" else -1
-                upper_bound = self._bounds(sign * self._cells(rule.limit), steps)
-                yield Limit(self.index, self.part, sign * self._effect(rule.classes), upper_bound)
+                yield self._area_bound(rule)
             case rules.Target():
                 yield from self._target(rule)
+            case rules.FlowTarget():
+                yield from self._flow_target(rule)
+
+    def _area_bound(self, rule: rules.AreaBound) -> Limit:
+        steps = governed(rule, self.spec, maps=True) & (self.years >= (rule.by or 0))
+        sign = 1 if rule.kind == "cap" else -1
+        bound, due = sign * self._cells(rule.limit), max(rule.by or 0, rule.first_year or 0)
+        deadline = self._deadline(due, bound) if due > self.years[0] else None
+        effect = sign * self._effect(rule.classes)
+        return Limit(self.index, self.part, effect, self._bounds(bound, steps), deadline=deadline)
 
     def _target(self, rule: rules.Target) -> Iterator[Limit]:
         steps = governed(rule, self.spec, maps=True)
-        by = rule.by or int(self.years[steps].max())
-        if not steps[0]:  # It begins late, so its ramp is added during the simulation.
+        last = int(self.years[steps].max())
+        # If the rule ends before the map that follows its deadline, its own last map must meet it.
+        by = rule.by if rule.by and not last < rule.by <= self.years[-1] else last
+        late = not steps[0]
+        if late:  # Its ramp begins where the simulation has got to, so it is added then.
             steps &= self.years >= by
         start, end = self._cells(Area(classes=rule.classes)), self._cells(rule.area)
         progress = np.minimum((self.years - self.spec.start) / (by - self.spec.start), 1)
@@ -103,11 +114,32 @@ class _RuleCompiler:
         # Whole cells cannot follow the line exactly, so the area may differ by less than one cell.
         leeway = 0.999 * (self.counts.largest_cell or 1.0)
         for sign in (1, -1):
+            effect = sign * self._effect(rule.classes)
             upper_bound = self._bounds(sign * line + leeway, steps)
-            aim = by, self._bounds(sign * end + leeway, np.array([True]))[0]
-            yield Limit(
-                self.index, self.part, sign * self._effect(rule.classes), upper_bound, deadline=aim
-            )
+            deadline = self._deadline(by, sign * end + leeway) if late else None
+            yield Limit(self.index, self.part, effect, upper_bound, deadline=deadline)
+
+    def _flow_target(self, rule: rules.FlowTarget) -> Iterator[MinimumStay | Limit]:
+        """Each step converts its share of the area, and those cells stay until the rule ends."""
+        steps, every = governed(rule, self.spec), np.arange(self.counts.classes)
+        began = max(self.spec.start, (rule.first_year or 0) - 1)
+        by = rule.by or min(rule.last_year or self.years[-1], self.years[-1])
+        progress = np.clip((self.years - began) / (by - began), 0, 1)
+        done = np.ceil(progress[:, None] * np.maximum(self._cells(rule.area), 0) - TOLERANCE)
+        shares = np.diff(done, axis=0, prepend=0)
+        release = (np.flatnonzero(steps)[-1] + 1) * shares.any(axis=1)
+        targets, sources = np.isin(every, rule.targets), np.isin(every, rule.sources)
+        yield MinimumStay(self.index, self.part >= 0, steps, targets, release, sources)
+        effect = conversions(self.counts.classes, rule.sources, rule.targets) * -1.0
+        upper_bound = np.where(shares > 0, self._bounds(-shares, steps), np.inf)
+        yield Limit(self.index, self.part, effect, upper_bound, on_flow=True)
+
+    def _deadline(self, year: int, aim: Array) -> Deadline:
+        """The ramp begins with the rule. If the rule is due as it begins, it has all the years."""
+        begins = self.rule.first_year or 0
+        edges = np.minimum([self.spec.start, *self.years, year], year)
+        counted = np.append(self.years >= begins, True) | (begins >= year)
+        return Deadline(self._bounds(aim, np.array([True]))[0], np.diff(edges) * counted)
 
     def _effect(self, classes: tuple[int, ...]) -> Array:
         """Return [class before, class after]: 1 for a cell that ends in one of `classes`."""

@@ -47,6 +47,21 @@ class MinimumStay:
     steps: Array  # bool [step]
     classes: Array  # bool [class]
     release_step: Array  # [step]: when a cell that arrives in that step may first change again
+    sources: Array | None = None  # bool [class]; if set, only cells from these classes must stay
+
+
+@dataclass(frozen=True)
+class Deadline:
+    """A bound that a limit must reach, and the time that there is to reach it."""
+
+    aim: Array  # [part]
+    # [step + 1]: the years of each step that count, and then those after the last step
+    years: Array
+
+    @property
+    def step(self) -> int:
+        """The step in which it is due, or the number of steps if it is due later."""
+        return int(np.flatnonzero(self.years)[-1])
 
 
 @dataclass(frozen=True)
@@ -58,7 +73,7 @@ class Limit:
     class before and after the step:
 
     - For a cap on built land, the coefficient is 1 if the class after is built, and otherwise 0.
-    - For a cap on a flow, it is 1 for the capped conversions.
+    - For a cap on a flow, it is 1 for the capped conversions. For a target on a flow, it is -1.
     - For a redline of at least 500 cells of forest, it is -1 for forest, and the bound is -500.
 
     A hard limit is never exceeded. A soft limit, such as a ramp, is kept where that is possible.
@@ -68,10 +83,14 @@ class Limit:
     part: Array  # [stratum]: the part that the stratum lies in, or -1 for none
     coefficients: Array  # [class before, class after]: the coefficients
     upper_bound: Array  # [step, part]; infinite where the rule does not apply
-    caps_flow: bool = False  # whether it caps a flow, and not an area
+    on_flow: bool = False  # whether it bounds a step's conversions, and not an area
     soft: bool = False
-    # For a target: its year, which may be after the last step, and the bound [part] in that year.
-    deadline: tuple[int, Array] | None = None
+    deadline: Deadline | None = None  # set if the land may need a ramp to reach the limit
+
+    @property
+    def caps_flow(self) -> bool:
+        """Whether it is a hard limit that always holds if no cell changes."""
+        return self.on_flow and not self.soft and bool(self.coefficients.max() > 0)
 
     def sum_by_part(self, strata: Array, amounts: Array) -> Array:
         """Return the sum of `amounts` in each part, given the stratum of each amount."""
@@ -116,6 +135,12 @@ class Constraints:
         )
         limits = tuple(limit for limit in self.limits if limit.rule in kept)
         return replace(self, cell_rules=cell_rules, limits=limits)
+
+    def applies_from(self, step: int) -> bool:
+        """Return whether any rule applies in this step or a later one."""
+        cell_rules = (each.steps[step:].any() for each in self.cell_rules if each.rule != NO_RULE)
+        limits = (np.isfinite(limit.upper_bound[step:]).any() for limit in self.limits)
+        return any(cell_rules) or any(limits)
 
     def without_soft_limits(self) -> "Constraints":
         """Return these constraints without the soft limits."""

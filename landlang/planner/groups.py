@@ -45,6 +45,13 @@ class CellGroups:
         """The mean area of a cell in each group."""
         return self.area / np.maximum(self.cells, 1)
 
+    def by_district(self, constraints: Constraints, amounts: Array) -> Array:
+        """Return `amounts` [group, ...] summed by [district, class, ...]."""
+        district = constraints.district
+        sums = np.zeros((district.max() + 1, constraints.classes, *amounts.shape[1:]))
+        np.add.at(sums, (district[self.strata], self.classes), amounts)
+        return sums
+
     def limit_value(self, limit: Limit) -> Array:
         """Return the limit's value in each part if no cell changes."""
         return limit.sum_by_part(
@@ -134,13 +141,15 @@ def allowed_changes(constraints: Constraints, state: Array, step: int) -> Array:
 
 def state_on_arrival(constraints: Constraints, state: Array, targets: Array, step: int) -> Array:
     """Return the state that each row of `state` has if it ends `step` in its class in `targets`."""
-    moved = state[:, CLASS] != targets
-    state = state.copy()
+    sources, state = state[:, CLASS], state.copy()
+    moved = sources != targets
     state[:, CLASS] = targets
     state[:, MOVED] |= moved
     for column, rule in enumerate(constraints.cell_rules, FIRST_MEMORY):
         if isinstance(rule, MinimumStay) and rule.steps[step]:
             must_stay = rule.classes[targets] & rule.inside[state[:, STRATUM]]
+            if rule.sources is not None:
+                must_stay &= rule.sources[sources]
             state[moved, column] = must_stay[moved] * rule.release_step[step]
     return state
 

@@ -38,57 +38,91 @@ def objective_for(
     planner sees no potentials and should not decide where change goes. Groups that are `split_off`
     are the last to be given more change.
     """
-    classes, count = constraints.classes, len(groups.cells)
-    district, source = constraints.district[groups.strata], groups.classes
-    group, target = np.nonzero(source[:, None] != np.arange(classes))
-    arc, home = group * classes + target, district[group] * classes
-    usual = np.maximum(demand.usual, demand.flows).ravel()
-    seen = np.flatnonzero(usual)
-    flow = (home + source[group]) * classes + target
-    familiar = usual[flow] > 0
+    classes, district = constraints.classes, constraints.district[groups.strata]
+    group, target = np.nonzero(groups.classes[:, None] != np.arange(classes))
+    arc, home, flows = group * classes + target, district[group] * classes, demand.flows
+    rows = _Rows(len(groups.cells), classes)
 
-    cost = np.zeros(count * classes)
-    cost[arc] = ~familiar * UNSEEN * (1 + demand.implausibility[source[group], target] / 4)
-    cost[arc] += AGAIN * groups.state[group, MOVED]
-    cost[arc] += RELOCATED / 2 * split_off[group]
-
-    totals = demand.totals.size
-    placed = np.flatnonzero(previous)
-    trial = totals + len(seen) + np.arange(len(placed))
-    entries = [
-        (1, home + target, arc),
-        (-1, home + source[group], arc),
-        (1, totals + np.searchsorted(seen, flow[familiar]), arc[familiar]),
-        (1, trial, placed),
-    ]
-    present = np.bincount(district * classes + source, groups.cells, totals)
-    flows = demand.flows.ravel()[seen]
-    values = [demand.totals.ravel() - present, flows, previous.ravel()[placed]]
-
-    every, flow_rows = np.arange(totals), totals + np.arange(len(seen))
-    cuts = np.diff(np.round(flows[:, None] * CUTS))
-    rises = np.diff(np.round(usual[seen, None] * RISES))
+    present = groups.by_district(constraints, groups.cells)
+    totals = rows.add((demand.totals - present).ravel())
+    rows.entries += [(1, home + target, arc), (-1, home + groups.classes[group], arc)]
     total = MISSED_TOTAL_IF_UNEQUAL if np.ptp(groups.cell_area) else MISSED_TOTAL
-    slacks = [
-        (1, every, np.inf, total),
-        (-1, every, np.inf, total),
-        (1, flow_rows[:, None], cuts, CUT_COSTS),
-        (-1, flow_rows[:, None], rises, RISE_COSTS),
-        (1, trial, np.inf, RELOCATED),
-        (-1, trial, np.inf, 0.0),
-    ]
-    sign, row, width, price = _columns(slacks)
-    sign, row, width, price = (column[width > 0] for column in (sign, row, width, price))
-    height = totals + len(seen) + len(placed)
-    signs, rows, arcs = _columns(entries)
-    return Objective(
-        cost.reshape(count, classes),
-        sparse.csc_array((signs, (rows, arcs)), shape=(height, cost.size), dtype=float),
-        np.concatenate(values),
-        sparse.csc_array((sign, (row, np.arange(len(row)))), shape=(height, len(row)), dtype=float),
-        width,
-        price,
-    )
+    rows.slacks += [(1, totals, np.inf, total), (-1, totals, np.inf, total)]
+
+    usual = np.maximum(demand.usual, flows)
+    rows.add_flows(groups, district, flows, usual, demand.implausibility, whole=True)
+    rows.cost[arc] += RELOCATED / 2 * split_off[group]
+
+    placed = np.flatnonzero(previous)
+    trial = rows.add(previous.ravel()[placed])
+    rows.entries.append((1, trial, placed))
+    rows.slacks += [(1, trial, np.inf, RELOCATED), (-1, trial, np.inf, 0.0)]
+    return rows.objective()
+
+
+def flows_objective(
+    groups: CellGroups, place: Array, flows: Array, usual: Array, implausibility: Array
+) -> Objective:
+    """Return an objective that asks for `flows` [place, source, target], and for no totals.
+
+    `place` [group] says where each group lies. The flows need not be whole cells.
+    """
+    rows = _Rows(len(groups.cells), flows.shape[-1])
+    rows.add_flows(groups, place, flows, usual, implausibility, whole=False)
+    return rows.objective()
+
+
+class _Rows:
+    """An objective while it is built. An *arc* is a group and a class, as one flat index."""
+
+    def __init__(self, groups: int, classes: int) -> None:
+        self.classes, self.cost, self.values = classes, np.zeros(groups * classes), np.empty(0)
+        self.entries: list[tuple] = []  # (sign, row, arc)
+        self.slacks: list[tuple] = []  # (sign, row, upper bound, cost)
+
+    def add(self, values: Array) -> Array:
+        """Add a row for each value that is asked for, and return the numbers of those rows."""
+        self.values = np.append(self.values, values)
+        return np.arange(len(self.values) - len(values), len(self.values))
+
+    def add_flows(
+        self,
+        groups: CellGroups,
+        place: Array,
+        flows: Array,
+        usual: Array,
+        implausibility: Array,
+        whole: bool,
+    ) -> None:
+        """Add a row for each flow that has a `usual` size. Any other conversion has a cost."""
+        classes, source, seen = self.classes, groups.classes, np.flatnonzero(usual)
+        group, target = np.nonzero(source[:, None] != np.arange(classes))
+        arc = group * classes + target
+        flow = (place[group] * classes + source[group]) * classes + target
+        familiar = usual.ravel()[flow] > 0
+        self.cost[arc] = ~familiar * UNSEEN * (1 + implausibility[source[group], target] / 4)
+        self.cost[arc] += AGAIN * groups.state[group, MOVED]
+
+        asked, rounded = flows.ravel()[seen], np.round if whole else np.asarray
+        rows = self.add(asked)
+        self.entries.append((1, rows[np.searchsorted(seen, flow[familiar])], arc[familiar]))
+        cuts = np.diff(rounded(asked[:, None] * CUTS))
+        rises = np.diff(rounded(usual.ravel()[seen, None] * RISES))
+        self.slacks += [(1, rows[:, None], cuts, CUT_COSTS), (-1, rows[:, None], rises, RISE_COSTS)]
+
+    def objective(self) -> Objective:
+        sign, row, width, price = _columns(self.slacks)
+        sign, row, width, price = (column[width > 0] for column in (sign, row, width, price))
+        signs, rows, arcs = _columns(self.entries)
+        height, slacks = len(self.values), np.arange(len(row))
+        return Objective(
+            self.cost.reshape(-1, self.classes),
+            sparse.csc_array((signs, (rows, arcs)), shape=(height, self.cost.size), dtype=float),
+            self.values,
+            sparse.csc_array((sign, (row, slacks)), shape=(height, len(row)), dtype=float),
+            width,
+            price,
+        )
 
 
 def _columns(blocks: list[tuple]) -> list[Array]:

@@ -75,9 +75,11 @@ def _split_off_zones(trial: Trial, planned: Array, placed: Moves) -> Trial:
 def _look_ahead(trial: Trial) -> Trial:
     """Plan all the remaining steps together. If that was done already, split every group off."""
     if trial.horizon > 1:
-        trial = trial.with_quotas_per_group()
-    remaining = trial.problem.enforced.steps - trial.problem.groups.step
-    return replace(trial, horizon=remaining).using(Fallback.LOOK_AHEAD)
+        return trial.with_quotas_per_group()
+    problem = trial.problem
+    remaining = problem.enforced.steps - problem.groups.step
+    demand = problem.demand_under(problem.enforced, remaining)
+    return replace(trial, horizon=remaining, demand=demand).using(Fallback.LOOK_AHEAD)
 
 
 def _correct_for_areas(trial: Trial, placed: Moves) -> Trial:
@@ -113,7 +115,7 @@ def _enforce_broken_rule(trial: Trial, moves: Moves) -> Trial | None:
     if not counts or _keeps_rules(problem, counts[-1], moves):
         return None
     count = next(count for count in counts if not _keeps_rules(problem, count, moves))
-    again = first_trial(problem.constraints, count, problem.land, problem.demand)
+    again = first_trial(problem.constraints, count, problem.land, problem.demand_under)
     return replace(again, fallbacks=trial.fallbacks).using(Fallback.ENFORCE_RULE)
 
 

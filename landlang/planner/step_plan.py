@@ -61,7 +61,7 @@ def plan_step(trial: Trial) -> StepPlan:
 
 def _nearest_to_demand(trial: Trial, constraints: Constraints, groups: CellGroups) -> Array | None:
     """Return the cells to move, by [group, class], or None if the solver finds no plan."""
-    demand, horizon = trial.problem.demand, trial.horizon
+    demand, horizon = trial.demand, trial.horizon
     objective = objective_for(demand, constraints, groups, trial.previous, trial.split_off)
     programme = Programme(constraints, groups, horizon, objective)
     # Starting from the likely paths saves the solver many rounds.

@@ -13,6 +13,7 @@ Rules are *enforced* in their order, and only after a trial has broken one. So a
 hold anyway, and that is added last, cannot change a single cell.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -29,6 +30,9 @@ FREE_TRIALS = 6
 MOST_TRIALS = 60
 # In this many of those, the cells under a limit are planned as if they all had their mean area.
 MEAN_AREA_TRIALS = 30
+
+# Gives a step's demand under the enforced rules, for a plan of so many steps.
+DemandUnder = Callable[[Constraints, int], StepDemand]
 
 
 class Fallback(StrEnum):
@@ -65,7 +69,7 @@ class StepProblem:
 
     constraints: Constraints  # of every rule
     land: CellGroups
-    demand: StepDemand
+    demand_under: DemandUnder
     rules_enforced: int  # how many, counted from the first rule
     enforced: Constraints  # of those rules only
     groups: CellGroups  # `land`, with the groups that the enforced rules treat alike merged
@@ -76,6 +80,7 @@ class StepProblem:
 @dataclass(frozen=True)
 class Trial:
     problem: StepProblem
+    demand: StepDemand
     number: int  # counted from 0
     # Groups share their quotas, as one pool, if they have the same value in each of these arrays.
     splits: tuple[Array, ...]
@@ -100,7 +105,7 @@ class Trial:
 
 
 def first_trial(
-    constraints: Constraints, rules_enforced: int, land: CellGroups, demand: StepDemand
+    constraints: Constraints, rules_enforced: int, land: CellGroups, demand_under: DemandUnder
 ) -> Trial:
     """Return the trial that plans one step, with one pool for each district and class.
 
@@ -110,7 +115,10 @@ def first_trial(
     groups, member = merge_alike(enforced, land)
     allowed = allowed_changes(enforced, groups.state, groups.step)
     return Trial(
-        StepProblem(constraints, land, demand, rules_enforced, enforced, groups, member, allowed),
+        StepProblem(
+            constraints, land, demand_under, rules_enforced, enforced, groups, member, allowed
+        ),
+        demand_under(enforced, 1),
         number=0,
         splits=(enforced.district[groups.strata], groups.state[:, CLASS], groups.state[:, MOVED]),
         horizon=1,

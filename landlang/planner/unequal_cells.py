@@ -57,7 +57,7 @@ def with_corrected_limits(
     """Return the constraints with each limit corrected for the true area of the `allocated` cells.
 
     If those cells add 3 more to a limit's value than the plan expected, its bound falls by 3 plus
-    `margin`. A cap on a flow is corrected in this step only, and other limits in later steps too.
+    `margin`. A limit on a flow is corrected in this step only, and other limits in later steps too.
 
     If a bound holds when no cell changes, it is not lowered so far that this stops being true. The
     exception is a limit on an area in the parts where a trial has exceeded it. `exceeded` gives
@@ -66,7 +66,7 @@ def with_corrected_limits(
     limits = []
     for index, limit in enumerate(constraints.limits):
         upper_bound, unchanged = limit.upper_bound.copy(), groups.limit_value(limit)
-        bounds = upper_bound[groups.step : groups.step + 1 if limit.caps_flow else None]
+        bounds = upper_bound[groups.step : groups.step + 1 if limit.on_flow else None]
         error = allocated.limit_value_after(groups, limit) - expected_limit_value(
             limit, groups, allocated.cells, mean_cells
         )

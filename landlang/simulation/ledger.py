@@ -11,7 +11,7 @@ from landlang.planner.trials import Fallback
 
 class YearEntry(BaseModel):
     year: int
-    wanted: list[int]  # the cells of each class that demand asked for
+    wanted: list[int]  # the cells of each class that demand would ask for with no rules
     planned: list[int]  # the cells of each class on the map
     flows: list[list[int]]  # cells [source][target] in this step; the diagonal is 0
     stocks: dict[str, float]

@@ -2,22 +2,28 @@
 
 import contextlib
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from landlang.demand.schedule import DemandSchedule, StepDemand
+from landlang.demand.counts import governed
+from landlang.demand.schedule import DemandSchedule
 from landlang.demand.trend import other_trends
+from landlang.planner import additions
 from landlang.planner.constraints import Constraints
 from landlang.planner.groups import CellGroups
-from landlang.planner.ramps import RushedDeadlines, rushed_deadlines, with_ramps
-from landlang.planner.trials import first_trial
-from landlang.raster.tiled import OUTSIDE, TiledRaster
+from landlang.planner.ramps import Paces, Ramps
+from landlang.planner.ruled_demand import RuledDemand
+from landlang.planner.trials import Fallback, first_trial
+from landlang.raster.tiled import OUTSIDE, Array, TiledRaster
+from landlang.simulation.added_land import with_only_additions_held
 from landlang.simulation.ledger import Ledger, YearEntry
 from landlang.simulation.placement import Placement, plan_and_allocate
 from landlang.simulation.scores import open_scorer
 from landlang.simulation.setup import SimulationSetup
 from landlang.simulation.state import open_land
+from landlang.study.rules import AreaBound, FlowTarget, Target
+from landlang.study.study import Hindcast, SimulationSpec
 from landlang.tasks.context import Context
 
 
@@ -25,86 +31,106 @@ from landlang.tasks.context import Context
 class SimulatedStep:
     entry: YearEntry
     enforced: list[int]  # the rules that have been enforced so far
-    rushed: RushedDeadlines
+    rushed: Paces  # a better pace for each deadline that this step shows to have been rushed
 
 
 def simulate(setup: SimulationSetup, context: Context) -> Ledger:
     """Write each year's map to `context.output`, under the name of the year. Return the ledger.
 
-    A redline or a cap with a deadline gets a ramp only if the land would not meet it unaided. That
-    shows only in the year of the deadline. So an attempt that rushes a deadline is dropped, and a
-    new attempt starts from the first year, with a ramp to that deadline.
+    An attempt that rushes a deadline is dropped. A new attempt starts from the first year, with a
+    better ramp to that deadline.
     """
-    ramped: RushedDeadlines = {}
+    paces: Paces = {}
     while True:
-        steps, rushed = _attempt(setup, ramped, context)
+        steps, rushed = _attempt(setup, paces, context)
         if not rushed:
             return _ledger(setup, steps)
-        ramped |= rushed
+        paces |= rushed
 
 
 def _attempt(
-    setup: SimulationSetup, ramped: RushedDeadlines, context: Context
-) -> tuple[list[SimulatedStep], RushedDeadlines]:
-    """Simulate to the last year, or until a step rushes a deadline that has no ramp yet."""
+    setup: SimulationSetup, paces: Paces, context: Context
+) -> tuple[list[SimulatedStep], Paces]:
+    """Simulate to the last year, or until a step shows that a deadline was rushed."""
     done: list[SimulatedStep] = []
     with (
         context.listener.bar("Years", len(setup.spec.years)) as advance,
-        contextlib.closing(simulate_steps(setup, ramped, context)) as steps,
+        contextlib.closing(simulate_steps(setup, paces, context)) as steps,
     ):
         for step in steps:
-            if new := {limit: step.rushed[limit] for limit in step.rushed.keys() - ramped.keys()}:
-                return done, new
+            if step.rushed:
+                return done, step.rushed
             done.append(step)
             advance()
     return done, {}
 
 
 def simulate_steps(
-    setup: SimulationSetup, ramped: RushedDeadlines, context: Context
+    setup: SimulationSetup, paces: Paces, context: Context
 ) -> Generator[SimulatedStep, None, None]:
     """Simulate one step after another, and yield each one when its map is written."""
-    spec, schedule, constraints = setup.spec, setup.schedule, setup.constraints
-    periods = schedule.trend.periods
+    spec, schedule, hard = setup.spec, setup.schedule, setup.constraints
+    periods, ramps = schedule.trend.periods, Ramps(hard, paces)
     carried, rules_enforced = schedule.at_start(), 0
     with (
-        open_land(setup.land, constraints, setup.counts, context) as land,
+        open_land(setup.land, hard, setup.counts, context) as land,
         setup.potentials.by_step(spec, periods, setup.run, context) as potentials_by_step,
         open_scorer(
             setup.luck, setup.place_error, land.classes, spec.start, setup.seed, setup.run, context
         ) as score,
+        setup.preferences.by_cell(context) as preferred,
     ):
         for step, year in enumerate(spec.years):
             if step in periods:
                 land, period = land.in_new_period(), [spec.start, *spec.years][step]
                 opening = land.classes
+                carried = schedule.in_new_period(carried, additions.set_aside(hard, land.groups))
             if (potentials := next(potentials_by_step)) is not None:
-                scores = score(potentials, land.classes, period)
+                unweighted = score(potentials, land.classes, period)
                 schedule = _responded(setup, step, potentials, opening, context) or schedule
-            before = land.groups
+            before, scores = land.groups, preferred(unweighted, land.classes, [step])
 
-            # 1. Demand: how many cells should change?
-            demand = schedule.demand(step, *land.by_stratum(setup.counts), carried)
+            # 1. Demand: how many cells should change? A rule that adds to it is always enforced.
+            for floor in additions.floors(hard, step):
+                rules_enforced = max(rules_enforced, hard.rules.index(floor.rule) + 1)
+            added = additions.added_cells(hard.restricted_to(hard.rules[:rules_enforced]), before)
+            unruled = schedule.demand(step, *land.by_stratum(setup.counts), carried)
+            demand = RuledDemand(schedule, unruled, before, added, spec.displace, setup.twin)
 
             # 2. Plan: how many may change under the rules? 3. Allocate: which cells?
-            constraints = with_ramps(constraints, spec, before, ramped)
+            soft = ramps.limits(before)
+            if added.any():
+                soft += additions.on_top_of_twin(hard, before, added, setup.twin(step))
+            constraints = replace(hard, limits=(*hard.limits, *soft))
             trial = first_trial(constraints, rules_enforced, before, demand)
             placement = plan_and_allocate(setup, trial, land, scores, context)
 
             # 4. New state: the next map, and what the next step must remember.
             out = context.output.create_raster(land.grid.shape, np.uint8, OUTSIDE, name=str(year))
-            land = land.after(constraints, placement.changes, placement.moves, out, context)
-            carried = schedule.carry_over(
-                demand, before.strata, before.classes, placement.moves.cells
-            )
+            land = land.after(hard, placement.changes, placement.moves, out, context)
+            land = with_only_additions_held(land, before, placement.changes, hard, scores)
             rules_enforced = placement.rules_enforced
+            enforced = hard.rules[:rules_enforced]
+            flows = before.by_district(hard, placement.moves.cells)
+            ended = _years_to_return(spec, enforced, step)
+            carried = schedule.carry_over(placement.demand, flows, bool(enforced), ended)
 
-            enforced = constraints.rules[:rules_enforced]
-            yield SimulatedStep(
-                _year_entry(year, constraints, demand, placement, before, land.groups),
-                enforced,
-                rushed_deadlines(constraints, spec, enforced, before, land.groups),
-            )
+            entry = _year_entry(year, constraints, placement, flows, before, land.groups)
+            looked_ahead = Fallback.LOOK_AHEAD in placement.fallbacks
+            yield SimulatedStep(entry, enforced, ramps.record(land.groups, enforced, looked_ahead))
+
+
+def _years_to_return(spec: SimulationSpec, enforced: list[int], step: int) -> int:
+    """Return the years in force of the longest rule that ends with a step, or 0 if none does.
+
+    A hindcast has only the years that are left, because it must end on the observed totals.
+    """
+    lengths, years = np.diff(spec.years, prepend=spec.start), 0
+    for rule in (spec.rules[index] for index in enforced):
+        steps = governed(rule, spec, maps=isinstance(rule, AreaBound | Target))
+        if steps[step] and not steps[step + 1 :].any() and not isinstance(rule, FlowTarget):
+            years = max(years, int(lengths[steps].sum()))
+    return min(years, spec.years[-1] - spec.years[step]) if isinstance(spec, Hindcast) else years
 
 
 def _responded(
@@ -128,14 +154,12 @@ def _responded(
 def _year_entry(
     year: int,
     constraints: Constraints,
-    demand: StepDemand,
     placement: Placement,
+    flows: Array,
     before: CellGroups,
     after: CellGroups,
 ) -> YearEntry:
     classes, enforced = constraints.classes, constraints.rules[: placement.rules_enforced]
-    flows = np.zeros((classes, classes), np.int64)
-    np.add.at(flows, before.classes, placement.moves.cells)
     binding: dict[int, bool] = {}
     for limit in constraints.limits:
         spare = limit.upper_bound[before.step] - placement.moves.limit_value_after(before, limit)
@@ -143,10 +167,10 @@ def _year_entry(
         binding[limit.rule] = tight or binding.get(limit.rule, False)
     return YearEntry(
         year=year,
-        wanted=demand.totals.sum(axis=0).tolist(),
+        wanted=placement.demand.without_rules.tolist(),
         planned=np.bincount(after.classes, after.cells, classes).astype(int).tolist(),
-        flows=flows.tolist(),
-        stocks=demand.carry_over.stocks,
+        flows=flows.sum(axis=0).astype(int).tolist(),
+        stocks=placement.demand.carried.stocks,
         binding=binding,
         fallbacks=list(placement.fallbacks),
     )
@@ -155,6 +179,9 @@ def _year_entry(
 def _ledger(setup: SimulationSetup, steps: list[SimulatedStep]) -> Ledger:
     trend, entries = setup.schedule.trend, [step.entry for step in steps]
     never_seen = trend.yearly.sum(axis=0) + trend.flows.sum(axis=(0, 1)) == 0
+    for rule in setup.spec.rules:
+        if isinstance(rule, FlowTarget):  # These were asked for, so they are no surprise.
+            never_seen[np.ix_(rule.sources, rule.targets)] = False
     unseen = np.sum([entry.flows for entry in entries], axis=0) * never_seen
     return Ledger(
         years=entries,

@@ -6,17 +6,16 @@ import numpy as np
 
 from landlang.allocation import dispatch
 from landlang.allocation.inputs import NO_CHANGES, AllocationInput, Changes, Quotas
-from landlang.demand.counts import governed
+from landlang.demand.schedule import StepDemand
 from landlang.diagnostics.codes.policy import PolicyCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
-from landlang.planner.groups import CellGroups, Moves
+from landlang.planner.groups import Moves
 from landlang.planner.review import review
 from landlang.planner.step_plan import StepPlan, plan_step
 from landlang.planner.trials import Fallback, NoAllocation, Trial
-from landlang.raster.tiled import Array, TiledRaster
+from landlang.raster.tiled import TiledRaster
 from landlang.simulation.setup import SimulationSetup
 from landlang.simulation.state import LandState
-from landlang.study.rules import Prefer
 from landlang.tasks.context import Context
 
 
@@ -26,6 +25,7 @@ class Placement:
 
     changes: Changes  # cell by cell
     moves: Moves  # the same, counted by group
+    demand: StepDemand  # as the enforced rules changed it
     rules_enforced: int
     fallbacks: tuple[Fallback, ...]
 
@@ -46,7 +46,8 @@ def plan_and_allocate(
             moves = land.count_moves(changes, setup.counts.classes)
             next_trial = review(plan, moves)
             if next_trial is None:
-                return Placement(changes, moves, trial.problem.rules_enforced, plan.trial.fallbacks)
+                enforced = trial.problem.rules_enforced
+                return Placement(changes, moves, trial.demand, enforced, plan.trial.fallbacks)
             trial = next_trial
     except NoAllocation:
         spec, year = setup.spec, setup.spec.years[land.groups.step]
@@ -72,7 +73,7 @@ def _allocate(
         groups.classes.astype(np.uint8),
         plan.pool_of.astype(np.int32),
         plan.allowed,
-        _preferences(setup, groups),
+        setup.preferences.by_group(groups),
         plan.quota,
     )
     given = AllocationInput(
@@ -89,13 +90,3 @@ def _allocate(
     if plan.adjusts_last:
         return dispatch.adjust(setup.allocator, given, last_changes, context)
     return dispatch.allocate(setup.allocator, given, context)
-
-
-def _preferences(setup: SimulationSetup, groups: CellGroups) -> Array:
-    """Return the factor that `prefer` rules put on each score, by [group, class]."""
-    factor = np.ones((len(groups.cells), setup.counts.classes), np.float32)
-    for rule in setup.spec.rules:
-        if isinstance(rule, Prefer) and governed(rule, setup.spec)[groups.step]:
-            inside = setup.counts.parts(rule.zone)[groups.strata] >= 0
-            factor[np.ix_(np.flatnonzero(inside), np.array(rule.classes))] *= rule.factor
-    return factor

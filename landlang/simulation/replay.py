@@ -1,48 +1,35 @@
-"""Replaying a simulation that ran without some rules, to count what those rules turn away."""
+"""Replaying the twin, which is the same run without rules, as the rules would have seen it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from landlang.demand.counts import LandCounts
+from landlang.planner import additions
 from landlang.planner.constraints import Constraints
-from landlang.planner.turned_away import TurnedAwayCounter
-from landlang.raster.tiled import Array, TiledRaster
-from landlang.simulation.ledger import Ledger
+from landlang.planner.in_place import TwinStep
+from landlang.raster.tiled import TiledRaster
 from landlang.simulation.state import StartLand, open_land
 from landlang.tasks.context import Context
-
-# By the index of a rule: the m2 that it turned away in each year in which it was binding.
-TurnedAway = dict[int, dict[int, float]]
 
 
 def replay(
     start: StartLand,
     constraints: Constraints,
     counts: LandCounts,
-    rules: list[int],
+    periods: Collection[int],
     maps: Iterable[TiledRaster],
     context: Context,
-) -> TurnedAwayCounter:
-    """Go through `maps`, which were simulated without `rules`, and count what breaks each rule."""
-    counter = TurnedAwayCounter(constraints, rules)
+) -> list[TwinStep]:
+    """Return the groups and the moves of each step that leads to one of `maps`."""
+    # The twin adds no land, so none of its cells is marked as added.
+    adding = additions.stays(constraints)
+    constraints = constraints.restricted_to([r for r in constraints.rules if r not in adding])
+    steps = []
     with open_land(start, constraints, counts, context) as land:
-        for later in maps:
+        for step, later in enumerate(maps):
+            land = land.in_new_period() if step in periods else land
             changes = land.changes_to(later, context)
             moves = land.count_moves(changes, constraints.classes)
-            counter.add(land.groups, moves)
+            steps.append(TwinStep(land.groups, moves))
             land = replace(land.after(constraints, changes, moves, None, context), classes=later)
-    return counter
-
-
-def by_binding_year(rule: int, areas: Array, ledger: Ledger) -> dict[int, float]:
-    """Assign the area that breaks a rule in each step to the years in which the rule was binding.
-
-    While a limit has room to spare, other rules are holding that change back. So its area is kept
-    until the next year in which the limit binds.
-    """
-    years, pending = {}, 0.0
-    for entry, area in zip(ledger.years, areas.tolist(), strict=True):
-        pending += area
-        if entry.binding.get(rule, area > 0):
-            years[entry.year], pending = pending, 0.0
-    return years
+    return steps

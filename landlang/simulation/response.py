@@ -1,6 +1,6 @@
 """Responsive demand: each conversion's amount is the sum of its chances on the land that is left.
 
-The sums are made in a simulation that has no rules. A scenario with rules follows the amounts of
+The sums are made in a simulation that has no rules. A scenario with rules follows the rates of
 that simulation, as it would follow a Markov trend. So a cell that a rule bars still counts.
 """
 

@@ -1,13 +1,16 @@
 """Everything that one simulation works from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from landlang.demand.counts import LandCounts
 from landlang.demand.schedule import DemandSchedule
 from landlang.planner.constraints import Constraints
+from landlang.planner.in_place import TwinStep
 from landlang.simulation.place_error import PlaceError
 from landlang.simulation.potentials import PotentialProvider
+from landlang.simulation.preferences import Preferences
 from landlang.simulation.response import Response
 from landlang.simulation.scores import Luck
 from landlang.simulation.state import StartLand
@@ -28,5 +31,7 @@ class SimulationSetup:
     luck: Luck | None  # under `calibrated`, which leaves `allocator` to rank the lucky scores
     place_error: PlaceError | None
     response: Response | None  # if set, it replaces `schedule` whenever the potentials change
+    preferences: Preferences
+    twin: Callable[[int], TwinStep]  # gives a step of the same run without rules
     seed: int
     run: int  # counted from 0

@@ -67,11 +67,48 @@ class LandState:
         cells = np.bincount(index, minlength=shape[0] * classes).reshape(shape)
         if self.grid.equal_cells:
             return Moves(cells, cells * 1.0)
-        areas = np.empty(len(index))
+        return Moves(cells, np.bincount(index, self.areas(changes), cells.size).reshape(shape))
+
+    def areas(self, changes: Changes) -> Array:
+        """Return the area of each changed cell, in nominal cells."""
+        if self.grid.equal_cells:
+            return np.ones(len(changes.cells))
+        areas = np.empty(len(changes.cells))
         for tile, (which, where) in self._by_tile(changes).items():
             areas[which] = np.broadcast_to(self.grid.areas(tile), tile[2:])[where]
-        area = np.bincount(index, areas / self.grid.cell_area, cells.size).reshape(shape)
-        return Moves(cells, area)
+        return areas / self.grid.cell_area
+
+    def scores(self, changes: Changes, scores: TiledRaster) -> Array:
+        """Return the code of each changed cell's score for its new class."""
+        found = np.empty(len(changes.cells), np.int64)
+        for tile, (which, where) in self._by_tile(changes).items():
+            found[which] = scores.get(tile)[changes.targets[which], *where]
+        return found
+
+    def forgetting(self, changes: Changes, column: int) -> "LandState":
+        """Return the land with no memory in a `column` of the state, for the cells of `changes`."""
+        groups, touched = self.groups, self._by_tile(changes)
+        old = np.empty(len(changes.cells), np.int64)
+        for tile, (which, where) in touched.items():
+            old[which] = self.group_map.get(tile)[where]
+        sources, new = np.unique(old, return_inverse=True)
+        state = groups.state[sources]
+        state[:, column] = 0
+        new += len(groups.cells)
+        for tile, (which, where) in touched.items():
+            members = self.group_map.get(tile)
+            members[where] = new[which]
+            self.group_map.put(tile, members)
+
+        def moved(amounts: Array, by_cell: Array) -> Array:
+            size = len(amounts) + len(state)
+            gains = np.bincount(new, by_cell, size) - np.bincount(old, by_cell, size)
+            return np.append(amounts, np.zeros(len(state))) + gains
+
+        cells = moved(groups.cells, np.ones(len(old))).astype(np.int64)
+        area = moved(groups.area, self.areas(changes)) * (cells > 0)
+        state = np.concatenate([groups.state, state])
+        return replace(self, groups=CellGroups(groups.step, state, cells, area))
 
     def changes_to(self, later: TiledRaster, context: Context) -> Changes:
         """Return the changes that lead to the map `later`."""

@@ -15,6 +15,13 @@ class Zone(Located):
     partition: bool = False
 
 
+class Weighting(Located):
+    """A layer whose values multiply a score."""
+
+    name: str  # the text of the expression
+    expr: Expr
+
+
 class Rule(Located):
     """A rule governs the maps of the years from `first_year` to `last_year`, both included.
 
@@ -84,6 +91,18 @@ class Target(Rule):
     by: int | None = None  # None means the last year that the rule governs
 
 
+class FlowTarget(Rule):
+    """This area converts from the sources to the one target class, on top of the trend.
+
+    It does so at an even pace until the year `by`, and keeps its new class while the rule lasts.
+    """
+
+    sources: Classes
+    targets: Classes
+    area: Expr
+    by: int | None = None  # None means the last year that the rule governs
+
+
 class Scale(Rule):
     """The demand for these conversions is multiplied by `factor`."""
 
@@ -93,7 +112,11 @@ class Scale(Rule):
 
 
 class Prefer(Rule):
-    """The score of these classes is multiplied by `factor`. It changes where, not how much."""
+    """The score of these classes is multiplied by `factor`, and by `layer` if there is one.
+
+    It changes where, not how much.
+    """
 
     classes: Classes
     factor: float
+    layer: Weighting | None = None

@@ -6,7 +6,7 @@ from landlang.study import expressions as ex
 from landlang.study.node import Node, describe, rewrite
 from landlang.study.rules import AreaBound, FlowCap, Hold, Rule
 
-_AMOUNTS = ("limit", "area", "factor", "years", "table")
+_AMOUNTS = ("limit", "area", "factor", "layer", "years", "table")
 _YEARS = ("first_year", "last_year", "by")
 
 

@@ -10,7 +10,7 @@ from landlang.study.demand import ClassDemand, Demand, Stock
 from landlang.study.expressions import Expr, Raster, Vector
 from landlang.study.models import Driver, Model
 from landlang.study.node import Located, Node
-from landlang.study.rules import Rule, Zone
+from landlang.study.rules import Prefer, Rule, Scale, Zone
 
 BASELINES = ("persistence", "random", "nearest_edge")
 # The ends of a range, as shares of the futures that lie below them.
@@ -57,10 +57,17 @@ class SimulationSpec(Located):
     years: tuple[int, ...]  # of the simulated maps
     demand: Demand
     rules: tuple[Rule, ...] = ()  # inherited ones first
-    displace: float = 1.0  # the share of turned-away change that moves elsewhere
+    displace: float = 1.0  # the share of barred or forced change that is made up elsewhere
     stocks: tuple[Stock, ...] = ()
     class_demands: tuple[ClassDemand, ...] = ()
     overrides: tuple[Driver, ...] = ()  # drivers that replace the fitted ones in simulated years
+
+    @property
+    def hard_rules(self) -> dict[int, Rule]:
+        """The rules that a map could break, by their index."""
+        return {
+            i: rule for i, rule in enumerate(self.rules) if not isinstance(rule, Scale | Prefer)
+        }
 
 
 class Scenario(SimulationSpec):
@@ -84,6 +91,14 @@ class Scenario(SimulationSpec):
     def of_run(self, run: int) -> "Scenario":
         """Return the scenario with the values that a run draws. Runs are counted from 0."""
         return self.variants[run - 1] if run and self.variants else self
+
+    def with_displacement(self, share: float) -> "Scenario":
+        """Return the scenario as it would be with another value of `displace` in every run."""
+        if not self.hard_rules or all(each.displace == share for each in (self, *self.variants)):
+            return self
+        variants = tuple(each.with_displacement(share) for each in self.variants)
+        name = f"{self.name} at {100 * share:g} % displacement"
+        return self.model_copy(update={"name": name, "displace": share, "variants": variants})
 
     def with_other_values(self) -> Iterator["Scenario"]:
         """Yield the scenario with each other set of values that `vary` and `sweep` give it."""

@@ -61,7 +61,7 @@ def start(tmp_path, context):
             groups_at_start(constraints, counts),
         )
         from_west = 1 + np.argsort([np.argmax(strata == each) for each in land.strata[1:]])
-        return first_trial(constraints, 0, land, demand), from_west
+        return first_trial(constraints, 0, land, lambda *_: demand), from_west
 
     return trial
 
@@ -128,7 +128,7 @@ def rejected(start, times):
     """Return the trial that follows so many allocations, each of which exceeded the cap."""
     trial, _ = start(CROP_CAP, **DEGREES)
     problem = trial.problem
-    trial = first_trial(problem.constraints, 1, problem.land, problem.demand)
+    trial = first_trial(problem.constraints, 1, problem.land, problem.demand_under)
     cells = np.array([[0, 0, 0], [0, 9, 5]])
     for _ in range(times):
         trial = review(replace(plan_step(trial), quota=cells), Moves(cells, cells * 1.15))
@@ -155,7 +155,7 @@ def test_the_trials_come_to_an_end(start):
 def overcorrected(start, **grid):
     """Return a trial whose corrected redline asks for more forest than there is land."""
     problem = start("redline forest >= 190 km2", **grid)[0].problem
-    trial = first_trial(problem.constraints, 1, problem.land, problem.demand)
+    trial = first_trial(problem.constraints, 1, problem.land, problem.demand_under)
     [limit] = trial.corrected.limits
     impossible = replace(limit, upper_bound=limit.upper_bound - 50)
     return replace(trial, corrected=replace(trial.corrected, limits=(impossible,)))

@@ -9,7 +9,15 @@ from landlang.assess.audit.inputs import AuditInputs
 from landlang.outcomes.areas import AreaCounter, ZoneParts
 from landlang.raster.tiled import Array
 from landlang.study.expressions import Area, CellSize, Expr
+from landlang.study.rules import AreaBound, FlowCap, FlowTarget, Rule, Target
 from landlang.tasks.context import Context
+
+
+def amount_of(rule: Rule) -> Expr | None:
+    """Return the area or the yearly area that a rule states, if it has one."""
+    if isinstance(rule, Target | FlowTarget):
+        return rule.area
+    return rule.limit if isinstance(rule, AreaBound | FlowCap) else None
 
 
 def limit_by_part(inputs: AuditInputs, expr: Expr, scope: ZoneParts, context: Context) -> Array:

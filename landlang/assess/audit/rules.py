@@ -11,8 +11,8 @@ import numpy as np
 
 from landlang.assess.audit.inputs import AuditInputs
 from landlang.assess.audit.judgement import RuleCheck, check_rule
-from landlang.assess.audit.limits import limit_by_part
-from landlang.assess.audit.recount import AreasByRule, recount
+from landlang.assess.audit.limits import amount_of, limit_by_part
+from landlang.assess.audit.recount import AreasByRule, detours, recount
 from landlang.diagnostics.codes.validation import ValidationCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.layers.tables.table_tasks import allowed_conversions
@@ -21,7 +21,7 @@ from landlang.outcomes.map_change import MapChange
 from landlang.outcomes.zone_parts import zone_parts
 from landlang.raster.tiled import OUTSIDE, Tile, tiles
 from landlang.study.expressions import Area
-from landlang.study.rules import AreaBound, FlowCap, Prefer, Rule, Scale, Target
+from landlang.study.rules import Allow, Rule
 from landlang.study.study import SimulationSpec
 from landlang.tasks.context import Context
 
@@ -35,46 +35,55 @@ def audit(
 
     `scale` and `prefer` promise nothing about the maps, so they get None.
     """
-    spec, counter = inputs.spec, AreaCounter(inputs.grid)
-    hard = {i: rule for i, rule in enumerate(spec.rules) if not isinstance(rule, Scale | Prefer)}
+    spec, hard, counter = inputs.spec, inputs.spec.hard_rules, AreaCounter(inputs.grid)
     parts = {i: zone_parts(inputs.rule_zones[i], context) for i in hard}
     allowed = {i: allowed_conversions(task, context) for i, task in inputs.allow_tables.items()}
     start = context.raster(inputs.maps[spec.start])
 
-    def inspect(tile: Tile) -> tuple[int, float, AreasByRule]:
+    def inspect(tile: Tile) -> tuple[int, float, AreasByRule, AreasByRule]:
         first = start.get(tile).ravel()
         later = {year: maps[year].get(tile).ravel() for year in spec.years}
         changes = MapChange.between({spec.start: first, **later})
         invalid = sum(step.count_invalid(inputs.classes) for step in changes)
         if invalid or (first == OUTSIDE).all():
-            return invalid, 0.0, {}
+            return invalid, 0.0, {}, {}
         counts = {
             i: recount(rule, changes, parts[i], allowed.get(i), counter, tile)
             for i, rule in hard.items()
         }
-        return 0, float(counter.sizes(tile).max()), counts
+        indirect = {
+            i: detours(rule, changes, parts[i], allowed[i], counter, tile)
+            for i, rule in hard.items()
+            if isinstance(rule, Allow)
+        }
+        return 0, float(counter.sizes(tile).max()), counts, indirect
 
     totals = {i: np.zeros((len(spec.years) + 1, parts[i].count)) for i in hard}
-    largest_cell = 0.0
-    for invalid, largest, counts in context.map(inspect, tiles(start.shape), "auditing"):
+    largest_cell, by_detour = 0.0, {i: np.zeros(table.shape) for i, table in allowed.items()}
+    for invalid, largest, counts, indirect in context.map(inspect, tiles(start.shape), "auditing"):
         if invalid:
             message = f"the maps of {spec.name} gain or lose cells of the study area"
             raise StudyError(Diagnostic(ValidationCode.BROKEN_RULE, message, spec.span, REPORT_IT))
         largest_cell = max(largest_cell, largest)
         for i, count in counts.items():
             totals[i] += count
+        for i, count in indirect.items():
+            by_detour[i] += count
 
     def judged(i: int, rule: Rule) -> RuleCheck:
         bound, kept = np.zeros(parts[i].count - 1), np.arange(parts[i].count - 1)
-        if isinstance(rule, AreaBound | FlowCap | Target):
-            expr = rule.area if isinstance(rule, Target) else rule.limit
+        if expr := amount_of(rule):
             bound = limit_by_part(inputs, expr, parts[i], context)
             if rule.zone is not None:  # A rule does not apply to a part with no land.
                 kept = np.flatnonzero(limit_by_part(inputs, Area(), parts[i], context))
         labels = [parts[i].labels[part] for part in kept]
-        return check_rule(
+        check = check_rule(
             rule, spec, totals[i][:, kept + 1], bound[kept], largest_cell, labels, counter
         )
+        if i in by_detour:
+            pairs = np.argwhere(by_detour[i]).tolist()
+            check.detours = [(a, b, counter.to_unit(by_detour[i][a, b])) for a, b in pairs]
+        return check
 
     checks = [judged(i, rule) if i in hard else None for i, rule in enumerate(spec.rules)]
     broken = [

@@ -63,6 +63,16 @@ class PairedDifference(BaseModel):
             **dict(found), beyond_noise=found.low > 0 or found.high < 0, above=above, below=below
         )
 
+    @property
+    def central(self) -> float:
+        """The figure that reports give: the median, or the difference of a single pair."""
+        return self.mean if self.middle is None else self.middle
+
+    @property
+    def differs(self) -> bool:
+        """Whether any pair differs."""
+        return bool(self.mean or self.above)
+
     def negated(self) -> "PairedDifference":
         if self.low is None or self.middle is None or self.high is None:
             return PairedDifference(mean=-self.mean)

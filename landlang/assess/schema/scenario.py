@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from pydantic import BaseModel
+from pydantic import BaseModel, computed_field
 
 from landlang.assess.audit.judgement import RuleCheck
+from landlang.assess.effects import class_of
 from landlang.assess.schema.ranges import (
     Influence,
     PairedDifference,
@@ -14,11 +15,19 @@ from landlang.assess.schema.ranges import (
     Surprise,
     SweepResult,
 )
-from landlang.outcomes.areas import AreaCounter
+from landlang.assess.turned_away import TurnedAway
 from landlang.study.rules import AreaBound, Target
 from landlang.study.study import SimulationSpec
 
 ByClass = dict[str, float]
+
+
+class Detour(BaseModel):
+    """Land that went from one class to another in several steps, where one step was barred."""
+
+    source: str
+    target: str
+    area: float
 
 
 class RuleAudit(BaseModel):
@@ -26,22 +35,41 @@ class RuleAudit(BaseModel):
 
     `reached` is the value that came nearest to the limit, in that `year` and `part`. For a rule
     that bans conversions, it is the area converted against the rule. For a yearly cap, it is the
-    area converted in one year.
+    area converted in one year. If the rule is `due` after the last year, `limit` is its ramp's
+    value in that year, and `off_ramp` is the distance from it.
     """
 
     rule: str
     name: str | None
     kind: str
-    held: bool | None  # None for a preference, which cannot be broken
+    held: bool | None  # None if it was not judged, and for a preference, which cannot be broken
     limit: float | None = None
     reached: float | None = None
     year: int | None = None
     part: str | None = None
     limits: dict[int, float] = {}
     binds: list[int] = []
-    turned_away: float = 0.0
+    turned_away: float = 0.0  # the land that ends in another class than without rules
+    turned_away_gross: float | None = None  # the barred conversions, summed over the years
     series: dict[int, float] = {}
     regional_class: str | None = None  # set if the limit is on one class's whole area
+    land_class: str | None = None  # the one class that the rule is about, in whatever zone
+    due: int | None = None
+    off_ramp: float = 0.0
+    leap: float = 0.0  # the change that it forces in the first step, for lack of a deadline
+    detours: list[Detour] = []
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def verdict(self) -> str:
+        """The audit's finding, in words."""
+        if self.held is None:
+            return "not judged" if self.due else "a preference"
+        return "held" if self.held else "broken"
+
+    @property
+    def is_hard(self) -> bool:
+        return self.held is not None or self.due is not None
 
 
 class Spread(BaseModel):
@@ -121,6 +149,13 @@ class Effect(BaseModel):
     moved_outside: PairedDifference
 
 
+class DisplacementBounds(BaseModel):
+    """The differences of each class and measure, if both scenarios had either end of `displace`."""
+
+    none: dict[str, PairedDifference]  # at 0 %
+    full: dict[str, PairedDifference]  # at 100 %
+
+
 class Comparison(BaseModel):
     reference: str
     year: int
@@ -129,27 +164,32 @@ class Comparison(BaseModel):
     areas: dict[str, PairedDifference]
     measures: dict[str, PairedDifference]
     effects: list[Effect]
+    displacement: DisplacementBounds | None = None  # set if an added rule can move change
 
 
 def rule_audits(
     spec: SimulationSpec,
     checks: Sequence[RuleCheck | None],
-    turned_away: Mapping[int, Mapping[int, float]],
+    turned_away: Mapping[int, TurnedAway],
     names: Sequence[str],
-    counter: AreaCounter,
 ) -> list[RuleAudit]:
-    """Join the audit's checks with the m2 that each rule turned away, by rule and year."""
+    """Join the audit's checks with what each rule turned away."""
     audits = []
     for index, (rule, found) in enumerate(zip(spec.rules, checks, strict=True)):
         kind = rule.kind if isinstance(rule, AreaBound) else type(rule).__name__.lower()
         row = RuleAudit(rule=rule.text, name=rule.name, kind=kind, held=None)
         if found is not None:
-            by_year = turned_away.get(index, {})
+            away = turned_away.get(index, TurnedAway())
             row = row.model_copy(update=found.model_dump(exclude={"at_limit", "broken"}))
-            row.held = not found.broken
-            row.binds = sorted({*found.at_limit, *by_year})
-            row.turned_away = counter.m2_to_unit(sum(by_year.values()))
-        if isinstance(rule, AreaBound | Target) and rule.zone is None and len(rule.classes) == 1:
-            row.regional_class = names[rule.classes[0]]
+            row.held = None if found.due else not found.broken
+            row.binds = sorted({*found.at_limit, *away.years})
+            row.turned_away, row.turned_away_gross = away.net, away.gross
+            row.detours = [
+                Detour(source=names[a], target=names[b], area=area) for a, b, area in found.detours
+            ]
+        if (land_class := class_of(rule)) is not None:
+            row.land_class = names[land_class]
+            if isinstance(rule, AreaBound | Target) and rule.zone is None:
+                row.regional_class = row.land_class
         audits.append(row)
     return audits

@@ -10,3 +10,4 @@ class PolicyCode(Code):
     TABLE_TOO_SHORT = ("P004", "A demand table ends before the simulation does.")
     TABLE_TOTAL = ("P005", "A demand table's areas do not add up to the area of the region.")
     FEEDBACK = ("P006", "Demand depends on stocks, so only the rules are checked before the run.")
+    BAD_WEIGHTING = ("P007", "The layer of a `prefer` rule has values below 0, or none above 0.")

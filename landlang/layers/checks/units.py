@@ -3,7 +3,7 @@
 from landlang.study import expressions as e
 from landlang.study.demand import ClassDemand, Table
 from landlang.study.node import Located, walk
-from landlang.study.rules import AreaBound, FlowCap, Target
+from landlang.study.rules import AreaBound, FlowCap, FlowTarget, Target
 from landlang.study.study import GridSettings, Measure, Study, Validation
 
 
@@ -31,7 +31,7 @@ def _needs_unit(node: Located) -> bool:
             return node.buffer is not None and _is_absolute(node.buffer)
         case AreaBound() | FlowCap():
             return _is_absolute(node.limit)
-        case Target() | ClassDemand():
+        case Target() | FlowTarget() | ClassDemand():
             return _is_absolute(node.area)
         case e.Binary(op="<" | "<=" | ">" | ">=" | "==" | "!="):
             has_distance = any(isinstance(part, e.Distance) for part in walk(node))

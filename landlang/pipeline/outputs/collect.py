@@ -40,7 +40,7 @@ class Outputs:
             each.name: ScenarioResults(ensembles, each, reference(each, chosen)) for each in chosen
         }
         self._comparisons = {
-            name: ComparisonResults(each.ensemble, each.paired)
+            name: ComparisonResults(ensembles, each.ensemble, each.paired)
             for name, each in self._scenarios.items()
             if each.paired
         }

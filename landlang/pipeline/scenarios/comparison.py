@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from landlang.assess.effects import restrained_change
+from landlang.assess.effects import can_be_displaced, restrained_change
 from landlang.assess.schema.ranges import PairedDifference
-from landlang.assess.schema.scenario import Comparison, Effect
+from landlang.assess.schema.scenario import Comparison, DisplacementBounds, Effect
 from landlang.layers.grid import Grid
 from landlang.layers.write import write_classes
 from landlang.outcomes.areas import AreaCounter, ZoneParts
 from landlang.pipeline.geotiffs import ComputedRaster
-from landlang.pipeline.scenarios.ensemble import Ensemble
+from landlang.pipeline.scenarios.ensemble import Ensemble, Ensembles
 from landlang.pipeline.scenarios.simulation import Simulation
 from landlang.pipeline.scenarios.tables import write_ranges
 from landlang.raster.tiled import OUTSIDE, Array, Tile
@@ -53,7 +53,7 @@ class _RuleEffect(NamedTuple):
 class ComparisonResults:
     """The two ensembles have as many runs, and are counted in the same places."""
 
-    def __init__(self, own: Ensemble, other: Ensemble) -> None:
+    def __init__(self, ensembles: Ensembles, own: Ensemble, other: Ensemble) -> None:
         self._own, self._other, land = own, other, own.land
         self._years = sorted(set(own.years) & set(other.years))
         self._year, runs = self._years[-1], (own.runs.first, other.runs.first)
@@ -65,9 +65,10 @@ class ComparisonResults:
         labels = [each.label for each in land.study.classes]
         shared = [describe(rule) for rule in other.scenario.rules]
         self._effects = []
-        for rule in own.scenario.rules:
+        added = [rule for rule in own.scenario.rules if describe(rule) not in shared]
+        for rule in added:
             change = restrained_change(rule, labels)
-            if change and rule.zone and not rule.zone.partition and describe(rule) not in shared:
+            if change and rule.zone and not rule.zone.partition:
                 zone = land.zone_task(rule.zone, own.scenario.start)
                 tasks = [
                     [side.transitions(run, self._year, zone) for run in range(own.count)]
@@ -75,19 +76,31 @@ class ComparisonResults:
                 ]
                 self._effects.append(_RuleEffect(rule.text, rule.zone.name, *change, tasks))
         counts = [task for each in self._effects for side in each.transitions for task in side]
-        self.tasks = [self.difference, *counts]
+        # Both scenarios again, at 0 % and at 100 % displacement. One pair is usually the same runs.
+        self._bounds = [
+            [
+                ensembles.of(side.scenario.with_displacement(share), own.scenario.zones, own.count)
+                for side in (own, other)
+            ]
+            for share in (0, 1)
+            if any(map(can_be_displaced, added))
+        ]
+        bounds = [task for pair in self._bounds for side in pair for task in side.tasks]
+        self.tasks = [self.difference, *counts, *bounds]
 
     def summary(self, context: Context) -> Comparison:
-        gaps = list(zip(self._own.names, self._gaps(context)[:, 0, -1].T, strict=True))
+        gaps = list(self._in_the_end((self._own, self._other), context).items())
+        bounds = [self._in_the_end(pair, context) for pair in self._bounds]
         classes = len(self._own.land.study.classes)
         return Comparison(
             reference=self._other.scenario.name,
             year=self._year,
             pairs=self._own.count,
             different=context.result(self.difference),
-            areas={name: PairedDifference.of(gap) for name, gap in gaps[:classes]},
-            measures={name: PairedDifference.of(gap) for name, gap in gaps[classes:]},
+            areas=dict(gaps[:classes]),
+            measures=dict(gaps[classes:]),
             effects=[_effect(each, context) for each in self._effects],
+            displacement=DisplacementBounds(none=bounds[0], full=bounds[1]) if bounds else None,
         )
 
     def write(self, folder: Path, context: Context) -> None:
@@ -95,15 +108,21 @@ class ComparisonResults:
         folder.mkdir(exist_ok=True)
         shutil.copyfile(context.run(self.difference).path("difference.tif"), folder / f"{name}.tif")
         if self._own.count > 1:
-            write_ranges(
-                folder / f"{name}.csv", self._gaps(context), self._own, self._years, context
-            )
+            gaps = self._gaps((self._own, self._other), context)
+            write_ranges(folder / f"{name}.csv", gaps, self._own, self._years, context)
 
-    def _gaps(self, context: Context) -> Array:
+    def _in_the_end(
+        self, pair: Sequence[Ensemble], context: Context
+    ) -> dict[str, PairedDifference]:
+        """Return the region's difference in each quantity, in the last year that both have."""
+        gaps = self._gaps(pair, context)[:, 0, -1].T
+        return dict(zip(self._own.names, map(PairedDifference.of, gaps), strict=True))
+
+    def _gaps(self, pair: Sequence[Ensemble], context: Context) -> Array:
         """Return the differences by [run, place, year, quantity], in the years that both have."""
         own, other = (
             side.quantities(context)[:, :, [side.years.index(year) for year in self._years]]
-            for side in (self._own, self._other)
+            for side in pair
         )
         return own - other
 

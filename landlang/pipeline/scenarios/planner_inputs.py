@@ -13,13 +13,16 @@ from landlang.layers.grid import Grid
 from landlang.layers.landscape import Landscape
 from landlang.layers.tables.table_tasks import allowed_conversions, demand_rows, demand_task
 from landlang.pipeline.scenarios.strata import borders_task, count_task, counted, strata_task
+from landlang.pipeline.scenarios.weightings import weighting_task
 from landlang.planner.compile import compile_rules
 from landlang.planner.constraints import Constraints
 from landlang.raster.tiled import Array, tiles
+from landlang.simulation.preferences import LayerShares, Preferences
 from landlang.simulation.state import StartLand
 from landlang.study.demand import Markov, Observed, Period, Table
 from landlang.study.expressions import Expr
 from landlang.study.node import describe
+from landlang.study.rules import Prefer
 from landlang.study.study import Hindcast, SimulationSpec
 from landlang.tasks.context import Context
 from landlang.tasks.inputs import HiddenName
@@ -44,6 +47,7 @@ class PlannerInputs:
     observed: Task | None  # from the start map to a hindcast's end map
     allow_tables: dict[int, Task]  # by the index of the rule
     demand_table: Task | None
+    weightings: dict[int, Task]  # the layers of `prefer` rules, by the index of the rule
 
     def counts(self, context: Context) -> LandCounts:
         grid, strata = self.grid, np.array(context.result(self.strata), np.int64)
@@ -85,6 +89,13 @@ class PlannerInputs:
     def start_land(self, context: Context) -> StartLand:
         return StartLand(context.raster(self.start_map), context.raster(self.strata), self.grid)
 
+    def preferences(self, counts: LandCounts, context: Context) -> Preferences:
+        layers = {
+            index: LayerShares(context.raster(task), context.result(task))
+            for index, task in self.weightings.items()
+        }
+        return Preferences(self.spec, counts, self.start_land(context), layers)
+
 
 def planner_inputs(land: Landscape, spec: SimulationSpec) -> PlannerInputs:
     zones = {
@@ -114,6 +125,11 @@ def planner_inputs(land: Landscape, spec: SimulationSpec) -> PlannerInputs:
         observed=count_task(land, strata, (spec.start, end)) if observed else None,
         allow_tables=land.allow_tables(spec.rules),
         demand_table=_demand_table(land, spec.demand) if isinstance(spec.demand, Table) else None,
+        weightings={
+            index: weighting_task(land, rule.layer, rule.zone, spec.start)
+            for index, rule in enumerate(spec.rules)
+            if isinstance(rule, Prefer) and rule.layer
+        },
     )
 
 
@@ -125,6 +141,8 @@ def one_run_of(spec: SimulationSpec) -> SimulationSpec:
     """
     fields = {name: getattr(spec, name) for name in SimulationSpec.model_fields}
     fields |= {"name": HiddenName(spec.name), "overrides": ()}
+    if not spec.hard_rules:
+        fields["displace"] = 1.0
     if isinstance(spec, Hindcast):
         return Hindcast.model_construct(**fields, models=())
     return SimulationSpec.model_construct(**fields)

@@ -94,12 +94,19 @@ def _carry_chances(
     carry = calibrations(calibration, context)[0].carry if calibration else NO_CARRY
     maps, classes = [run.maps(context) for run in runs], inputs.classes
     out = context.output.create_raster(inputs.grid.shape, np.uint16, 0, classes)
-    with _start_land(inputs, context) as land:
+    preferences, years = inputs.preferences(inputs.counts(context), context), inputs.spec.years
+    with _start_land(inputs, context) as land, contextlib.ExitStack() as held:
+
+        def potentials(each: _StretchTask) -> TiledRaster:
+            steps = [step for step, year in enumerate(years) if each.start < year <= each.end]
+            preferred = held.enter_context(preferences.by_cell(context))
+            return preferred(context.raster(each.potentials), land.classes, steps)
+
         stretches = [
             Stretch(
                 each.end - each.start,
                 each.period,
-                context.raster(each.potentials),
+                potentials(each),
                 np.mean([_flows(land, own[each.end], classes, context) for own in maps], axis=0),
             )
             for each in tasks

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import rasterio
@@ -13,22 +14,23 @@ from landlang.assess.audit.rules import audit
 from landlang.assess.audit.written_map import WrittenMap
 from landlang.assess.schema.scenario import RuleAudit, rule_audits
 from landlang.assess.summary import CalibrationSummary
+from landlang.assess.turned_away import TurnedAway, turned_away
 from landlang.layers.grid import Grid
 from landlang.layers.landscape import Landscape
 from landlang.layers.write import write_classes
 from landlang.learn.calibration.terms import Term
 from landlang.learn.fitted_model import FittedModel, calibrations
-from landlang.outcomes.areas import AreaCounter, TileSource
+from landlang.outcomes.areas import TileSource
 from landlang.pipeline.geotiffs import write_class_map
 from landlang.pipeline.scenarios.planner_inputs import one_run_of
 from landlang.pipeline.scenarios.prospects import best_guess_task, chances_task
-from landlang.pipeline.scenarios.simulation import Simulation, SimulationTasks, read_turned_away
+from landlang.pipeline.scenarios.simulation import Simulation, SimulationTasks
 from landlang.raster.tiled import TiledRaster
 from landlang.study.models import Model
 from landlang.study.study import Hindcast, LandClass, Scenario, SimulationSpec
 from landlang.tasks.context import Context
 from landlang.tasks.inputs import call
-from landlang.tasks.task import Task
+from landlang.tasks.task import IfNeeded, Task
 
 # The audit reads every block once, so a larger GDAL cache would only take memory.
 GDAL_CACHE = 32 << 20
@@ -100,7 +102,11 @@ class Runs:
             )
             for run, simulation in enumerate(self.simulations)
         ]
-        self.turned_away = tasks.turned_away(self.fitted, self.first)
+        self.turned_away: Task | None = None
+        if twin := tasks.twin(self.fitted, 0):
+            count = call(_count_turned_away, inputs[0], self.first, IfNeeded(twin.task))
+            label = f"count what the rules of {spec.name} turned away with {model.name}"
+            self.turned_away = Task("allocate", label, count, digests=land.sources.digests)
 
     def end(self, run: int, context: Context) -> TiledRaster:
         """Return the last map of a run."""
@@ -138,12 +144,12 @@ class Runs:
     def rules(self, context: Context) -> list[RuleAudit]:
         """Return how each rule fared in the first run, once every run has passed its audit."""
         first, *_ = [context.result(task) for task in self.audits]
+        counted = context.result(self.turned_away) if self.turned_away else []
         return rule_audits(
             self.spec,
             [each and RuleCheck.model_validate(each) for each in first],
-            read_turned_away(self.turned_away, context),
+            {rule: TurnedAway.model_validate(each) for rule, each in counted},
             [each.name for each in self._land.study.classes],
-            AreaCounter(self._land.grid),
         )
 
 
@@ -178,3 +184,18 @@ def _audit(
                 path = context.run(files.task).path(f"{year}.tif")
                 maps[year] = opened.enter_context(WrittenMap(path, files.classes))
         return audit(inputs, maps, context)
+
+
+def _count_turned_away(
+    context: Context, inputs: AuditInputs, simulation: Simulation, twin: IfNeeded
+) -> object:
+    ledger = simulation.ledger(context)
+    if not ledger.enforced:
+        return []
+    tight = {
+        rule: [entry.year for entry in ledger.years if entry.binding.get(rule)]
+        for rule in ledger.enforced
+    }
+    own, other = simulation.maps(context), replace(simulation, task=twin.task).maps(context)
+    found = turned_away(inputs, own, other, tight, context)
+    return [(rule, each.model_dump()) for rule, each in found.items()]

@@ -1,19 +1,19 @@
 """One run of one model on a scenario or a hindcast, as a task.
 
-Three things need a second simulation of the same run, with some rules left out:
+A run's *twin* is the same run without rules, apart from `scale` and `prefer`. It is a task like any
+other, and is often the same task as a run of the trend scenario.
 
-- Responsive demand is made in a simulation without rules, before this one.
-- With `displace` under 100 %, part of the change that rules in zones turn away is dropped from the
-  demand. That change is counted on a simulation without those rules, before this one.
-- The report says how much each rule turned away. That is counted on a simulation without any
-  rules, after this one, and only if a rule had to be enforced.
+- `displace`, `hold` and `target A -> B` need to know where the trend puts its change. Their twin is
+  simulated first.
+- The report says how much each rule turned away. For that, the twin is simulated afterwards, and
+  only if a rule had to be enforced.
 
-The second simulation is a task like any other. It is often the same task as the trend scenario.
+Responsive demand is made in a simulation that also has no `prefer` and no stocks.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -26,22 +26,23 @@ from landlang.learn.fitted_model import FittedModel, calibrations
 from landlang.pipeline.scenarios.planner_inputs import PlannerInputs, planner_inputs
 from landlang.pipeline.scenarios.run_errors import RunErrors
 from landlang.pipeline.training.calibration import pattern_task
+from landlang.planner.in_place import TwinStep
 from landlang.raster.tiled import TiledRaster
 from landlang.simulation.ledger import Ledger
 from landlang.simulation.loop import simulate
 from landlang.simulation.potentials import PotentialProvider, potential_provider, start_potentials
-from landlang.simulation.replay import TurnedAway, by_binding_year, replay
+from landlang.simulation.replay import replay
 from landlang.simulation.response import Response
 from landlang.simulation.scores import Luck
 from landlang.simulation.setup import SimulationSetup
 from landlang.study.demand import Matrix, Responsive
 from landlang.study.models import Model
 from landlang.study.options.allocators import Ranked, Scored
-from landlang.study.rules import Prefer, Scale
+from landlang.study.rules import FlowTarget, Hold, Scale
 from landlang.study.study import SimulationSpec
 from landlang.tasks.context import Context
 from landlang.tasks.inputs import call
-from landlang.tasks.task import IfNeeded, Task
+from landlang.tasks.task import Task
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,8 @@ class Simulation:
 
     def maps(self, context: Context) -> dict[int, TiledRaster]:
         """Return the maps by year, from the start map on."""
-        simulated = _simulated_maps(self.task, self.years, context)
+        entry = context.run(self.task)
+        simulated = {year: entry.raster(str(year)) for year in self.years}
         return {self.start: context.raster(self.start_map), **simulated}
 
     def end(self, context: Context) -> TiledRaster:
@@ -100,11 +102,11 @@ class SimulationTasks:
         self._land, self._spec, self._model = land, spec, model
         self.inputs = planner_inputs(land, spec)
         self._by_fit: dict[FittedModel, _Shared] = {}
-        self._hard = [i for i, r in enumerate(spec.rules) if not isinstance(r, Scale | Prefer)]
-        self._zoned = [index for index in self._hard if spec.rules[index].zone]
-        self._undisplaced = self._unruled = None
-        if self._zoned and spec.displace < 1:
-            self._undisplaced = self._without(self._zoned, "its rules in zones")
+        self._twin = self._without(spec.hard_rules, "its rules") if spec.hard_rules else None
+        self._needs_twin = spec.displace < 1 or any(
+            isinstance(rule, Hold | FlowTarget) for rule in spec.rules
+        )
+        self._unruled = None
         self._responsive = isinstance(spec.demand, Responsive) and model.follows_demand
         steering = [i for i, rule in enumerate(spec.rules) if not isinstance(rule, Scale)]
         if self._responsive and (steering or spec.class_demands):
@@ -124,32 +126,22 @@ class SimulationTasks:
     def simulation(self, fitted: FittedModel, run: int, errors: Task | None = None) -> Simulation:
         """Return a run, counted from 0. It gets its own of `errors`, unless it is the first."""
         land, spec, model = self._land, self._spec, self._model
-        undisplaced = None
-        if self._undisplaced:
-            undisplaced = self._zoned, self._undisplaced.simulation(fitted, run, errors).task
+        twin = self.twin(fitted, run, errors) if self._needs_twin else None
         unruled = self._unruled.simulation(fitted, run, errors) if self._unruled else None
         own_errors = errors if run else None
         task = Task(
             "allocate",
             f"simulate {spec.name} with {model.name}" + (f", run {run + 1}" if run else ""),
-            call(_simulate, self._shared(fitted), undisplaced, unruled, own_errors, run),
+            call(_simulate, self._shared(fitted), twin, unruled, own_errors, run),
             digests=land.sources.digests,
             disk=land.grid.cells * len(spec.years),
             memory=land.grid.cells // 4,
         )
         return Simulation(task, spec.start, spec.years, land.map(spec.start))
 
-    def turned_away(self, fitted: FittedModel, first: Simulation) -> Task | None:
-        """Return the task that counts what each rule turned away in the first run, if any can."""
-        if not self._hard:
-            return None
-        without = IfNeeded(self._without(self._hard, "its rules").simulation(fitted, 0).task)
-        return Task(
-            "allocate",
-            f"count what the rules of {self._spec.name} turned away with {self._model.name}",
-            call(_count_turned_away, self.inputs, first, without),
-            digests=self._land.sources.digests,
-        )
+    def twin(self, fitted: FittedModel, run: int, errors: Task | None = None) -> Simulation | None:
+        """Return a run's twin, or None if it has no rule to leave out."""
+        return self._twin.simulation(fitted, run, errors) if self._twin else None
 
     def _shared(self, fitted: FittedModel) -> _Shared:
         land, spec, model = self._land, self._spec, self._model
@@ -179,27 +171,17 @@ class SimulationTasks:
         assert isinstance(self._model.allocator, Scored)
         return self._model.allocator
 
-    def _without(self, rules: Sequence[int], words: str, **more: object) -> "SimulationTasks":
+    def _without(self, rules: Collection[int], words: str, **more: object) -> "SimulationTasks":
         spec = self._spec
         kept = tuple(rule for index, rule in enumerate(spec.rules) if index not in rules)
         changed = {"name": f"{spec.name} without {words}", "rules": kept, "displace": 1.0}
         return SimulationTasks(self._land, spec.model_copy(update=changed | more), self._model)
 
 
-def read_turned_away(task: Task | None, context: Context) -> TurnedAway:
-    """Return the result of the task from `SimulationTasks.turned_away`."""
-    return {rule: dict(years) for rule, years in context.result(task)} if task else {}
-
-
-def _simulated_maps(task: Task, years: Sequence[int], context: Context) -> dict[int, TiledRaster]:
-    entry = context.run(task)
-    return {year: entry.raster(str(year)) for year in years}
-
-
 def _simulate(
     context: Context,
     shared: _Shared,
-    undisplaced: tuple[list[int], Task] | None,
+    twin: Simulation | None,
     unruled: Simulation | None,
     errors: Task | None,
     run: int,
@@ -215,16 +197,18 @@ def _simulate(
     trend = trend_from(unruled.ledger(context).responses if unruled else None)
     if not shared.follows_demand:
         trend = trend.without_change(counts, constraints.district)
-    response, dropped = None, None
+    response = None
     if shared.respond:
         response = Response(spec, counts, land, trend_from)
         if shared.respond.level_on:
             response.level_on(context.raster(shared.respond.level_on), context)
-    if undisplaced:
-        rules, without = undisplaced
-        maps = _simulated_maps(without, spec.years, context).values()
-        counter = replay(land, constraints, counts, rules, maps, context)
-        dropped = (1 - spec.displace) * counter.flows
+
+    @cache
+    def twin_steps() -> list[TwinStep]:
+        assert twin
+        _, *maps = twin.maps(context).values()
+        return replay(land, constraints, counts, trend.periods, maps, context)
+
     allocator, luck = (
         chosen.open(context) if isinstance(chosen, _CalibrationTasks) else (chosen, None)
     )
@@ -233,7 +217,7 @@ def _simulate(
         spec,
         land,
         counts,
-        DemandSchedule(spec, counts, trend, dropped),
+        DemandSchedule(spec, counts, trend),
         constraints,
         potentials,
         allocator,
@@ -241,24 +225,10 @@ def _simulate(
         luck,
         place_error,
         response,
+        inputs.preferences(counts, context),
+        lambda step: twin_steps()[step],
         # A run with errors is part of a fixed design, so that a range does not turn on the seed.
         0 if errors else shared.seed,
         run,
     )
     return simulate(setup, context)
-
-
-def _count_turned_away(
-    context: Context, inputs: PlannerInputs, simulation: Simulation, without: IfNeeded
-) -> object:
-    ledger = simulation.ledger(context)
-    if not ledger.enforced:
-        return []
-    counts, land = inputs.counts(context), inputs.start_land(context)
-    constraints = inputs.constraints(counts, context)
-    maps = _simulated_maps(without.task, simulation.years, context).values()
-    counter = replay(land, constraints, counts, constraints.rules, maps, context)
-    return [
-        (rule, list(by_binding_year(rule, counter.area[rule] * counts.cell_area, ledger).items()))
-        for rule in ledger.enforced
-    ]

@@ -10,32 +10,34 @@ from landlang.layers.landscape import Landscape
 from landlang.study.expressions import Raster, Vector
 from landlang.study.models import Driver
 from landlang.study.node import walk
-from landlang.study.rules import Zone
+from landlang.study.rules import Weighting, Zone
 from landlang.study.study import Hindcast, Validation
 from landlang.tasks.context import Context
 from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
+
+Source = Driver | Zone | Weighting
 
 
 def leaks(land: Landscape, validation: Validation, context: Context) -> Iterator[Diagnostic]:
     for hindcast in (validation.hindcast, *validation.earlier):
         start, end = land.map(hindcast.start), land.map(hindcast.years[-1])
         for source in _from_files(hindcast):
-            if isinstance(source, Driver):
-                layer = land.layer(source.expr, hindcast.start, start)
+            if isinstance(source, Zone):
+                layer, ordered = land.zone_task(source, hindcast.start).task, False
             else:
-                layer = land.zone_task(source, hindcast.start).task
-            ordered = isinstance(source, Driver) and not source.categorical
+                layer = land.layer(source.expr, hindcast.start, start)
+                ordered = not (isinstance(source, Driver) and source.categorical)
             search = call(_search, start, end, layer, len(land.study.classes), ordered)
             if found := context.result(Task("report", f"test {source.name} for a leak", search)):
                 yield _diagnostic(land, validation, hindcast, source, Leak(**found))
 
 
-def _from_files(hindcast: Hindcast) -> list[Driver | Zone]:
-    """Return the hindcast's drivers and zones that read a file. Only those can hold its answer."""
+def _from_files(hindcast: Hindcast) -> list[Source]:
+    """Return the hindcast's layers and zones that read a file. Only those can hold its answer."""
     return [
         source
-        for source in dict.fromkeys(n for n in walk(hindcast) if isinstance(n, Driver | Zone))
+        for source in dict.fromkeys(n for n in walk(hindcast) if isinstance(n, Source))
         if any(isinstance(node, Raster | Vector) for node in walk(source.expr))
     ]
 
@@ -48,7 +50,7 @@ def _search(
 
 
 def _diagnostic(
-    land: Landscape, validation: Validation, hindcast: Hindcast, source: Driver | Zone, leak: Leak
+    land: Landscape, validation: Validation, hindcast: Hindcast, source: Source, leak: Leak
 ) -> Diagnostic:
     name, start, end = land.study.classes[leak.land_class].name, hindcast.start, hindcast.years[-1]
     scored = ((validation.span, f"{validation.name} is scored on the {end} map"),)
@@ -57,7 +59,8 @@ def _diagnostic(
         date = f"if it was made after {start}, date it: `driver {source.name} = {{ {end}: ... }}`"
         derive = f"derive it from the map in hand, as in `driver {source.name} = distance({name})`"
     else:
-        subject, marks = f"the zone {source.name}", "has its own value on"
+        kind = "zone" if isinstance(source, Zone) else "layer"
+        subject, marks = f"the {kind} {source.name}", "has its own value on"
         date = derive = f"if it was drawn after {start}, keep it out of the hindcast"
     if leak.auc:
         message = (

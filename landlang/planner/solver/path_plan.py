@@ -28,7 +28,7 @@ class PathPlan:
 
     def first_moves(self, groups: CellGroups, classes: int) -> Array:
         """Return the number of cells [group, class] that change in the first step."""
-        moves = np.zeros((len(groups.cells), classes), np.int64)
+        moves = np.zeros((len(groups.cells), classes), self.cells.dtype)
         np.add.at(moves, (self.group, self.paths[:, 0]), self.cells)
         moves[np.arange(len(moves)), groups.classes] = 0
         return moves

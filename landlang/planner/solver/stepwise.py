@@ -60,12 +60,12 @@ def _with_progress_limits(constraints: Constraints, groups: CellGroups, eager: b
         upper_bound = limit.upper_bound.copy()
         if limit.caps_flow:
             upper_bound[groups.step] = room[0]
-        else:
+        elif not limit.on_flow:
             steps = 1 if eager else np.arange(1, len(room) + 1)[:, None]
             share = np.where(room < 0, np.floor(room / steps), room).min(axis=0)
             upper_bound[groups.step] = np.where(
                 share < room[0], groups.limit_value(limit) + share, np.inf
             )
             limits.append(limit)
-        limits.append(replace(limit, upper_bound=upper_bound, soft=not limit.caps_flow))
+        limits.append(replace(limit, upper_bound=upper_bound, soft=not limit.on_flow))
     return replace(constraints, limits=tuple(limits))

@@ -115,8 +115,8 @@ def _notes(summary: Summary, scenario: ScenarioSummary) -> Iterator[str]:
         yield f"{measure}: {central} {summary.unit_of(measure)}{span}"
     if scenario.lifted:
         yield "Lifts " + wording.listed(f"`{rule}`" for rule in scenario.lifted)
-    if scenario.displace < 1:
-        yield f"Assumes that {percent(scenario.displace)} of barred change moves elsewhere"
+    if scenario.displace < 1 and scenario.rules:
+        yield f"Assumes {percent(scenario.displace)} displacement"
     if given := scenario.params | scenario.varied:
         yield "Assumes " + wording.listed(f"`{name} = {value}`" for name, value in given.items())
     if sentence := turns_on(summary, scenario):
@@ -125,7 +125,7 @@ def _notes(summary: Summary, scenario: ScenarioSummary) -> Iterator[str]:
 
 def _rules(summary: Summary) -> Conclusion:
     scenarios = summary.scenarios.values()
-    hard = [rule for each in scenarios for rule in each.rules if rule.held is not None]
+    hard = [rule for each in scenarios for rule in each.rules if rule.is_hard]
     if not hard:
         return Conclusion("doubt", "No rule applies", "Demand alone drives the change.", "areas")
     texts, binding = {r.rule for r in hard}, {r.rule for r in hard if r.binds}
@@ -134,5 +134,8 @@ def _rules(summary: Summary) -> Conclusion:
         f"An audit recounted {counted(maps, 'simulated map')} and found no breach. "
         f"Rules that shape the outcome: {len(binding)} of {len(texts)}."
     )
+    if unjudged := {rule.rule for rule in hard if rule.due}:
+        headline = f"{counted(len(unjudged), 'rule')} of {len(texts)} not judged"
+        return Conclusion("doubt", headline, " ".join([*summary.not_judged(), detail]), "rules")
     # A broken rule stops the run before any report is written, so every rule held.
     return Conclusion("good", "Every rule held, in every year", detail, "rules")

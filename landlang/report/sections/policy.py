@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from landlang.assess import wording
 from landlang.assess.schema.ranges import PairedDifference
-from landlang.assess.schema.scenario import Comparison, RuleAudit
+from landlang.assess.schema.scenario import Comparison, DisplacementBounds, RuleAudit
 from landlang.assess.summary import Summary
 from landlang.report.atlas import Atlas
 from landlang.report.blocks import (
@@ -29,8 +29,14 @@ HOW_TO_READ = (
     "Each rule was recounted from the finished maps by code that had no part in making them. "
     "Every run was audited, and the figures are those of the first. "
     "Reached is the value nearest the limit; for a ban it is the area converted in spite of it. "
-    "A rule binds in the years when it holds demand back. Turned away is the change that would "
-    "have broken it, whether or not that change then went elsewhere."
+    "A rule binds in the years when it limits or forces change. The last two columns compare with "
+    "the same run without rules. One gives the land under the rule that ends in another class. The "
+    "gross figure sums the barred conversions over the years, so it can count a cell many times. "
+    "Both count change that then went elsewhere."
+)
+DISPLACEMENT = (
+    "At 0\u00a0%, change that a rule bars does not happen, and change that it forces is not "
+    "offset. At 100\u00a0%, both are made up in full on other land. The maps cannot tell which is true."
 )
 
 
@@ -44,10 +50,10 @@ def rules(summary: Summary) -> Iterator[ReportBlock]:
         if scenario.lifted:
             lifted = wording.listed(f"`{rule}`" for rule in scenario.lifted)
             yield Paragraph(f"{name} lifts {lifted}, which it would otherwise inherit.", "note")
-        if scenario.displace < 1:
+        if scenario.displace < 1 and scenario.rules:
             text = (
-                f"{name} lets {wording.percent(scenario.displace)} of the change barred from a "
-                "zone go elsewhere. That share is an assumption of the study, not a finding."
+                f"In {name}, {wording.percent(scenario.displace)} of the change that rules bar or "
+                "force is made up elsewhere. That share is an assumption, not a finding."
             )
             yield Paragraph(text, "note")
         rows = [
@@ -62,7 +68,7 @@ def rules(summary: Summary) -> Iterator[ReportBlock]:
         ]
         if rows:
             title = f"Where {name} departs from demand, in {scenario.until} ({summary.unit})"
-            header = ["class", "demand asks for", "reached", "gap"]
+            header = ["class", "demand without rules", "reached", "gap"]
             yield ReportTable(f"shortfall-{name}", title, header, rows, folded=len(rows) > 6)
     yield from _limit_charts(summary)
 
@@ -73,21 +79,24 @@ def audit_table(
     """Return a table with a row for each rule. Consecutive `years` are shown as ranges."""
 
     def row(rule: RuleAudit) -> list[TableCell | str]:
-        if rule.held is None:
-            return [code(rule.rule), "a preference", *[amount(None)] * 2, "", "", amount(None)]
+        if not rule.is_hard:
+            blank = [amount(None)] * 2
+            return [code(rule.rule), rule.verdict, *blank, "", "", *blank]
         place = [rule.part or "", str(rule.year)] if rule.series else []
         binds = wording.year_ranges(rule.binds, years) or "never"
         return [
             code(rule.rule),
-            TableCell("held", "✓ held", "good"),
+            TableCell("held", "✓ held", "good") if rule.held else rule.verdict,
             _precise_amount(rule.limit),
             _precise_amount(rule.reached),
             ", ".join(filter(None, place)),
             TableCell(binds, binds.replace("–", UNBROKEN_DASH), "words"),
-            amount(rule.turned_away),
+            amount(None if rule.kind == "flowtarget" else rule.turned_away),
+            amount(rule.turned_away_gross),
         ]
 
-    header = ["rule", "audit", "limit", "reached", "reached in", "binds", "turned away"]
+    header = ["rule", "audit", "limit", "reached", "reached in", "binds"]
+    header += ["ends differently", "turned away, gross"]
     return ReportTable(
         f"rules-{name}", f"Rules of {title} ({unit})", header, list(map(row, audits))
     )
@@ -111,7 +120,7 @@ def _compared(summary: Summary, name: str, compared: Comparison) -> Iterator[Rep
     rows = [
         [quantity(summary, each), *_cells(gap), *map(count, _counts(gap))]
         for each, gap in (compared.areas | compared.measures).items()
-        if gap.mean or gap.above or each in compared.measures
+        if gap.differs or each in compared.measures
     ]
     caption = (
         f"In the first run, {wording.number(compared.different)} {unit} ends in another class. "
@@ -128,6 +137,8 @@ def _compared(summary: Summary, name: str, compared: Comparison) -> Iterator[Rep
         yield ReportTable(f"comparison-{name}", title, header, rows, caption)
     else:
         yield Paragraph(caption)
+    if bounds := compared.displacement:
+        yield from _displacement(summary, name, compared, bounds)
     if compared.effects:
         rows = [
             [
@@ -150,6 +161,22 @@ def _compared(summary: Summary, name: str, compared: Comparison) -> Iterator[Rep
             f"Differences from {other} come from all the rules together. Below zero, there is "
             "less of that change outside the zone too.",
         )
+
+
+def _displacement(
+    summary: Summary, name: str, compared: Comparison, bounds: DisplacementBounds
+) -> Iterator[ReportTable]:
+    rows = [
+        [quantity(summary, each), *_cells(none), *_cells(full)]
+        for (each, none), full in zip(bounds.none.items(), bounds.full.values(), strict=True)
+        if none.differs or full.differs
+    ]
+    header = ["class or measure" if compared.measures else "class"]
+    for share in ("0 %", "100 %"):
+        header += [f"at {share}", *[f"low at {share}", f"high at {share}"] * (compared.pairs > 1)]
+    title = f"{name} minus {compared.reference}, by displacement ({summary.unit})"
+    if rows:
+        yield ReportTable(f"displacement-{name}", title, header, rows, DISPLACEMENT)
 
 
 def _cells(gap: PairedDifference, sign: bool = True) -> list[TableCell]:

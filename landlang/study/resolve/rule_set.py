@@ -11,7 +11,7 @@ from landlang.study.demand import Demand, Linear, Observed, Table
 from landlang.study.resolve.errors import already_reported, duplicate, study_error, suggest
 from landlang.study.resolve.inheritance import Body, SourceBlock, are_independent
 from landlang.study.resolve.rules import resolve_rule
-from landlang.study.rules import AreaBound, Rule, Scale, Target
+from landlang.study.rules import AreaBound, FlowTarget, Rule, Scale, Target
 from landlang.study.strictness import binding_years, compare_limits, dated_areas, meaning, subject
 from landlang.syntax import limits, tree
 from landlang.syntax.mistakes import closest
@@ -203,8 +203,10 @@ def _years(rule: Rule) -> tuple[int | None, ...]:
 def check_active(rule: Rule, start: int, years: Sequence[int], ends: Span) -> None:
     """Raise an error if a rule governs no simulated year, or a target is due outside its years."""
     first, last = binding_years(rule)
+    if isinstance(rule, AreaBound) and years[-1] < first <= last:
+        first = rule.first_year or 0  # Its deadline is later, but its ramp may have begun.
     governed = years if isinstance(rule, AreaBound | Target) else range(start + 1, years[-1] + 1)
-    by = rule.by if isinstance(rule, Target) else None
+    by = rule.by if isinstance(rule, Target | FlowTarget) else None
     if not any(first <= year <= last for year in governed):
         simulated = f"{years[0]} to {years[-1]}" if len(years) > 1 else str(years[0])
         message = f"this rule is active in no simulated year ({simulated})"

@@ -12,12 +12,12 @@ from landlang.study.resolve import read
 from landlang.study.resolve.errors import both, duplicate, study_error
 from landlang.study.resolve.scope import Scope
 from landlang.study.resolve.settings import Settings
-from landlang.study.resolve.values import as_partition, has_labels, wrong_kind
+from landlang.study.resolve.values import as_partition, has_labels, in_unit, wrong_kind
 from landlang.study.rules import Rule, Zone
 from landlang.syntax import tree
 from landlang.syntax.mistakes import EXAMPLES
 from landlang.syntax.printer import flat, rule_text
-from landlang.syntax.units import AREA, RATE, Dimension
+from landlang.syntax.units import AREA, PLAIN, RATE, Dimension
 
 Fields = dict[str, Any]
 _OWN_CLAUSES = {
@@ -222,6 +222,13 @@ def _bound(given: Settings, line: tree.RuleLine, zone: Zone | None) -> tuple[typ
             lambda: _conversion(scope, line, subject), lambda: _limit(scope, limit, RATE, zone)
         )
         return rules.FlowCap, {**flow, "limit": rate}
+    if line.keyword == "target" and (ends := read.arrow(scope, subject)):
+        flow, area = both(
+            lambda: _conversion(scope, line, subject), lambda: _limit(scope, limit, AREA, zone)
+        )
+        if len(flow["targets"]) > 1:
+            raise wrong_kind(ends[1], None, "a single class", "write a target for each new class")
+        return rules.FlowTarget, {**flow, "area": area, "by": by}
     classes, area = both(
         lambda: read.classes(scope, subject), lambda: _limit(scope, limit, AREA, zone)
     )
@@ -236,8 +243,22 @@ def _scale(given: Settings, line: tree.RuleLine, _: Zone | None) -> tuple[type[R
 
 
 def _prefer(given: Settings, line: tree.RuleLine, _: Zone | None) -> tuple[type[Rule], Fields]:
-    factor = _factor(given, line)
-    return rules.Prefer, {"classes": read.classes(given.scope, line.subject), "factor": factor}
+    layer = given.get("times", _weighting)
+    factor = 1.0 if layer else _factor(given, line)
+    classes = read.classes(given.scope, line.subject)
+    return rules.Prefer, {"classes": classes, "factor": factor, "layer": layer}
+
+
+def _weighting(scope: Scope, term: tree.Term) -> rules.Weighting | None:
+    """Read a factor that has a value in each cell. Return None if it is a single number."""
+    value = scope.value(term)
+    if not value.layer:
+        return None
+    if value.kind != "number" or value.categorical:
+        fix = "give a layer of numbers, or a zone and a number, as in `in park times 2`"
+        raise wrong_kind(term, value, "a factor", fix)
+    expr = in_unit(term, read.reject_unavailable(term, value), PLAIN).expr
+    return rules.Weighting(name=flat(term), expr=expr, span=term.span)
 
 
 _KINDS: dict[str, Callable[[Settings, tree.RuleLine, Zone | None], tuple[type[Rule], Fields]]] = {

@@ -11,7 +11,7 @@ from landlang.syntax.tokens import RULES
 _SPEC_SETTINGS = {
     "demand": "How much changes: markov(), responsive(), linear(), table(...) or matrix(...).",
     "step": "The time between simulated maps, as in `5 years`. The default is 1 year.",
-    "displace": "The share of banned change that happens elsewhere instead. The default is 100 %.",
+    "displace": "The share of barred or forced change made up elsewhere. The default is 100 %.",
 }
 
 SETTINGS: dict[str, dict[str, str]] = {

@@ -129,10 +129,9 @@ class CellStory:
                 ]
                 return f"held it from {gains[0]} to {gains[0] + rule.years}" if gains else None
             case rules.Prefer():
-                return (
-                    f"multiplied its score for {self._listed({*rule.classes})} by {rule.factor:g}"
-                )
-            case rules.FlowCap() | rules.Scale():
+                factor = f"`{rule.layer.name}`" if rule.layer else f"{rule.factor:g}"
+                return f"multiplied its score for {self._listed({*rule.classes})} by {factor}"
+            case rules.FlowCap() | rules.FlowTarget() | rules.Scale():
                 return f"bore on how much converted{part}" if was & {*rule.sources} else None
         return f"bore on the total that it counts toward{part}"
 
