@@ -14,9 +14,11 @@ from landlang.assess.schema.scenario import RuleAudit
 from landlang.diagnostics.diagnostic import Diagnostic, raise_errors
 from landlang.diagnostics.span import Span
 from landlang.layers.checks.data import check_data
+from landlang.layers.errors import collect_errors
 from landlang.layers.landscape import Landscape
 from landlang.layers.opening import open_landscape
 from landlang.layers.read.offline import offline
+from landlang.pipeline.early_errors import early_errors, require_device
 from landlang.pipeline.feasibility import check_feasibility
 from landlang.pipeline.scenarios.runs import Runs
 from landlang.pipeline.training.model_fit import fit_model
@@ -64,15 +66,20 @@ def simulate_arrays(
     scenario = _scenario(study, name)
     if not 0 < cell < np.inf:
         raise ValueError(f"cell is the side of a cell in metres, so it cannot be {cell}")
+    require_device(scenario.model, device)
     # Arrays have no coordinate system, and their coordinates are in metres.
     grid = (study.grid or GridSettings()).model_copy(update={"unit": 1.0})
     study = study.model_copy(update={"grid": grid})
     with _as_geotiffs(_by_path(study, arrays), cell) as addresses, Context(None) as context:
         land = open_landscape(study, addresses)
         warnings = raise_errors([*study.warnings, *check_data(land, context)])
-        warnings = raise_errors([*warnings, *check_feasibility(land, context, [scenario.name])])
-        fitted = fit_model(land, scenario.model, scenario.start, study.seed, device=device)
-        return _result(land, Runs(land, scenario, scenario.model, [fitted]), warnings, context)
+        found = check_feasibility(land, context, [scenario.name])
+        with collect_errors(found):
+            fitted = fit_model(land, scenario.model, scenario.start, study.seed, device=device)
+            runs = Runs(land, scenario, scenario.model, [fitted])
+            found += early_errors(runs.audits, context)
+        warnings = raise_errors([*warnings, *found])
+        return _result(land, runs, warnings, context)
 
 
 def _scenario(study: Study, name: str | None) -> Scenario:

@@ -9,13 +9,13 @@ from landlang.diagnostics.codes.run import RunCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError, raise_errors
 from landlang.diagnostics.span import Span
 from landlang.layers.checks.data import check_data
+from landlang.layers.errors import collect_errors
 from landlang.layers.opening import open_landscape
+from landlang.pipeline.early_errors import early_errors, require_device
 from landlang.pipeline.feasibility import check_feasibility
 from landlang.pipeline.outputs.collect import Outputs
 from landlang.pipeline.outputs.publish import Destination
 from landlang.pipeline.outputs.record import run_record
-from landlang.study.node import walk
-from landlang.study.options.deep import DeepOptions
 from landlang.study.study import Study
 from landlang.tasks.cache import Cache
 from landlang.tasks.cluster import run_on_cluster
@@ -34,18 +34,17 @@ class Job:
             message = f"this study has no scenario or validation named `{name}`"
             fix = f"give --only one of: {', '.join(names)}" if names else "leave out --only"
             raise StudyError(Diagnostic(RunCode.NO_SUCH_PART, message, self.span, fix))
-        deep = any(isinstance(node, DeepOptions) for node in walk(study))
-        if deep and device in ("cuda", "mps"):
-            from landlang.learn.deep.device import choose_device
-
-            choose_device(device)  # A missing GPU is reported now, and not after other work.
+        require_device(study, device)
         self.land = open_landscape(study)
         self.outputs = Outputs(self.land, only, device)
 
     def check(self, context: Context) -> None:
-        """Check the data, and then the rules. Raise every error found, and keep the warnings."""
+        """Check the data, then the fits and the rules. Raise every error, and keep warnings."""
         self.warnings = raise_errors([*self.warnings, *check_data(self.land, context)])
-        found = [*self.outputs.check(context), *check_feasibility(self.land, context, self._only)]
+        found = early_errors(self.outputs.tasks, context)
+        with collect_errors(found):
+            found += self.outputs.check(context)
+        found += check_feasibility(self.land, context, self._only)
         self.warnings = raise_errors([*self.warnings, *found])
 
     def plan(self, cache: Cache) -> list[tuple[Task, bool]]:

@@ -25,10 +25,16 @@ class _Mention(NamedTuple):
 
 
 def regions_task(
-    land: Landscape, model: Model, known: int, periods: Sequence[Period], division: RegionTasks
+    land: Landscape,
+    model: Model,
+    known: int,
+    periods: Sequence[Period],
+    block: float | None,
+    division: RegionTasks,
 ) -> Task:
     zone = model.fit_zone
-    blocked = [each for each in land.study.validations if each.block]
+    blocked = [each for each in land.study.validations if block and each.block == block]
+    blocked.sort(key=lambda each: (each.hindcast.start, each.hindcast.years[-1]) not in periods)
     divide = call(
         _list_regions,
         division,
@@ -36,9 +42,17 @@ def regions_task(
         tuple(periods),
         _Mention(HiddenName(model.name), model.span),
         _Mention(HiddenName(zone.name), zone.span) if zone else None,
-        max(blocked, key=lambda each: each.block or 0).span if blocked else model.span,
+        blocked[0].span if blocked else model.span,
     )
     return Task("fit", f"divide the land for {model.name}", divide)
+
+
+def may_lack_change(task: Task) -> bool:
+    """Return whether a task lists the regions of a fit that sees only a zone or some blocks."""
+    if task.call.function is not _list_regions:
+        return False
+    division: RegionTasks = task.call.args[0]
+    return bool(division.zone or division.block)
 
 
 def _list_regions(

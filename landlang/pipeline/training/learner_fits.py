@@ -61,7 +61,7 @@ class Trainer:
         # A zone that mentions a class must not be drawn from the map that will be scored.
         year = periods[-1][0] if periods else known
         self.division = region_tasks(land, model.fit_zone, year, block)
-        self.regions = regions_task(land, model, known, periods, self.division)
+        self.regions = regions_task(land, model, known, periods, block, self.division)
 
     def fit(self, member: Member) -> Task:
         raise_errors(_not_trainable(self._model, member))
