@@ -12,7 +12,8 @@ import typer
 
 if TYPE_CHECKING:
     from landlang.study.study import Scenario, Study
-    from landlang.tools.diff.studies import Sections
+    from landlang.tools.diff.inputs import Sections
+    from landlang.tools.diff.side import Side
 
 _FORMS = (
     "OLD.lus NEW.lus, FILE SCENARIO SCENARIO, FILE [REVISION [REVISION]], or two output folders"
@@ -54,21 +55,21 @@ def _compare_folders(old: Path, new: Path, out: Path | None) -> "Sections":
         raise typer.BadParameter(str(error)) from None
 
 
-def _compare_sides(old: "Side", new: "Side") -> "Sections":
+def _compare_sides(old: "Choice", new: "Choice") -> "Sections":
     """Compare two whole studies or, if either side names a scenario, two scenarios."""
     from landlang.tools.diff.studies import compare_scenarios, compare_studies
 
     if old[1] is None and new[1] is None:
         return compare_studies(old[0], new[0])
     name = old[1] or new[1]
-    first, second = (_scenario(study, own or name or "") for study, own in (old, new))
+    first, second = (_scenario(side.study, own or name or "") for side, own in (old, new))
     return compare_scenarios(old[0], first, new[0], second)
 
 
-Side = tuple["Study", str | None]  # a study, and the name of one of its scenarios or None
+Choice = tuple["Side", str | None]  # a study, and the name of one of its scenarios or None
 
 
-def _two_sides(words: list[str]) -> tuple[Side, Side]:
+def _two_sides(words: list[str]) -> tuple[Choice, Choice]:
     """Load the two sides that the arguments name.
 
     With one file, the other words are two scenarios, or up to two git revisions. One revision is
@@ -86,9 +87,9 @@ def _two_sides(words: list[str]) -> tuple[Side, Side]:
     others = others or [revision or "HEAD"]
     commits = [find_commit(file, word) for word in others]
     if len(others) == 2 and all(word.replace(".", "_").isidentifier() for word in others):
-        study, _ = _side(files[0])
-        if not any(commits) or {*others} <= {scenario.name for scenario in study.scenarios}:
-            return (study, others[0]), (study, others[1])
+        side, _ = _side(files[0])
+        if not any(commits) or {*others} <= {scenario.name for scenario in side.study.scenarios}:
+            return (side, others[0]), (side, others[1])
     old, new = (_load(file, word) for word in [*others, None][:2])
     return (old, name), (new, name)
 
@@ -101,18 +102,19 @@ def _split(word: str) -> tuple[str | None, Path, str | None]:
     return parts[1], Path(parts[2]), parts[3]
 
 
-def _side(word: str) -> Side:
+def _side(word: str) -> Choice:
     revision, file, name = _split(word)
     return _load(file, revision), name
 
 
-def _load(file: Path, revision: str | None) -> "Study":
+def _load(file: Path, revision: str | None) -> "Side":
     """Load a study as it was at a git revision, or as it is now if `revision` is None."""
-    from landlang.study.load import load
+    from landlang.study.resolve.program import Program
     from landlang.tools.diff.revisions import find_commit, load_revision
+    from landlang.tools.diff.side import resolve_side
 
     if revision is None:
-        return load(file)[0]
+        return resolve_side(Program(file))
     commit = find_commit(file, revision)
     if commit is None:
         raise typer.BadParameter(f"git knows no revision {revision} for {file}; give {_FORMS}")

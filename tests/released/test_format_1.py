@@ -120,9 +120,10 @@ def test_diff_compares_it_with_a_new_run(cache):
     trend, green, sunken = command("diff", "results", "new").strip().split("\n\n")
     assert green.splitlines() == [
         "scenario green, 2020",
-        "  forest: 226.00 km2 -> 226.00 km2 (+0.00)",
-        "  crop: 180.00 km2 -> 180.00 km2 (+0.00)",
-        "  town: 170.00 km2 -> 170.00 km2 (+0.00)",
+        "  forest: 226.00 km2 -> 226.00 km2 (+0.00 km2)",
+        "  crop: 180.00 km2 -> 180.00 km2 (+0.00 km2)",
+        "  town: 170.00 km2 -> 170.00 km2 (+0.00 km2)",
+        "  measure carbon: 2,802,000.00 tC -> 2,802,000.00 tC (+0.00 tC)",
         "  no cell differs",
     ]
     assert trend.endswith("no cell differs")
@@ -133,8 +134,9 @@ def test_diff_compares_it_with_a_run_of_an_edited_study(cache):
     edit_study("cap town <= 170 km2", "cap town <= 160 km2")
     landlang.run("study.lus", out="new", cache=cache)
     said = command("diff", "results", "new")
-    assert "  crop: 180.00 km2 -> 190.00 km2 (+10.00)\n" in said
-    assert "  town: 170.00 km2 -> 160.00 km2 (-10.00)\n  10 cells differ;" in said
+    assert "  crop: 180.00 km2 -> 190.00 km2 (+10.00 km2)\n" in said
+    assert "  town: 170.00 km2 -> 160.00 km2 (-10.00 km2)\n" in said
+    assert "(+5,000.00 tC)\n  10 cells differ;" in said
     assert np.count_nonzero(read_raster("differences/green_2020.tif")) == 10
 
 

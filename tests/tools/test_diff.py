@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -24,6 +25,8 @@ def folder(tmp_path, monkeypatch):
     shutil.copy(PROGRAMS / "support/base.lus", tmp_path)
     (tmp_path / "old.lus").write_text(GREEN)
     monkeypatch.chdir(tmp_path)
+    for name in re.findall(r'\("(.+?)"', Path("base.lus").read_text()):
+        Path(name).write_text(name)
 
 
 def diff(*words, status=0):
@@ -59,7 +62,7 @@ def diff(*words, status=0):
         (
             "protect park",
             "protect park, override driver elevation = elevation - 1 m",
-            "override of driver elevation added: elevation - 1",
+            "override of driver elevation added: elevation - 1 m",
         ),
     ],
 )
@@ -68,9 +71,49 @@ def test_a_change_is_told_in_words(old, new, said):
     assert diff("old.lus", "new.lus") == f"scenario green\n  {said}\n"
 
 
+@pytest.mark.parametrize(
+    ("text", "old", "new", "said"),
+    [
+        ("zone z = to_road < X", "1 km", "2 * 750 m", "to_road < 1000 m to to_road < 1500 m"),
+        ("zone z = to_road < X", "2 cells", "3 cells", "(2 cells) to to_road < (3 cells)"),
+        ("grid { cell = X }", "100 m", "1 km", "grid cell changed from 100 m to 1000 m"),
+        (
+            "model m extends auto { allocate = patches(size = X) }\n"
+            "scenario s extends trend { model = m }",
+            "5 ha",
+            "200 ha",
+            "patches(size = 5 ha) to patches(size = 2 km2)",
+        ),
+        (
+            "scenario s extends trend {\n stock jobs { start = 9, change = 1 }\n"
+            "demand built = jobs * X }",
+            "600 m2",
+            "900 m2",
+            "demand for built changed from jobs * 600 m2 to jobs * 900 m2",
+        ),
+        (
+            'measure carbon { forest = X, farmland = 5, unit = "tC", per = 1 ha }',
+            "120",
+            "100",
+            "study\n  measure carbon for forest changed from 120 tC per ha to 100 tC per ha",
+        ),
+        (
+            'param d = 1\nmeasure carbon { forest = d, unit = "tC", per = 1 ha }\n'
+            "scenario s extends trend { override param d = X }",
+            "2",
+            "3",
+            "to 3\n  measure carbon for forest changed from 2 tC per ha to 3 tC per ha",
+        ),
+    ],
+)
+def test_a_figure_has_its_unit(text, old, new, said):
+    for name, value in (("a", old), ("b", new)):
+        Path(f"{name}.lus").write_text(GREEN + text.replace("X", value))
+    assert diff("a.lus", "b.lus").endswith(f"{said}\n")
+
+
 def test_spelling_and_place_are_no_difference(tmp_path):
-    (tmp_path / "copy").mkdir()
-    shutil.copy("base.lus", "copy")
+    shutil.copytree(tmp_path, "copy")
     respelled = GREEN.replace("20 % of region", "0.2 * area(region)  # the law")
     Path("copy/new.lus").write_text(respelled.replace("any", "[water, built, farmland]"))
     assert diff("old.lus", "copy/new.lus") == "no differences\n"
@@ -112,7 +155,7 @@ def test_a_new_file_is_compared_with_what_it_builds_on():
         'import "old.lus"\nscenario open extends green { lift protect park }'
     )
     assert diff("new.lus") == (
-        "study\n  zone steep changed from steepness > 25 to steepness > 30\n\n"
+        "study\n  zone steep changed from steepness > 25 deg to steepness > 30 deg\n\n"
         "scenario open\n  added, as green but for:\n  park no longer protected\n"
     )
 
@@ -120,7 +163,7 @@ def test_a_new_file_is_compared_with_what_it_builds_on():
 def test_revisions_bring_their_own_imports():
     commit()
     Path("base.lus").write_text(Path("base.lus").read_text().replace("25 deg", "30 deg"))
-    expected = "study\n  zone steep changed from steepness > 25 to steepness > 30\n"
+    expected = "study\n  zone steep changed from steepness > 25 deg to steepness > 30 deg\n"
     assert diff("old.lus") == diff("HEAD:old.lus", "old.lus") == expected
     commit()
     Path("base.lus").write_text("not a study")

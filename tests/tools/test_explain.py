@@ -103,7 +103,7 @@ def test_two_runs_give_areas_and_a_difference_map(finished, tmp_path, monkeypatc
     old, new = (read_raster(f"out/{run}/scenarios/green/2004.tif") for run in ("study", "wider"))
     told = landlang("diff", "out/study", "out/wider")
     was, now = ((side == 3).sum() / 100 for side in (old, new))
-    assert f"  built: {was:.2f} km2 -> {now:.2f} km2 ({now - was:+.2f})\n" in told
+    assert f"  built: {was:.2f} km2 -> {now:.2f} km2 ({now - was:+.2f} km2)\n" in told
     assert f"  {(old != new).sum()} cells differ" in told and "  no cell differs" in told
     expected = np.where(old == new, 0, np.where(new == 3, 1, 2))
     assert (read_raster("out/differences/green_2004.tif") == expected).all()

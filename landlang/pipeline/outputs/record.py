@@ -1,13 +1,20 @@
 """What run.json records: the study as it was run, the hashes of its inputs, and the versions."""
 
+import contextlib
+import hashlib
 import os
 from pathlib import Path
 from typing import Any
 
 from landlang.layers.landscape import Landscape
-from landlang.study.node import describe
+from landlang.study.demand import Table
+from landlang.study.node import describe, walk
+from landlang.study.rules import Allow
 from landlang.study.study import Study
 from landlang.tasks.versions import versions
+
+# A table of up to so many bytes is recorded in full, so that `diff` can compare its cells.
+SMALL_TABLE = 100_000
 
 
 def run_record(land: Landscape) -> dict[str, Any]:
@@ -17,6 +24,7 @@ def run_record(land: Landscape) -> dict[str, Any]:
         "seed": study.seed,
         "versions": versions(),
         "inputs": {recorded_path(study, path): digest for path, digest in digests.items()},
+        "tables": _tables(land),
         "grid": land.grid.describe(),
         "study": describe(study, lambda path: recorded_path(study, path)),
     }
@@ -26,3 +34,15 @@ def recorded_path(study: Study, path: Path) -> str:
     """Return a path from the study's folder, so that the record tells nothing about the machine."""
     same_drive = path.drive == study.file.drive
     return Path(os.path.relpath(path, study.file.parent) if same_drive else path).as_posix()
+
+
+def _tables(land: Landscape) -> dict[str, str]:
+    """Return the text of each small table, unless it was edited or removed during the run."""
+    nodes = (node for node in walk(land.study) if isinstance(node, Table | Allow))
+    found = {}
+    for path in dict.fromkeys(n.path if isinstance(n, Table) else n.table for n in nodes):
+        with contextlib.suppress(OSError), path.open("rb") as file:
+            data = file.read(SMALL_TABLE)
+            if hashlib.sha256(data).hexdigest() == land.sources.inputs[path]:
+                found[recorded_path(land.study, path)] = data.decode("utf-8-sig", "replace")
+    return found

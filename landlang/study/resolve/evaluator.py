@@ -43,6 +43,8 @@ class Evaluator(Scope):
         finally:
             self._depth -= levels
         if isinstance(result, Value):
+            if isinstance(result.expr, ex.Number) and result.dimension:
+                self.program.dimensions[result.expr] = result.dimension
             parts, depth, _ = self._size(result.expr)
             if depth > limits.NESTING:
                 raise _too_large(term.span, f"is nested more than {limits.NESTING} deep")

@@ -10,6 +10,7 @@ from pathlib import Path
 from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
+from landlang.study.expressions import Number
 from landlang.study.resolve.errors import duplicate, study_error, suggest
 from landlang.study.resolve.names import check_case, check_name
 from landlang.study.resolve.params import set_param
@@ -17,6 +18,7 @@ from landlang.study.resolve.paths import local_path
 from landlang.syntax import limits, tree
 from landlang.syntax.parser import parse
 from landlang.syntax.source import read_source
+from landlang.syntax.units import Dimension
 
 Reader = Callable[[Path, Span | None], str]
 
@@ -75,6 +77,7 @@ class Program:
         self.diagnostics: list[Diagnostic] = []
         self.modules: dict[Path, Module] = {}
         self.imported: dict[Span, Path] = {}  # the file that each import statement names
+        self.dimensions: dict[Number, Dimension] = {}  # of each number, for showing its unit
         self.suggestions = 0  # how many unknown names needed a search for a similar name
         self.complete = True  # false if an import failed, since it might declare any name
         self.prelude = self._load(STDLIB / "prelude.lus", ())

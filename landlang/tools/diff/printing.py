@@ -1,6 +1,5 @@
 """Prints the parts of a resolved study as text, for a person to compare."""
 
-import os
 from pathlib import Path
 from typing import Any, get_args
 
@@ -9,22 +8,46 @@ from landlang.study import rules
 from landlang.study.node import Node
 from landlang.study.resolve.values import as_codes
 from landlang.study.strictness import split_factor
-from landlang.study.study import SimulationSpec, Study
+from landlang.study.study import SimulationSpec
+from landlang.syntax.units import AREA, LENGTH, PLAIN, Dimension
+from landlang.tools.diff.inputs import shown_path
+from landlang.tools.diff.side import Side
 
 _FUNCTIONS = ("min", "max", "abs", "sqrt", "log", "exp")
 _CLAUSES = {"first_year": "from", "last_year": "until", "by": "by"}
+_OPTION_DIMENSIONS = {"length": LENGTH, "area": AREA}
+
+
+def with_unit(number: float, dimension: Dimension) -> str:
+    """Return a number that is in metres, degrees and years as text, as in "1.5 km2 per year"."""
+    powers = list(zip(("m", "deg", "year"), dimension, strict=True))
+    if dimension.length == 2 and abs(number) >= 1e4:
+        unit, size = ("km2", 1e6) if abs(number) >= 1e6 else ("ha", 1e4)
+        number, powers[0] = number / size, (unit, 1)
+    words = [f"{number:.12g}"]
+    for unit, power in sorted(powers, key=lambda pair: pair[1] < 0):
+        name = "years" if unit == "year" and power > 0 and number != 1 else unit
+        raised = name if abs(power) == 1 else f"{name}{abs(power):g}"
+        words += [f"per {raised}" if power < 0 else raised] if power else []
+    return " ".join(words)
+
+
+def _dimension(hint: Any) -> Dimension:
+    """Return the dimension that an option's type gives it."""
+    if isinstance(hint, str):
+        return _OPTION_DIMENSIONS.get(hint, PLAIN)
+    return next((found for found in map(_dimension, get_args(hint)) if found != PLAIN), PLAIN)
 
 
 class StudyPrinter:
     """Prints the values and rules of one study.
 
-    Classes are printed by name, because their indices differ between studies. Paths are relative to
-    `folder`.
+    Classes are printed by name, because their indices differ between studies.
     """
 
-    def __init__(self, study: Study, folder: Path, spec: SimulationSpec | None = None) -> None:
-        self.study = study
-        self.folder = folder
+    def __init__(self, side: Side, spec: SimulationSpec | None = None) -> None:
+        self.side = side
+        self.study = study = side.study
         own = (*getattr(spec, "zones", ()), *getattr(spec, "overrides", ()))
         named: tuple[Any, ...] = (*own, *study.drivers, *study.zones)
         self.names = {
@@ -46,18 +69,21 @@ class StudyPrinter:
         if isinstance(value, tuple):
             return f"[{', '.join(map(self.value, value))}]"
         if isinstance(value, Path):
-            return f'"{Path(os.path.relpath(value, self.folder)).as_posix()}"'
+            name = shown_path(value, self.side.folder)
+            return f'"{self.side.moved.get(name, name)}"'
         if isinstance(value, bool) or value is None:
             return str(value).lower()
         return f'"{value}"' if isinstance(value, str) else f"{value:.12g}"
 
     def definition(self, expr: ex.Expr) -> str:
-        """Return an expression written out, with numbers in metres, degrees and years."""
+        """Return an expression written out, with the unit of each number."""
         match expr:
             case ex.Number():
-                return self.value(expr.value)
+                return with_unit(expr.value, self.side.dimensions.get(expr, PLAIN))
             case ex.CellSize():
                 return "cells"
+            case ex.Binary(op="*", left=ex.Number(), right=ex.CellSize()):
+                return f"{self.value(expr.left)} cells"
             case ex.Unary() if expr.op not in _FUNCTIONS:
                 return f"{expr.op} {self._operand(expr.operand)}"
             case ex.Unary():
@@ -134,6 +160,8 @@ class StudyPrinter:
         parts = get_args(hint)
         if "class" in parts and isinstance(value, int):
             return self.classes((value,))
+        if isinstance(value, float):
+            return with_unit(value, _dimension(hint))
         if not isinstance(value, tuple) or not parts:
             return self.value(value)
         hints = parts[:1] * len(value) if ... in parts else parts

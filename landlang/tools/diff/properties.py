@@ -3,9 +3,19 @@
 Each property has a label, such as "driver slope", that stays the same when its value changes.
 """
 
+from collections.abc import Iterable
+
 from landlang.study.demand import Demand, Matrix
 from landlang.study.models import Model, Weighted
-from landlang.study.study import BASELINES, Hindcast, Scenario, SimulationSpec, Validation
+from landlang.study.study import (
+    BASELINES,
+    Hindcast,
+    Measure,
+    Scenario,
+    SimulationSpec,
+    Study,
+    Validation,
+)
 from landlang.tools.diff.printing import StudyPrinter
 
 Properties = dict[str, str]
@@ -15,8 +25,12 @@ def study_properties(printer: StudyPrinter) -> Properties:
     study = printer.study
     properties = {"seed": str(study.seed)}
     title = study.title if study.title != study.file.stem.replace("_", " ") else None
-    optional = {"title": title, "note": study.note, "ignore": study.ignore, "grid": study.grid}
+    optional = {"title": title, "note": study.note, "ignore": study.ignore}
     properties |= {name: printer.value(value) for name, value in optional.items() if value}
+    if grid := study.grid:
+        lengths = {"grid cell": grid.cell, "grid unit": grid.unit}
+        properties |= {name: f"{metres:.12g} m" for name, metres in lengths.items() if metres}
+        properties |= {"grid crs": printer.value(grid.crs)} if grid.crs else {}
     properties |= {"region": printer.value(study.region)} if study.region else {}
     properties |= {f"param {name}": value for name, value in study.params}
     for land in study.classes:
@@ -29,10 +43,7 @@ def study_properties(printer: StudyPrinter) -> Properties:
         f"driver {driver.name}": printer.definition(driver.expr) for driver in study.drivers
     }
     properties |= {f"zone {zone.name}": printer.definition(zone.expr) for zone in study.zones}
-    for measure in study.measures:
-        rates = zip(study.classes, measure.per_square_metre, strict=True)
-        amounts = sorted(f"{land.name} {rate * 1e4:.12g}" for land, rate in rates if rate)
-        properties[f"measure {measure.name}"] = f"{', '.join(amounts)} {measure.unit} per ha"
+    properties |= _measures(study, study.measures)
     for file in study.downloads:
         properties[f"download {printer.value(file.path)}"] = f"{file.url} ({file.sha256})"
     return properties
@@ -52,8 +63,8 @@ def spec_properties(printer: StudyPrinter, spec: SimulationSpec) -> Properties:
         start, change = printer.value(stock.start), printer.value(stock.change)
         properties[f"stock {stock.name}"] = f"{{ start = {start}, change = {change} }}"
     for demand in spec.class_demands:
-        properties[f"demand for {printer.classes((demand.land_class,))}"] = (
-            f"{printer.value(demand.area)} (in m2)"
+        properties[f"demand for {printer.classes((demand.land_class,))}"] = printer.value(
+            demand.area
         )
     study = printer.study
     usual = {item.name: printer.definition(item.expr) for item in study.drivers}
@@ -69,6 +80,7 @@ def spec_properties(printer: StudyPrinter, spec: SimulationSpec) -> Properties:
         properties |= _model(printer, spec.model, "model")
         properties["runs"] = str(spec.runs or "the default")
         properties |= {f"own param {name}": value for name, value in spec.values}
+        properties |= _measures(study, spec.measures)
         properties |= {f"vary {each.param}": each.text for each in spec.varies}
         for sweep in spec.sweeps:
             properties[f"sweep {sweep.param}"] = f"[{', '.join(dict(sweep.points))}]"
@@ -91,6 +103,17 @@ def validation_properties(printer: StudyPrinter, validation: Validation) -> Prop
             tuple(value for value, _ in sweep.points)
         )
     return properties | {f"expect {expected.text}": "" for expected in validation.expectations}
+
+
+def _measures(study: Study, measures: Iterable[Measure]) -> Properties:
+    return {
+        f"measure {measure.name} for {land.name}": " ".join(
+            filter(None, (f"{rate * 1e4:.12g}", measure.unit, "per ha"))
+        )
+        for measure in measures
+        for land, rate in zip(study.classes, measure.per_square_metre, strict=True)
+        if rate
+    }
 
 
 def _demand(printer: StudyPrinter, demand: Demand) -> str:

@@ -14,7 +14,8 @@ from landlang.layers.grid import Grid
 from landlang.layers.read.offline import offline
 from landlang.layers.write import write_raster
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
-from landlang.tools.diff.studies import Sections
+from landlang.tools.diff.inputs import Sections
+from landlang.tools.diff.recorded_inputs import compare_recorded_inputs
 
 
 def read_summary(folder: Path) -> Summary:
@@ -35,7 +36,8 @@ def compare_results(old: Path, new: Path, out: Path | None) -> Sections:
     only_new = [name for name in after.scenarios if name not in before.scenarios]
     if len(only_old) == len(only_new) == 1:
         pairs.append((only_old.pop(), only_new.pop()))
-    sections = {f"scenario {name}": [f"only in {old}"] for name in only_old}
+    sections = compare_recorded_inputs(old, new)
+    sections |= {f"scenario {name}": [f"only in {old}"] for name in only_old}
     sections |= {f"scenario {name}": [f"only in {new}"] for name in only_new}
     for first, second in pairs:
         heading = f"scenario {first}" if first == second else f"from {first} to {second}"
@@ -49,6 +51,7 @@ def compare_results(old: Path, new: Path, out: Path | None) -> Sections:
         year = max(years)
         sections[f"{heading}, {year}"] = [
             *_areas(before, first, after, second, year),
+            *_measures(before, first, after, second, year),
             _write_difference(maps[0] / f"{year}.tif", before, maps[1] / f"{year}.tif", after, out),
         ]
     for name in (name for name in before.validation if name in after.validation):
@@ -64,9 +67,31 @@ def compare_results(old: Path, new: Path, out: Path | None) -> Sections:
 def _areas(before: Summary, first: str, after: Summary, second: str, year: int) -> Iterator[str]:
     was, now = before.scenarios[first].areas[year], after.scenarios[second].areas[year]
     for name in was | now:
-        old, new = was.get(name, 0.0), now.get(name, 0.0)
-        change = f" ({new - old:+,.2f})" if before.area_unit == after.area_unit else ""
-        yield f"{name}: {old:,.2f} {before.area_unit} -> {new:,.2f} {after.area_unit}{change}"
+        old, new = (was.get(name, 0.0), before.area_unit), (now.get(name, 0.0), after.area_unit)
+        yield f"{name}: {_change(*old, *new)}"
+
+
+def _measures(before: Summary, first: str, after: Summary, second: str, year: int) -> Iterator[str]:
+    was, now = before.scenarios[first].measures, after.scenarios[second].measures
+    for name in was | now:
+        old, new = (
+            (totals[name][year], summary.measure_units[name]) if name in totals else None
+            for totals, summary in ((was, before), (now, after))
+        )
+        if old and new:
+            yield f"measure {name}: {_change(*old, *new)}"
+        else:
+            texts = (_amount(*total) if total else "not measured" for total in (old, new))
+            yield f"measure {name}: {' -> '.join(texts)}"
+
+
+def _change(old: float, old_unit: str, new: float, unit: str) -> str:
+    change = f" ({_amount(new - old, unit, '+')})" if old_unit == unit else ""
+    return f"{_amount(old, old_unit)} -> {_amount(new, unit)}{change}"
+
+
+def _amount(number: float, unit: str, sign: str = "") -> str:
+    return f"{number:{sign}z,.2f} {unit}".rstrip()
 
 
 class _DifferenceMap(TiledRaster):

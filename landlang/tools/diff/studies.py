@@ -1,11 +1,13 @@
 """Describes in plain words how two resolved studies or scenarios differ."""
 
 from collections.abc import Iterator
-from pathlib import Path
+from dataclasses import replace
 
 from landlang.study import rules
+from landlang.study.node import describe
 from landlang.study.rules import Rule
 from landlang.study.study import Scenario, SimulationSpec, Study
+from landlang.tools.diff.inputs import InputComparison, Inputs, Sections
 from landlang.tools.diff.printing import StudyPrinter
 from landlang.tools.diff.properties import (
     Properties,
@@ -13,15 +15,16 @@ from landlang.tools.diff.properties import (
     study_properties,
     validation_properties,
 )
+from landlang.tools.diff.side import Side
+from landlang.tools.diff.uses import uses
 
-Sections = dict[str, list[str]]  # a heading and its changes
 _STATES: dict[type, str] = {rules.Protect: "protected", rules.Forbid: "forbidden"}
 
 
-def compare_studies(old: Study, new: Study) -> Sections:
-    before, after = _printers(old, new)
-    sections = {"study": list(_changes(study_properties(before), study_properties(after)))}
-    was, now = ({v.name: v for v in study.validations} for study in (old, new))
+def compare_studies(old: Side, new: Side) -> Sections:
+    old, sections = _compare_shared(old, old.study, new, new.study)
+    before, after = StudyPrinter(old), StudyPrinter(new)
+    was, now = ({v.name: v for v in side.study.validations} for side in (old, new))
     for name in was | now:
         if name in was and name in now:
             properties = (
@@ -32,7 +35,7 @@ def compare_studies(old: Study, new: Study) -> Sections:
             sections[f"validate {name}"] = [*_changes(*properties), *rule_changes]
         else:
             sections[f"validate {name}"] = ["added" if name in now else "removed"]
-    first, second = ({s.name: s for s in study.scenarios} for study in (old, new))
+    first, second = ({s.name: s for s in side.study.scenarios} for side in (old, new))
     for name in first | second:
         lines = ["removed"]
         if name in first and name in second:
@@ -43,48 +46,51 @@ def compare_studies(old: Study, new: Study) -> Sections:
     return {heading: lines for heading, lines in sections.items() if lines}
 
 
-def compare_scenarios(old: Study, first: Scenario, new: Study, second: Scenario) -> Sections:
-    sections = {
-        "study": list(_changes(*map(study_properties, _printers(old, new)))),
-        f"from {first.name} to {second.name}": _scenario_changes(old, first, new, second),
-    }
+def compare_scenarios(old: Side, first: Scenario, new: Side, second: Scenario) -> Sections:
+    def alone(study: Study, scenario: Scenario) -> Study:
+        # The files of two scenarios are paired only if the scenarios have the same name.
+        renamed = scenario.model_copy(update={"name": second.name})
+        return study.model_copy(update={"scenarios": (renamed,), "validations": ()})
+
+    old, sections = _compare_shared(old, alone(old.study, first), new, alone(new.study, second))
+    sections[f"from {first.name} to {second.name}"] = _scenario_changes(old, first, new, second)
     return {heading: lines for heading, lines in sections.items() if lines}
 
 
-def _printers(
-    old: Study,
-    new: Study,
-    first: SimulationSpec | None = None,
-    second: SimulationSpec | None = None,
-) -> tuple[StudyPrinter, StudyPrinter]:
-    """Return a printer for each study, so that the same data file has the same path in both.
+def _compare_shared(old: Side, first: Study, new: Side, second: Study) -> tuple[Side, Sections]:
+    """Compare the declarations of two sides, and the files that `first` and `second` read.
 
-    If the studies share a map, paths start from one folder. Otherwise each uses its own folder, so
-    two copies of a study's folder compare as equal.
+    Also return the old side, changed so that the same data file has the same path in both. If the
+    studies share a map, paths start from one folder. Otherwise each uses its own folder, so two
+    copies of a study's folder compare as equal.
     """
-
-    def folder(study: Study) -> Path:
-        return study.maps[0].span.file.parent
-
-    shared = {m.source.path for m in old.maps} & {m.source.path for m in new.maps}
-    return StudyPrinter(old, folder(new if shared else old), first), StudyPrinter(
-        new, folder(new), second
+    if {m.source.path for m in first.maps} & {m.source.path for m in second.maps}:
+        old = replace(old, folder=new.folder)
+    files = InputComparison(
+        Inputs(uses(describe(first)), old.store, old.folder),
+        Inputs(uses(describe(second)), new.store, new.folder),
     )
+    old = replace(old, moved=files.moved)
+    declared = _changes(*(study_properties(StudyPrinter(side)) for side in (old, new)))
+    return old, {"study": list(declared), **files.sections()}
 
 
-def _new_scenario(study: Study, scenario: Scenario, parent: Scenario | None) -> list[str]:
+def _new_scenario(side: Side, scenario: Scenario, parent: Scenario | None) -> list[str]:
     if parent:
-        changes = _scenario_changes(study, parent, study, scenario)
+        changes = _scenario_changes(side, parent, side, scenario)
         return [f"added, as {parent.name}" + " but for:" * bool(changes), *changes]
-    printer = StudyPrinter(study, study.file.parent, scenario)
+    printer = StudyPrinter(side, scenario)
     added = (_added(printer, rule) for rule in scenario.rules)
     return [f"added, with {scenario.model.name} until {scenario.years[-1]}", *added]
 
 
-def _scenario_changes(old: Study, first: Scenario, new: Study, second: Scenario) -> list[str]:
-    before, after = _printers(old, new, first, second)
-    properties = spec_properties(before, first), spec_properties(after, second)
-    return [*_changes(*properties), *_rule_changes(before, first, after, second)]
+def _scenario_changes(old: Side, first: Scenario, new: Side, second: Scenario) -> list[str]:
+    before, after = StudyPrinter(old, first), StudyPrinter(new, second)
+    # A scenario repeats the study's measures, whose changes are listed once for the whole study.
+    listed = set(_changes(study_properties(before), study_properties(after)))
+    changes = _changes(spec_properties(before, first), spec_properties(after, second))
+    own = [line for line in changes if line not in listed]
+    return [*own, *_rule_changes(before, first, after, second)]
 
 
 def _changes(old: Properties, new: Properties) -> Iterator[str]:
