@@ -46,13 +46,23 @@ def faults(path):
         return check_feasibility(open_landscape(api.load(path)), context)
 
 
-def simulate(path, name=None, **settings):
-    """Return the audited maps as [year, row, column], from the start map on, and the ledger."""
+def _one_run(path, name):
     study = api.load(path)
     land = open_landscape(study)
     scenario = next(each for each in study.scenarios[::-1] if name in (None, each.name))
     fit = fit_model(land, scenario.model, scenario.start, study.seed)
-    runs = Runs(land, scenario, scenario.model, [fit])
+    return Runs(land, scenario, scenario.model, [fit])
+
+
+def audits(path, name=None):
+    """Return how each rule fared."""
+    with Context(path.parent / "cache") as context:
+        return _one_run(path, name).rules(context)
+
+
+def simulate(path, name=None, **settings):
+    """Return the audited maps as [year, row, column], from the start map on, and the ledger."""
+    runs = _one_run(path, name)
     simulation = runs.first
     with Context(settings.pop("cache", path.parent / "cache"), **settings) as context:
         context.run(runs.audits[0])

@@ -27,6 +27,7 @@ class Rule:
 
 class RandomStudy:
     slack = 1e-6  # km2
+    kinds = ("protect", "forbid", "allow", "hold", "flow", *("redline", "cap", "target") * 2)
 
     def __init__(self, seed, folder, shape, steps, classes=3, rules=4, cell_areas=None, **grid):
         rng = self.rng = np.random.default_rng(seed)
@@ -73,11 +74,9 @@ scenario policy {{
     def draw(self, number):
         """A rule, and what it is about: two rules on one topic would make one pointless."""
         rng, years = self.rng, self.years
-        kind = rng.choice(
-            ["protect", "forbid", "allow", "hold", "flow"] + ["redline", "cap", "target"] * 2
-        )
+        kind = rng.choice(self.kinds)
         zones = ["", "", "east", "high"] + ["district"] * (
-            kind in ("flow", "redline", "cap", "target")
+            kind in ("flow", "redline", "cap", "target", "convert")
         )
         zone = rng.choice(zones)
         layer = self.layers[zone].ravel() if zone else np.ones(self.start.size, int)
@@ -176,6 +175,23 @@ scenario policy {{
 
         return f"target {listed(some)} = {text} by {self.years[by]}", holds
 
+    def convert(self, some, others, parts, steps, number):
+        by = self.rng.choice(steps)
+        share = round(self.rng.uniform(0.05, 0.5), 2)
+        wanted = share * self.area(self.start, some, parts)
+
+        def holds(maps):
+            since, enough = np.zeros(maps.shape[:-2] + maps.shape[-1:], bool), []
+            for t in steps:
+                before, after = maps[..., t - 1, :], maps[..., t, :]
+                since = (since | np.isin(before, some)) & (after == others[0])
+                if t >= by:
+                    enough.append(since @ (np.array(parts) * self.areas).T >= wanted - self.slack)
+            return never(~np.stack(enough, -2))
+
+        head = f"target {listed(some)} -> {listed(others)} = {share} * area({listed(some)})"
+        return f"{head} by {self.years[by]}", holds
+
     def amount(self, some, parts, direction):
         """Mostly on the side of the present area that `direction` points to."""
         factor = round(1 + direction * self.rng.uniform(-0.05, 0.4), 2)
@@ -192,6 +208,10 @@ scenario policy {{
         later = np.indices([self.classes] * (steps * cells), np.uint8).reshape(steps, cells, -1)
         start = np.broadcast_to(self.start.astype(np.uint8)[None, :, None], later[:1].shape)
         return np.concatenate([start, later]).transpose(2, 0, 1)
+
+
+class StudyWithAdditions(RandomStudy):
+    kinds = (*RandomStudy.kinds, "convert", "convert", "convert")
 
 
 def never(broken):

@@ -1,6 +1,4 @@
-"""Random studies against a plain recount. LANDLANG_STUDIES=500 tries that many of each kind."""
-
-import os
+"""Random studies against a plain recount."""
 
 import numpy as np
 import pyproj
@@ -10,37 +8,9 @@ from landlang import api
 from landlang.layers.opening import open_landscape
 from landlang.pipeline.scenarios.ensemble import Ensembles
 from landlang.tasks.context import Context
-from tests.planner.random_rules import RandomStudy, Rule
-from tests.studies import OUTSIDE, faults, simulate, totals, written
-
-
-def seeds(count, *hard):
-    count = int(os.environ.get("LANDLANG_STUDIES", count))
-    return pytest.mark.parametrize("seed", sorted({*range(count), *hard}))
-
-
-def named(study, path, fault):
-    lines = path.read_text().splitlines()
-    spans = [fault.span, *(span for span, _ in fault.related)]
-    return [rule for rule in study.rules if rule.text in {lines[s.line - 1].strip() for s in spans}]
-
-
-def feasible_part(study):
-    """Drops one rule of each conflict, once the conflict has proved irreducible."""
-    while found := faults(path := study.write(study.rules)):
-        assert found[0].code.id == "P001"
-        culprits = named(study, path, found[0])
-        assert faults(study.write(culprits))
-        for dropped in culprits:
-            assert not faults(study.write([rule for rule in culprits if rule is not dropped]))
-        study.rules.remove(culprits[0])
-    return path
-
-
-def assert_sound(study, maps):
-    cells = maps.reshape(len(maps), -1)
-    assert [rule.text for rule in study.rules if not rule.holds(cells)] == []
-    assert ((cells == OUTSIDE) == (study.start == OUTSIDE)).all()
+from tests.planner.random_checks import assert_sound, feasible_part, seeds
+from tests.planner.random_rules import RandomStudy, Rule, StudyWithAdditions
+from tests.studies import faults, simulate, totals, written
 
 
 @seeds(21)
@@ -99,10 +69,11 @@ def test_rules_hold_in_true_areas_on_a_grid_in_degrees(seed, tmp_path):
     assert_sound(study, simulate(feasible_part(study))[0])
 
 
-@seeds(40)
-def test_check_agrees_with_brute_force(seed, tmp_path):
+@seeds(30)
+@pytest.mark.parametrize("kind", [RandomStudy, StudyWithAdditions])
+def test_check_agrees_with_brute_force(kind, seed, tmp_path):
     cells, steps = [(3, 3), (5, 2), (2, 5)][seed % 3]
-    study = RandomStudy(3000 + seed, tmp_path, (1, cells), steps, rules=2 + seed % 4)
+    study = kind(3000 + seed, tmp_path, (1, cells), steps, rules=2 + seed % 4)
     futures = study.futures()
     for rule in study.rules:
         futures = futures[rule.holds(futures)]

@@ -36,7 +36,8 @@ HOW_TO_READ = (
 )
 DISPLACEMENT = (
     "At 0\u00a0%, change that a rule bars does not happen, and change that it forces is not "
-    "offset. At 100\u00a0%, both are made up in full on other land. The maps cannot tell which is true."
+    "offset. At 100\u00a0%, both are made up in full on other land. The maps cannot tell which "
+    "is true."
 )
 
 

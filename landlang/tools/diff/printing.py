@@ -127,7 +127,7 @@ class StudyPrinter:
             return f"table of allowed conversions{place}"
         if isinstance(rule, rules.Protect):
             return self.classes(rule.classes) + place if rule.classes else place[4:]
-        if isinstance(rule, rules.Forbid | rules.FlowCap | rules.Scale):
+        if isinstance(rule, rules.Forbid | rules.FlowCap | rules.FlowTarget | rules.Scale):
             about = self._conversion(rule.sources, rule.targets) + place
         else:
             about = self.classes(getattr(rule, "classes", ())) + place
@@ -143,10 +143,12 @@ class StudyPrinter:
             case rules.FlowCap():
                 number, unit, base = self.amount(rule.limit)
                 return number, unit, f"{base} per year"
-            case rules.Target():
+            case rules.Target() | rules.FlowTarget():
                 return self.amount(rule.area)
             case rules.Hold():
                 return rule.years, "years", ""
+            case rules.Prefer(layer=rules.Weighting() as layer):
+                return None, "", f"times {self.value(layer.expr)}"
             case rules.Scale() | rules.Prefer():
                 return rule.factor, "x", ""
         return None, "", self.value(rule.table) if isinstance(rule, rules.Allow) else ""
