@@ -1,23 +1,26 @@
 """Proving that the rules of a scenario or a hindcast can all hold, before any model is fitted."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import astuple
 
+from landlang.assess.wording import listed
 from landlang.demand.schedule import DemandSchedule
 from landlang.diagnostics.codes.policy import PolicyCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.layers.landscape import Landscape
 from landlang.pipeline.scenarios.planner_inputs import PlannerInputs, planner_inputs
+from landlang.planner.conflicts import Conflict, conflicts
 from landlang.planner.constraints import TOLERANCE
-from landlang.planner.feasibility import conflicts
 from landlang.planner.groups import groups_at_start
 from landlang.planner.solver.exhaustive import Undecided
 from landlang.study.expressions import Area
 from landlang.study.node import walk
-from landlang.study.rules import Rule
 from landlang.study.study import SimulationSpec, Study
 from landlang.tasks.context import Context
 from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
+
+PARTS_NAMED = 6
 
 
 def check_feasibility(
@@ -48,8 +51,8 @@ def _check(land: Landscape, spec: SimulationSpec, context: Context) -> Iterator[
     label = f"prove the rules of {spec.name}"
     proof = Task("allocate", label, call(_find_conflicts, inputs), digests=land.sources.digests)
     try:
-        for rules, excess in context.result(proof):
-            yield _conflict(land, spec, [spec.rules[index] for index in rules], excess)
+        for found in context.result(proof):
+            yield _conflict(land, spec, Conflict(*found), context)
     except Undecided:
         yield Diagnostic(
             PolicyCode.UNDECIDED,
@@ -84,10 +87,14 @@ def _find_conflicts(context: Context, inputs: PlannerInputs) -> object:
     counts = inputs.counts(context)
     constraints = inputs.constraints(counts, context)
     found = conflicts(constraints, groups_at_start(constraints, counts))
-    return [(conflict.rules, conflict.excess) for conflict in found]
+    return [astuple(conflict) for conflict in found]
 
 
-def _conflict(land: Landscape, spec: SimulationSpec, rules: list[Rule], cells: float) -> Diagnostic:
+def _conflict(
+    land: Landscape, spec: SimulationSpec, conflict: Conflict, context: Context
+) -> Diagnostic:
+    rules, cells = [spec.rules[index] for index in conflict.rules], conflict.excess
+    place = spec.name + _in_parts(land, spec, conflict, context)
     amount = f"{cells:,.6g} cells"
     if land.grid.units_known:
         km2 = cells * land.grid.cell_area / 1e6
@@ -97,9 +104,25 @@ def _conflict(land: Landscape, spec: SimulationSpec, rules: list[Rule], cells: f
         subject, misses, loosen = f"these {len(rules)} rules cannot all", "they miss", "a limit"
     else:
         subject, misses, loosen = "this rule cannot", "it misses", "it"
-    message = f"{subject} hold in {spec.name}: {misses} by {amount}"
+    message = f"{subject} hold in {place}: {misses} by {amount}"
     if cells < TOLERANCE:
-        message, amount = f"{subject} hold in {spec.name} in whole cells", "a cell or two"
+        message, amount = f"{subject} hold in {place} in whole cells", "a cell or two"
     fix = f"loosen {loosen} by {amount}" + ", or drop any one of these rules" * (len(rules) > 1)
     related = tuple((rule.span, "it conflicts with this rule") for rule in rules[:-1])
-    return Diagnostic(PolicyCode.CONFLICT, message, rules[-1].span, fix, related)
+    code = PolicyCode.CONFLICT
+    if conflict.no_margin:
+        code, subject = PolicyCode.UNDECIDED, "these rules leave" if related else "this rule leaves"
+        message = f"{subject} less than a cell to spare in {place}, whose cells differ in area"
+    return Diagnostic(code, message, rules[-1].span, fix, related)
+
+
+def _in_parts(land: Landscape, spec: SimulationSpec, conflict: Conflict, context: Context) -> str:
+    """Return words that name the parts in which a rule with `in each` conflicts."""
+    if not conflict.parts or not (zone := spec.rules[conflict.parts[0]].zone):
+        return ""
+    labels = context.result(land.partition(zone.expr, spec.start))["labels"]
+    if not (named := [labels[part] for part in conflict.parts[1]]):
+        return f", in the parts of {zone.name} together"
+    if len(named) > PARTS_NAMED:
+        named = [*named[: PARTS_NAMED - 1], f"{len(named) - PARTS_NAMED + 1} more"]
+    return f", in {zone.name} {listed(named)}"

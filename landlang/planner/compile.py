@@ -125,7 +125,9 @@ class _RuleCompiler:
         began = max(self.spec.start, (rule.first_year or 0) - 1)
         by = rule.by or min(rule.last_year or self.years[-1], self.years[-1])
         progress = np.clip((self.years - began) / (by - began), 0, 1)
-        done = np.ceil(progress[:, None] * np.maximum(self._cells(rule.area), 0) - TOLERANCE)
+        area = np.maximum(self._cells(rule.area), 0)
+        done = np.ceil(progress[:, None] * area - TOLERANCE)
+        done = np.minimum(done, area) if self.counts.largest_cell else done
         shares = np.diff(done, axis=0, prepend=0)
         release = (np.flatnonzero(steps)[-1] + 1) * shares.any(axis=1)
         targets, sources = np.isin(every, rule.targets), np.isin(every, rule.sources)

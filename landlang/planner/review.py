@@ -8,6 +8,7 @@ from landlang.planner import unequal_cells
 from landlang.planner.constraints import TOLERANCE, Constraints, Limit
 from landlang.planner.feasibility import can_hold
 from landlang.planner.groups import CellGroups, Moves, allowed_changes, distinct_rows, groups_after
+from landlang.planner.margins import KEPT_MARGIN, leaves_room
 from landlang.planner.solver.exhaustive import Undecided
 from landlang.planner.step_plan import StepPlan
 from landlang.planner.trials import (
@@ -26,6 +27,8 @@ from landlang.raster.tiled import Array
 RAMP_TRIALS = 2
 # With unequal cells, each trial keeps this many cells further from the limits, up to a maximum.
 MARGIN_PER_TRIAL, MOST_MARGIN = 0.05, 0.45
+# In this many trials, they must also leave a margin for the later steps.
+MARGIN_TRIALS = 20
 
 
 def review(plan: StepPlan, moves: Moves) -> Trial | None:
@@ -41,7 +44,8 @@ def review(plan: StepPlan, moves: Moves) -> Trial | None:
     trial = _split_off_zones(trial, plan.planned, placed)
     nothing_to_split = len(trial.splits) == len(plan.trial.splits)
     if nothing_to_split:
-        if _later_steps_can_hold(problem.enforced, problem.groups, placed):
+        margin = KEPT_MARGIN * (trial.number < MARGIN_TRIALS)
+        if _later_steps_can_hold(problem.enforced, problem.groups, placed, margin):
             return _enforce_broken_rule(trial, moves)
         trial = _look_ahead(trial)
     if problem.enforced.largest_cell:
@@ -129,7 +133,7 @@ def _keeps_rules(problem: StepProblem, count: int, moves: Moves) -> bool:
     limits = (limit for limit in constraints.limits if limit.rule in not_enforced)
     if any(_exceeds(limit, land, moves).any() for limit in limits):
         return False
-    return _later_steps_can_hold(constraints, land, moves)
+    return _later_steps_can_hold(constraints, land, moves, 0)
 
 
 def _exceeds(limit: Limit, groups: CellGroups, moves: Moves) -> Array:
@@ -137,8 +141,13 @@ def _exceeds(limit: Limit, groups: CellGroups, moves: Moves) -> Array:
     return moves.limit_value_after(groups, limit) > limit.upper_bound[groups.step] + TOLERANCE
 
 
-def _later_steps_can_hold(constraints: Constraints, groups: CellGroups, moves: Moves) -> bool:
+def _later_steps_can_hold(
+    constraints: Constraints, groups: CellGroups, moves: Moves, margin: float
+) -> bool:
+    after = groups_after(constraints, groups, moves)
     try:
-        return can_hold(constraints, groups_after(constraints, groups, moves))
+        return can_hold(constraints, after) and (
+            not margin or leaves_room(constraints, after, margin)
+        )
     except Undecided:
         return False

@@ -50,7 +50,7 @@ def plan_step(trial: Trial) -> StepPlan:
     stuck = trial.number > FREE_TRIALS + 1 and not problem.enforced.largest_cell
     if planned is None or stuck:
         trial = trial.with_quotas_per_group().using(Fallback.IGNORE_DEMAND)
-        planned = _any_legal_moves(trial.lenient, groups)
+        planned = _any_legal_moves(trial)
 
     pools, pool_of = distinct_rows(np.column_stack(trial.splits))
     quota = np.zeros((len(pools), problem.enforced.classes), np.int64)
@@ -75,11 +75,13 @@ def _nearest_to_demand(trial: Trial, constraints: Constraints, groups: CellGroup
     return plan.first_moves(groups, constraints.classes) if plan else None
 
 
-def _any_legal_moves(constraints: Constraints, groups: CellGroups) -> Array:
+def _any_legal_moves(trial: Trial) -> Array:
     """Return the first step of any plan that keeps the rules, whatever the demand is."""
-    if (plan := _legal_plan(constraints, groups)) is None:
-        raise NoAllocation
-    return plan.first_moves(groups, constraints.classes)
+    groups, enforced = trial.problem.groups, trial.problem.enforced
+    # On unequal cells, the corrections may ask for more than all the land.
+    if plan := _legal_plan(trial.lenient, groups) or _legal_plan(enforced, groups):
+        return plan.first_moves(groups, enforced.classes)
+    raise NoAllocation
 
 
 def _legal_plan(constraints: Constraints, groups: CellGroups) -> PathPlan | None:

@@ -79,7 +79,7 @@ def test_a_rule_that_has_ended_forces_nothing(seed, tmp_path):
     study = StudyWithAdditions(20_000 + seed, tmp_path, SHAPE, 5, classes=3 + seed % 2, rules=3)
     feasible_part(study)
     ended = study.years[-1]
-    study.years = START + (study.years[1] - START) * np.arange(12)
+    study.years = START + (study.years[1] - START) * np.arange(16)
     rules = [r.text + f" until {ended}" * (" until " not in r.text) for r in study.rules]
     ruled, _ = with_and_without(study, some_settings(study, demands=["markov"]), rules)
     mapped = flows_of(study.maps[START - INTERVAL].ravel(), study.start, study.classes)
@@ -88,7 +88,7 @@ def test_a_rule_that_has_ended_forces_nothing(seed, tmp_path):
     # A period of six years also has the conversions that take two mapped intervals.
     rates += rates @ rates
     areas = totals(ruled[:, None], study.classes)
-    for step in range(5, 11):
+    for step in range(5, 15):
         most = 1.2 * rates * areas[max(step - INTERVAL, 0) : step + 1].max(axis=0)[:, None]
         assert (flows_of(*ruled[step : step + 2], study.classes) <= most + ROUNDING).all(), rules
 

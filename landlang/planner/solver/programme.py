@@ -215,6 +215,10 @@ class Programme:
                     break
         return None
 
+    def excess_by_part(self) -> list[Array]:
+        """Return how far [part] the relaxed solution exceeds each limit, in its worst step."""
+        return [excess.max(axis=0).clip(0) for excess in self._excesses(self.plan.cells)]
+
     def _plan_with(self, cells: Array) -> PathPlan:
         """Return the plan that has `cells` on each path, without the paths that have none."""
         return PathPlan(self.plan.group[cells > 0], self.plan.paths[cells > 0], cells[cells > 0])
