@@ -1,6 +1,6 @@
 """A scenario's effect against its reference, in plain words."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from landlang.assess import wording
 from landlang.assess.schema.ranges import PairedDifference
@@ -47,23 +47,30 @@ def effect_sentences(
         )
 
     changed, gaps = ranked(compared.areas), compared.areas | compared.measures
-    named = changed[:1] + [name for name in changed[1:CLASSES_NAMED] if name in ruled]
-    for name in named + [name for name in compared.measures if gaps[name].differs]:
+    for name in _main(changed, ruled) + [name for name in compared.measures if gaps[name].differs]:
         gap = gaps[name]
         yield f"It {effect(name, gap)}{_often(gap, pairs, saves(name, gap))}."
     if not changed:
         every = f", in all {pairs} runs" if pairs > 1 else ""
         yield f"It changes no class's total area in {year}{every}."
     if bounds := compared.displacement:
-        for name in [c for c in ranked(bounds.none) if _apart(bounds.none[c], bounds.full[c])][:1]:
-            none, full = effect(name, bounds.none[name]), effect(name, bounds.full[name])
+        main = _main(ranked(bounds.none), ruled)
+        if apart := [c for c in main if _apart(bounds.none[c], bounds.full[c])]:
+            none, full = (effect(apart[0], end[apart[0]]) for end in (bounds.none, bounds.full))
             yield (
                 f"Its effect turns on displacement. At 0\u00a0% it {none}. "
                 f"At 100\u00a0% it {full}. The maps cannot tell which is true."
             )
+        elif main:
+            on = wording.listed(labels[name] for name in main)
+            yield f"Its effect on {on} is about the same at 0\u00a0% and 100\u00a0% displacement."
     best = max(compared.effects, key=lambda each: each.saved_inside.central, default=None)
     if best and best.saved_inside.central > 0:
         yield _in_zone(best, pairs, unit)
+
+
+def _main(ranked: list[str], ruled: Collection[str | None]) -> list[str]:
+    return ranked[:1] + [name for name in ranked[1:CLASSES_NAMED] if name in ruled]
 
 
 def _effect(gap: PairedDifference, unit: str, name: str, saves: bool, year: int) -> str:
@@ -98,7 +105,8 @@ def _adds_land(rule: RuleAudit) -> bool:
 
 def _in_zone(effect: Effect, pairs: int, unit: str) -> str:
     saved, moved = effect.saved_inside, effect.moved_outside
-    inside, more, less = "prevents " + _amount(saved, unit, f"of {effect.counts}"), "more", "less"
+    inside = "prevents " + _amount(saved, unit, f"of {effect.counts}")
+    more, less = "more of that", "less of that"
     # A rule on area may do more than prevent a change: it may reverse it.
     for change, word, other in (("net loss of ", "more", "less"), ("net gain of ", "less", "more")):
         if effect.counts.startswith(change):

@@ -37,19 +37,20 @@ def turned_away(
     spec, counter = inputs.spec, AreaCounter(inputs.grid)
     parts = {i: zone_parts(inputs.rule_zones[i], context) for i in tight}
     allowed = {i: allowed_conversions(task, context) for i, task in inputs.allow_tables.items()}
-    counted = [i for i in tight if not isinstance(spec.rules[i], FlowTarget)]
 
     def inspect(tile: Tile) -> list[Array]:
         """Return, for each rule, the twin's `recount` and then a row for what ends differently."""
         sides = [{year: each[year].get(tile).ravel() for year in own} for each in (twin, own)]
         differs = sides[0][spec.years[-1]] != sides[1][spec.years[-1]]
         changes, found = [MapChange.between(side) for side in sides], []
-        for i in counted:
+        for i in tight:
             rule, part_of = spec.rules[i], parts[i].of(tile)
             net = np.zeros(parts[i].count)
             for sign, side, steps in zip((1, -1), sides, changes, strict=True):
                 if isinstance(rule, AreaBound | Target):
                     marked = np.isin(side[spec.years[-1]], rule.classes)
+                elif isinstance(rule, FlowTarget):
+                    marked = np.isin(side[spec.years[-1]], rule.targets)
                 else:
                     marked = np.zeros(differs.size, bool)
                     # Later steps count too, because a ban that ends may only delay the change.
@@ -66,12 +67,12 @@ def turned_away(
     def whole(excess: Array) -> Array:
         return np.ceil(excess - ABSOLUTE_TOLERANCE) if inputs.grid.equal_cells else excess
 
-    totals = [np.zeros((len(own) + 1, parts[i].count - 1)) for i in counted]
+    totals = [np.zeros((len(own) + 1, parts[i].count - 1)) for i in tight]
     for by_rule in context.map(inspect, own[spec.start].tiles(), "counting"):
         totals = [total + each for total, each in zip(totals, by_rule, strict=True)]
 
     found, years = {i: TurnedAway(years=tight[i]) for i in tight}, np.array(list(own))
-    for i, total in zip(counted, totals, strict=True):
+    for i, total in zip(tight, totals, strict=True):
         rule, areas, net = spec.rules[i], total[:-1], total[-1]
         expr = amount_of(rule)
         limit = limit_by_part(inputs, expr, parts[i], context) if expr else 0
@@ -82,6 +83,8 @@ def turned_away(
             elif rule.kind == "redline":
                 excess, net = -excess, -net
             most = whole(excess).max(axis=0)
+        elif isinstance(rule, FlowTarget):
+            net, most = -net, np.inf
         else:
             lengths = np.diff(years, prepend=spec.start)[:, None]
             excess = whole(areas - limit * lengths).clip(0)

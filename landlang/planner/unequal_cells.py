@@ -74,6 +74,8 @@ def with_corrected_limits(
         if exceeded and not limit.caps_flow:
             may_stay &= ~exceeded[index]
         bounds[:] = np.maximum(bounds - error - margin, np.where(may_stay, unchanged, -np.inf))
+        if limit.on_flow and not limit.caps_flow:  # Each later step may need a part of a cell more.
+            upper_bound[groups.step + 1 :] -= margin
         limits.append(replace(limit, upper_bound=upper_bound))
     return replace(constraints, limits=tuple(limits))
 

@@ -54,7 +54,7 @@ class PairedDifference(BaseModel):
 
     @classmethod
     def of(cls, values: Array) -> "PairedDifference":
-        values = values.round(9)
+        values = values.round(7)  # Sums of rounded areas differ in their last digits.
         found = Range.of(values)
         if len(values) == 1:
             return cls(mean=found.mean)

@@ -92,7 +92,7 @@ def audit_table(
             _precise_amount(rule.reached),
             ", ".join(filter(None, place)),
             TableCell(binds, binds.replace("–", UNBROKEN_DASH), "words"),
-            amount(None if rule.kind == "flowtarget" else rule.turned_away),
+            amount(rule.turned_away),
             amount(rule.turned_away_gross),
         ]
 
