@@ -172,7 +172,7 @@ def test_a_rule_that_the_central_run_keeps_may_still_help_in_other_runs(tmp_path
     summary = run(tmp_path, text).summary
     saved = summary.comparisons["s"].areas["forest"]
     assert saved.middle == 0 < saved.above < 5
-    assert summary.effects("s")[0].startswith("It saves 0 km² of forest by 2030 (80")
+    assert summary.effects("s")[0].startswith("It has about the same forest in 2030 (80")
     assert summary.remarks[0].endswith("Some of its other runs do differ.")
 
 

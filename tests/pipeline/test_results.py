@@ -104,7 +104,7 @@ def test_the_run_says_why_nothing_changed(results):
 def test_lifted_rules_and_displacement_are_stated(results):
     page = results.report.read_text("utf-8")
     assert "halfway lifts <code>protect town</code>" in page
-    assert "That share is an assumption of the study, not a finding." in page
+    assert "That share is an assumption, not a finding." in page
 
 
 def test_a_second_run_computes_nothing_and_writes_the_same_files(results, tmp_path):

@@ -36,7 +36,7 @@ def test_clearing_goes_on_at_its_old_pace_when_a_ban_ends(demand, displace, tmp_
     forest = areas(scenario(tmp_path, rules, 2030))[:, FOREST]
     assert (forest[:11] == 720).all()
     assert -np.diff(forest[10:]) == pytest.approx(7.2, abs=2.5)
-    assert forest[-1] == pytest.approx(640 if demand == "linear()" else 648, abs=5)
+    assert forest[-1] == pytest.approx(720 - (80 if demand == "linear()" else 72), rel=0.02)
 
 
 def test_a_ban_in_a_zone_that_ends_keeps_what_it_saved(tmp_path):

@@ -38,7 +38,7 @@ from landlang.simulation.setup import SimulationSetup
 from landlang.study.demand import Matrix, Responsive
 from landlang.study.models import Model
 from landlang.study.options.allocators import Ranked, Scored
-from landlang.study.rules import FlowTarget, Hold, Scale
+from landlang.study.rules import FlowTarget, Hold, Prefer, Scale
 from landlang.study.study import SimulationSpec
 from landlang.tasks.context import Context
 from landlang.tasks.inputs import call
@@ -102,7 +102,7 @@ class SimulationTasks:
         self._land, self._spec, self._model = land, spec, model
         self.inputs = planner_inputs(land, spec)
         self._by_fit: dict[FittedModel, _Shared] = {}
-        self._twin = self._without(spec.hard_rules, "its rules") if spec.hard_rules else None
+        self._twin = self._without(_not_in_twin(spec), "its rules") if spec.hard_rules else None
         self._needs_twin = spec.displace < 1 or any(
             isinstance(rule, Hold | FlowTarget) for rule in spec.rules
         )
@@ -110,7 +110,9 @@ class SimulationTasks:
         self._responsive = isinstance(spec.demand, Responsive) and model.follows_demand
         steering = [i for i, rule in enumerate(spec.rules) if not isinstance(rule, Scale)]
         if self._responsive and (steering or spec.class_demands):
-            self._unruled = self._without(steering, "its rules", stocks=(), class_demands=())
+            self._unruled = self._without(
+                steering, "anything that steers it", stocks=(), class_demands=()
+            )
 
     def potentials(self, fitted: FittedModel) -> PotentialProvider:
         return self._shared(fitted).potentials
@@ -176,6 +178,17 @@ class SimulationTasks:
         kept = tuple(rule for index, rule in enumerate(spec.rules) if index not in rules)
         changed = {"name": f"{spec.name} without {words}", "rules": kept, "displace": 1.0}
         return SimulationTasks(self._land, spec.model_copy(update=changed | more), self._model)
+
+
+def _not_in_twin(spec: SimulationSpec) -> list[int]:
+    """Return the hard rules, and the layers that are only there to place what a target adds."""
+    added = {rule.targets[0] for rule in spec.rules if isinstance(rule, FlowTarget)}
+    placing = [
+        index
+        for index, rule in enumerate(spec.rules)
+        if isinstance(rule, Prefer) and rule.layer and added.issuperset(rule.classes)
+    ]
+    return [*spec.hard_rules, *placing]
 
 
 def _simulate(
