@@ -37,6 +37,7 @@ class StepDemand:
     exact_flows: Array  # [district, source, target]
     usual: Array  # [district, source, target]: each flow's usual size, or 0 if it was never seen
     implausibility: Array  # [source, target]: from 0 to 1, for conversions that were never seen
+    stated: Array  # bool [class]: whether the study states its total, so that it is no mere trend
     without_rules: Array  # [class]: the whole totals that it would be if no rule had ever acted
     carried: CarryOver  # with this step's stocks and departure
 
@@ -115,6 +116,7 @@ class DemandSchedule:
             exact_flows=flows,
             usual=np.maximum(usual, flows),
             implausibility=self._implausibility,
+            stated=self._demanded | self._stated,
             without_rules=without_rules.sum(axis=0),
             carried=replace(carried, stocks=stocks, departure=departure),
         )

@@ -14,7 +14,10 @@ MISSED_TOTAL = 2e3
 # With unequal cells it is lower. Otherwise a plan would swap many large cells for small ones, only
 # to come a little nearer to the totals.
 MISSED_TOTAL_IF_UNEQUAL = 5.0
-UNSEEN = 100.0  # a conversion that the maps never showed
+UNSEEN = 100.0  # a conversion that the maps never showed, or many times more of one than they did
+# Under rules, only a growing class needs its trend at any price. Other misses come in pairs, and a
+# pair costs less than UNSEEN. So no lake is drained only because a rule has added a reservoir.
+MISSED_TREND = 40.0
 AGAIN = 30.0  # a second change in one period
 RELOCATED = 1e-2  # a change that the last trial placed in another group
 # A flow is cut or raised in slices, and each slice costs more than the one before. So a shortfall
@@ -44,13 +47,19 @@ def objective_for(
     rows = _Rows(len(groups.cells), classes)
 
     present = groups.by_district(constraints, groups.cells)
-    totals = rows.add((demand.totals - present).ravel())
+    gains = demand.totals - present
+    totals = rows.add(gains.ravel())
     rows.entries += [(1, home + target, arc), (-1, home + groups.classes[group], arc)]
     total = MISSED_TOTAL_IF_UNEQUAL if np.ptp(groups.cell_area) else MISSED_TOTAL
-    rows.slacks += [(1, totals, np.inf, total), (-1, totals, np.inf, total)]
+    trend = ~demand.stated & bool(constraints.rules)
+    for sign, lenient in ((1, trend & (gains <= 0)), (-1, np.broadcast_to(trend, gains.shape))):
+        cost = np.where(lenient, min(total, MISSED_TREND), total)
+        rows.slacks.append((sign, totals, np.inf, cost.ravel()))
 
     usual = np.maximum(demand.usual, flows)
-    rows.add_flows(groups, district, flows, usual, demand.implausibility, whole=True)
+    rows.add_flows(
+        groups, district, flows, usual, demand.implausibility, bool(trend.any()), whole=True
+    )
     rows.cost[arc] += RELOCATED / 2 * split_off[group]
 
     placed = np.flatnonzero(previous)
@@ -68,7 +77,7 @@ def flows_objective(
     `place` [group] says where each group lies. The flows need not be whole cells.
     """
     rows = _Rows(len(groups.cells), flows.shape[-1])
-    rows.add_flows(groups, place, flows, usual, implausibility, whole=False)
+    rows.add_flows(groups, place, flows, usual, implausibility, ruled=False, whole=False)
     return rows.objective()
 
 
@@ -92,6 +101,7 @@ class _Rows:
         flows: Array,
         usual: Array,
         implausibility: Array,
+        ruled: bool,
         whole: bool,
     ) -> None:
         """Add a row for each flow that has a `usual` size. Any other conversion has a cost."""
@@ -108,7 +118,8 @@ class _Rows:
         self.entries.append((1, rows[np.searchsorted(seen, flow[familiar])], arc[familiar]))
         cuts = np.diff(rounded(asked[:, None] * CUTS))
         rises = np.diff(rounded(usual.ravel()[seen, None] * RISES))
-        self.slacks += [(1, rows[:, None], cuts, CUT_COSTS), (-1, rows[:, None], rises, RISE_COSTS)]
+        costs = np.append(RISE_COSTS[:-1], UNSEEN - 1) if ruled else RISE_COSTS
+        self.slacks += [(1, rows[:, None], cuts, CUT_COSTS), (-1, rows[:, None], rises, costs)]
 
     def objective(self) -> Objective:
         sign, row, width, price = _columns(self.slacks)

@@ -246,6 +246,8 @@ RULES = [
     timed_rule("target town = 170 km2 by <<2015|2020>>"),
     rule("scale forest -> crop times <<0.5|1.5>>"),
     rule("prefer town in park times <<0.1|10>>"),
+    rule("prefer town times <<height|1 / height>> ^ 8"),
+    rule("target crop -> forest = <<10|20>> km2"),
     rule("apply <<first|second>>", "policy first { protect park }, policy second { protect crop }"),
     rule("apply green", "policy green { cap town <= <<150|170>> km2 }"),
     rule("apply green", "policy green { protect park, displace = <<100|20>> % }"),

@@ -12,6 +12,7 @@ from tests.studies import (
     CROP,
     FOREST,
     TOWN,
+    WATER,
     audits,
     evolving,
     faults,
@@ -152,6 +153,26 @@ def test_with_no_displacement_a_banned_flow_is_not_replaced_by_others(tmp_path):
     path = scenario(tmp_path, "forbid forest -> town, displace = 0 %", maps=maps)
     # The forest that is spared may still become crop, at the usual rate.
     assert (areas(path) - areas(path, "trend"))[-1].tolist() == [32, 2, -34]
+
+
+@pytest.mark.parametrize("mapped_loss", [0, 1])
+def test_a_new_reservoir_drains_no_lake(mapped_loss, tmp_path):
+    maps = sprawling()
+    for cells in maps.values():
+        cells[30:, :15] = WATER
+    maps[2010][30, :mapped_loss] = CROP
+    path = scenario(tmp_path, "redline water >= 100 km2 in north by 2020", classes=4, maps=maps)
+    south = (simulate(path)[0][:, 20:] == WATER).sum(axis=(1, 2))
+    assert south[-1] >= south[0] - 20 * mapped_loss
+
+
+def test_farmland_that_is_saved_from_towns_is_not_given_up_instead(tmp_path):
+    maps = sprawling()
+    maps[2010][:, 18:20] = FOREST
+    maps[2010][:, 0] = TOWN
+    policy, _ = simulate(scenario(tmp_path, "forbid crop -> town", maps=maps))
+    assert (policy[:, policy[0] == CROP] == CROP).all()
+    assert totals(policy[-1])[TOWN] == areas(tmp_path / "study.lus", "trend")[-1, TOWN]
 
 
 @pytest.mark.parametrize("displace", [0, 100])
