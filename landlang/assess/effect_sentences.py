@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 
 from landlang.assess import wording
+from landlang.assess.effects import NET_GAIN, NET_LOSS
 from landlang.assess.schema.ranges import PairedDifference
 from landlang.assess.schema.scenario import Comparison, Effect, RuleAudit, ScenarioSummary
 
@@ -26,15 +27,13 @@ def effect_sentences(
     added = [rule for rule in own.rules if rule.rule not in shared]
     ruled = {rule.land_class for rule in added}
     # Another demand or model alone is another guess about the future, and saves nothing.
-    policy = bool(added) or own.params != other.params
-    policy &= not any(map(_adds_land, added))
+    policy = (bool(added) or own.params != other.params) and not any(map(_adds_land, added))
     names = {**labels, **{name: name for name in measure_units}}
 
     def saves(name: str, gap: PairedDifference) -> bool:
         """A scenario can save only what its reference loses."""
-        return policy and 0 < gap.central <= other.value(name, other.start) - other.value(
-            name, year
-        )
+        lost = other.value(name, other.start) - other.value(name, year)
+        return policy and 0 < gap.central <= lost
 
     def effect(name: str, gap: PairedDifference) -> str:
         return _effect(gap, measure_units.get(name, unit), names[name], saves(name, gap), year)
@@ -82,10 +81,11 @@ def _effect(gap: PairedDifference, unit: str, name: str, saves: bool, year: int)
         return f"has about the same {name} in {year} (80\u00a0% range: {span} {unit})"
     if saves:
         return "saves " + _amount(gap, unit, f"of {name} by {year}")
-    word = "more" if _is_more(gap) else "less"
-    return "has " + _amount(
-        gap if _is_more(gap) else gap.negated(), unit, f"{word} {name} in {year}"
-    )
+    return "has " + _signed(gap, unit, f"more {name} in {year}", f"less {name} in {year}")
+
+
+def _signed(gap: PairedDifference, unit: str, more: str, less: str) -> str:
+    return _amount(gap, unit, more) if _is_more(gap) else _amount(gap.negated(), unit, less)
 
 
 def _is_more(gap: PairedDifference) -> bool:
@@ -108,16 +108,11 @@ def _in_zone(effect: Effect, pairs: int, unit: str) -> str:
     inside = "prevents " + _amount(saved, unit, f"of {effect.counts}")
     more, less = "more of that", "less of that"
     # A rule on area may do more than prevent a change: it may reverse it.
-    for change, word, other in (("net loss of ", "more", "less"), ("net gain of ", "less", "more")):
+    for change, word, other in ((NET_LOSS, "more", "less"), (NET_GAIN, "less", "more")):
         if effect.counts.startswith(change):
             inside = "has " + _amount(saved, unit, f"{word} {effect.counts.removeprefix(change)}")
             more, less = other, word
-    if not moved.differs:
-        outside = "no difference"
-    else:
-        outside = _amount(
-            *((moved, unit, more) if _is_more(moved) else (moved.negated(), unit, less))
-        )
+    outside = _signed(moved, unit, more, less) if moved.differs else "no difference"
     return f"In {effect.zone} it {inside}{_often(saved, pairs, True)}. Outside, there is {outside}."
 
 

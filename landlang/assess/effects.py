@@ -18,6 +18,8 @@ from landlang.study.rules import (
     Target,
 )
 
+NET_LOSS, NET_GAIN = "net loss of ", "net gain of "
+
 
 def class_of(rule: Rule) -> int | None:
     """Return the one class that a rule is about. Of a ban, that is its source, if single."""
@@ -63,9 +65,9 @@ def restrained_change(rule: Rule, labels: Sequence[str]) -> tuple[str, Array] | 
         case AreaBound():
             loss = conversions(rule.classes, every) - conversions(every, rule.classes)
             if rule.kind == "redline":
-                return f"net loss of {named(rule.classes)}", loss
-            return f"net gain of {named(rule.classes)}", -loss
+                return NET_LOSS + named(rule.classes), loss
+            return NET_GAIN + named(rule.classes), -loss
         case FlowTarget():
             loss = conversions(rule.targets, every) - conversions(every, rule.targets)
-            return f"net loss of {named(rule.targets)}", loss
+            return NET_LOSS + named(rule.targets), loss
     return None

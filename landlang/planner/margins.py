@@ -52,11 +52,10 @@ def _tightened(
         bound = limit.upper_bound
         least = limit.coefficients.min() * limit.sum_by_part(groups.strata, groups.area)
         lowered = np.maximum(bound - margin * constraints.largest_cell, np.minimum(least, bound))
-        parts = parts | (groups.limit_value(limit) > bound + TOLERANCE)
-        # A cap on a flow already keeps a whole cell spare.
-        limits.append(
-            replace(limit, upper_bound=np.where(parts & ~np.bool(limit.caps_flow), lowered, bound))
-        )
+        approached = parts | (groups.limit_value(limit) > bound + TOLERANCE)
+        if not limit.caps_flow:  # A cap on a flow already keeps a whole cell spare.
+            bound = np.where(approached, lowered, bound)
+        limits.append(replace(limit, upper_bound=bound))
     return replace(constraints, limits=tuple(limits))
 
 

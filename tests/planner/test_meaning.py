@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from landlang import api
+from tests.planner.random_rules import ALLOCATORS
 from tests.planner.test_rules import NORTH, scenario
 from tests.studies import (
     CROP,
@@ -208,6 +209,7 @@ def test_a_target_that_needs_more_land_than_there_can_be_is_a_conflict(tmp_path)
     rules = "target crop -> forest = 230 km2 in north, forbid any -> crop"
     [fault] = faults(scenario(tmp_path, rules))
     assert (fault.code.id, len(fault.related)) == ("P001", 1)
+    assert fault.message.endswith("they miss by 10 km2")
 
 
 def with_benefit(folder, rules, benefit, model="nearest_edge"):
@@ -230,6 +232,17 @@ def test_planting_follows_a_map_of_benefit_also_in_the_best_guess(model, tmp_pat
     for cells in maps:
         planted = (cells == FOREST) & (sprawling()[2010] == CROP)
         assert (planted & (benefit == 800)).sum() >= 28
+
+
+@pytest.mark.parametrize("allocator", ALLOCATORS)
+def test_a_layer_of_almost_only_zeros_changes_no_total(allocator, tmp_path):
+    benefit = np.zeros((40, 40))
+    benefit[0, 21] = 1
+    path = with_benefit(tmp_path, "prefer [crop, town] times benefit", benefit, "m")
+    path.write_text(
+        path.read_text() + f"\nmodel m extends nearest_edge {{ allocate = {allocator}() }}"
+    )
+    assert areas(path)[-1].tolist() == [648, 468, 484]
 
 
 def test_a_layer_that_is_the_same_everywhere_acts_as_that_number(tmp_path):

@@ -103,7 +103,7 @@ class Programme:
     Without one, it looks for any plan that keeps the limits.
 
     With `measure_excess`, it measures how far impossible rules are from holding. Each part of a
-    limit then pays only for its worst step, and `excess` ends as the smallest sum of those areas.
+    limit on an area then pays only for its worst step, and `excess` ends as the smallest sum.
     """
 
     def __init__(
@@ -286,7 +286,8 @@ class Programme:
             if (
                 not limit.caps_flow
             ):  # A cap on a flow needs no excess, because it holds with no moves.
-                excess = np.unique(parts if self.measure_excess else rows, return_inverse=True)[1]
+                worst_only = self.measure_excess and not limit.on_flow
+                excess = np.unique(parts if worst_only else rows, return_inverse=True)[1]
                 entries.append((-np.ones(len(rows)), rows, width + excess))
                 count = excess.max() + 1
                 excess_cost = SOFT_EXCESS_COST if limit.soft else HARD_EXCESS_COST

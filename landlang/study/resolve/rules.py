@@ -243,17 +243,16 @@ def _scale(given: Settings, line: tree.RuleLine, _: Zone | None) -> tuple[type[R
 
 
 def _prefer(given: Settings, line: tree.RuleLine, _: Zone | None) -> tuple[type[Rule], Fields]:
-    layer = given.get("times", _weighting)
-    factor = 1.0 if layer else _factor(given, line)
-    classes = read.classes(given.scope, line.subject)
-    return rules.Prefer, {"classes": classes, "factor": factor, "layer": layer}
+    if given.get("times", lambda scope, term: scope.value(term).layer):
+        factor = {"factor": 1.0, "layer": given.get("times", _weighting)}
+    else:
+        factor = {"factor": _factor(given, line)}
+    return rules.Prefer, {"classes": read.classes(given.scope, line.subject), **factor}
 
 
-def _weighting(scope: Scope, term: tree.Term) -> rules.Weighting | None:
-    """Read a factor that has a value in each cell. Return None if it is a single number."""
+def _weighting(scope: Scope, term: tree.Term) -> rules.Weighting:
+    """Read a factor that has a value in each cell."""
     value = scope.value(term)
-    if not value.layer:
-        return None
     if value.kind != "number" or value.categorical:
         fix = "give a layer of numbers, or a zone and a number, as in `in park times 2`"
         raise wrong_kind(term, value, "a factor", fix)
