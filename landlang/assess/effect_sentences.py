@@ -9,7 +9,7 @@ from landlang.assess.schema.scenario import Comparison, Effect, RuleAudit, Scena
 
 # The class that changes most is named, and so are those that a rule names, up to this many.
 CLASSES_NAMED = 3
-# An effect turns on displacement if its two ends differ by this share of the larger.
+# Two figures for one effect are both given if they differ by this share of the larger.
 APART = 0.05
 
 
@@ -39,22 +39,28 @@ def effect_sentences(
         return _effect(gap, measure_units.get(name, unit), names[name], saves(name, gap), year)
 
     def ranked(gaps: Mapping[str, PairedDifference]) -> list[str]:
-        """Return the classes that differ: first those with a rule, or else those that gain."""
+        """Return the classes that differ: first those with a rule, then those that rules help."""
         return sorted(
             (name for name in labels if gaps[name].differs),
-            key=lambda c: (c not in ruled, gaps[c].central < 0, -abs(gaps[c].central)),
+            key=lambda c: (
+                c not in ruled,
+                bool(added) and gaps[c].central < 0,
+                -abs(gaps[c].central),
+            ),
         )
 
     changed, gaps = ranked(compared.areas), compared.areas | compared.measures
     for name in _main(changed, ruled) + [name for name in compared.measures if gaps[name].differs]:
         gap = gaps[name]
-        yield f"It {effect(name, gap)}{_often(gap, pairs, saves(name, gap))}."
+        first = own.value(name, year) - other.value(name, year)
+        often = _often(gap, pairs, saves(name, gap))
+        yield f"It {effect(name, gap)}{often}.{_in_first_run(gap, first)}"
     if not changed:
         every = f", in all {pairs} runs" if pairs > 1 else ""
         yield f"It changes no class's total area in {year}{every}."
     if bounds := compared.displacement:
         main = _main(ranked(bounds.none), ruled)
-        if apart := [c for c in main if _apart(bounds.none[c], bounds.full[c])]:
+        if apart := [c for c in main if _apart(bounds.none[c].central, bounds.full[c].central)]:
             none, full = (effect(apart[0], end[apart[0]]) for end in (bounds.none, bounds.full))
             yield (
                 f"Its effect turns on displacement. At 0\u00a0% it {none}. "
@@ -88,12 +94,21 @@ def _signed(gap: PairedDifference, unit: str, more: str, less: str) -> str:
     return _amount(gap, unit, more) if _is_more(gap) else _amount(gap.negated(), unit, less)
 
 
+def _in_first_run(gap: PairedDifference, first: float) -> str:
+    """Return a sentence if the first run's areas would seem to give another effect."""
+    width = (gap.high or 0) - (gap.low or 0)
+    shown, central = (wording.rounded(each, width, True) for each in (first, gap.central))
+    if shown == central or not _apart(first, gap.central):
+        return ""
+    return f" In the first run, which the maps show, the difference is {shown}."
+
+
 def _is_more(gap: PairedDifference) -> bool:
     return (gap.central or gap.mean) >= 0
 
 
-def _apart(none: PairedDifference, full: PairedDifference) -> bool:
-    return abs(none.central - full.central) > APART * max(abs(none.central), abs(full.central))
+def _apart(one: float, other: float) -> bool:
+    return abs(one - other) > APART * max(abs(one), abs(other))
 
 
 def _adds_land(rule: RuleAudit) -> bool:

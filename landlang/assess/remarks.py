@@ -52,10 +52,11 @@ def _unchanged_classes(
             continue
         if abs(asked) > SMALL_AREA_SHARE * start_area and abs(asked - change) > abs(asked) / 2:
             cause = _cause_of_shortfall(index, asked > 0, scenario, result)
-            yield (
-                f"{each.label} barely changes ({number(change, True)} {unit}) though demand asks "
-                f"for {number(asked, True)} {unit}: {cause}"
-            )
+            amount = f"{number(change, True)} {unit}"
+            tiny = abs(change) <= SMALL_AREA_SHARE * start_area
+            moves = f"barely changes ({amount})" if tiny else f"changes by only {amount}"
+            request = f"demand asks for {number(asked, True)} {unit}"
+            yield f"{each.label} {moves} though {request}: {cause}"
         elif start_area:
             lost = start_area - result.transitions[each.name][each.name]
             swaps = lost > SMALL_AREA_SHARE * start_area

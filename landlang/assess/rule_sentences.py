@@ -48,7 +48,8 @@ def cautions(scenarios: Scenarios, labels: Mapping[str, str], unit: str) -> list
                 f"the direct step. `forbid {ranked[0].source} -> {ranked[0].target}` bars both"
             )
 
-    return _by_scenario(scenarios, clauses)
+    unmapped = [note for each in scenarios.values() if each.rules for note in each.notes]
+    return _by_scenario(scenarios, clauses) + unmapped
 
 
 def _by_scenario(

@@ -161,7 +161,7 @@ class Summary(BaseModel):
         return rule_sentences.not_judged(self.scenarios, self.unit)
 
     def cautions(self) -> list[str]:
-        """Return sentences on the rules that held only by a detour or by a leap."""
+        """Return sentences on the rules that held by a detour, a leap or an unmapped conversion."""
         return rule_sentences.cautions(self.scenarios, self._labels(), self.unit)
 
     def headlines(self) -> list[Headline]:
@@ -226,7 +226,8 @@ class Summary(BaseModel):
             if rule.is_hard
         ]
         header = ["scenario", "rule", "audit", "binds", f"ends differently ({self.unit})"]
-        return [("Rules", header, rows)] if rows else []
+        ranged = any(each.ranges for each in self.scenarios.values())
+        return [("Rules" + ", in the first run" * ranged, header, rows)] if rows else []
 
 
 def _change(scenario: ScenarioSummary, name: str) -> str:

@@ -18,6 +18,9 @@ UNSEEN = 100.0  # a conversion that the maps never showed, or many times more of
 # Under rules, only a growing class needs its trend at any price. Other misses come in pairs, and a
 # pair costs less than UNSEEN. So no lake is drained only because a rule has added a reservoir.
 MISSED_TREND = 40.0
+# Nor does a growing class take land that is all but permanent, such as a town or a river. That is a
+# class which loses land at under this share of the region's rate.
+PERMANENT_RATE, PERMANENT = 0.1, 2 * MISSED_TOTAL
 AGAIN = 30.0  # a second change in one period
 RELOCATED = 1e-2  # a change that the last trial placed in another group
 # A flow is cut or raised in slices, and each slice costs more than the one before. So a shortfall
@@ -60,6 +63,10 @@ def objective_for(
     rows.add_flows(
         groups, district, flows, usual, demand.implausibility, bool(trend.any()), whole=True
     )
+    losses, land = usual.sum(axis=(0, 2)), present.sum(axis=0)
+    permanent = trend & (losses * land.sum() < PERMANENT_RATE * losses.sum() * land)
+    unseen = usual[district[group], groups.classes[group], target] == 0
+    rows.cost[arc] += PERMANENT * (permanent[groups.classes[group]] & trend[target] & unseen)
     rows.cost[arc] += RELOCATED / 2 * split_off[group]
 
     placed = np.flatnonzero(previous)

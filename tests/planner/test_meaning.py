@@ -125,7 +125,8 @@ def test_a_limit_that_begins_late_is_not_met_by_undoing_the_years_before(tmp_pat
 
 
 def test_a_limit_with_no_deadline_says_that_it_leaps(tmp_path):
-    [caution] = api.run(scenario(tmp_path, "redline forest >= 800 km2")).summary.cautions()
+    caution, unmapped = api.run(scenario(tmp_path, "redline forest >= 800 km2")).summary.cautions()
+    assert unmapped.endswith("never showed: crop to forest (80 cells).")
     assert "misses `redline forest >= 800 km2` by 80.0 km²" in caution
 
 
@@ -165,6 +166,11 @@ def test_a_new_reservoir_drains_no_lake(mapped_loss, tmp_path):
     path = scenario(tmp_path, "redline water >= 100 km2 in north by 2020", classes=4, maps=maps)
     south = (simulate(path)[0][:, 20:] == WATER).sum(axis=(1, 2))
     assert south[-1] >= south[0] - 20 * mapped_loss
+
+
+def test_no_town_is_pulled_down_to_keep_up_the_trend_of_farming(tmp_path):
+    town = areas(scenario(tmp_path, "protect forest, forbid crop -> town"))[:, TOWN]
+    assert (town == 440).all()
 
 
 def test_farmland_that_is_saved_from_towns_is_not_given_up_instead(tmp_path):
@@ -276,6 +282,12 @@ def test_an_effect_is_given_at_both_ends_of_displacement(tmp_path):
     assert "displacement-policy" in results.report.read_text("utf-8")
 
 
+def test_an_effect_is_squared_with_the_first_run_that_the_first_screen_shows(tmp_path):
+    summary = api.run(scenario(tmp_path, "redline forest >= 700 km2, runs = 4")).summary
+    assert abs(summary.comparisons["policy"].areas["forest"].middle - (700 - 648)) > 3
+    assert summary.effects("policy")[0].endswith("which the maps show, the difference is +52.")
+
+
 def test_turned_away_is_the_land_that_ends_differently_and_churn_is_gross(tmp_path):
     before, after = evolving(1, (40, 40), change=0.9)
     text = """zone north = raster("north.tif") == 1
@@ -300,7 +312,7 @@ def test_a_detour_around_an_allow_table_is_named(tmp_path):
     by_detour = (written(results, "policy", [2020])[0] == TOWN) & (sprawling()[2010] == FOREST)
     [detour] = results.summary.scenarios["policy"].rules[0].detours
     assert (detour.source, detour.target, detour.area) == ("forest", "town", by_detour.sum())
-    [caution] = results.summary.cautions()
+    caution = results.summary.cautions()[0]
     assert f"{by_detour.sum()} km² of forest becomes town by a detour" in caution
     assert "by a detour" in results.report.read_text("utf-8")
 

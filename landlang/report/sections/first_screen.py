@@ -104,6 +104,8 @@ def _lead(scenario: ScenarioSummary, unit: str) -> str:
     if not ends or ends.low == ends.high:
         return f"{part} of the land changes class ({number(scenario.changed)} {unit})"
     low, high = percent(ends.low / land), percent(ends.high / land)
+    if not ends.low <= scenario.changed <= ends.high:
+        return f"{part} of the land changes class in the first run, but {low} to {high} in most"
     return f"{part} of the land changes class ({low} to {high})"
 
 
