@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from landlang.demand.counts import LandCounts, districts
+from landlang.demand.counts import LandCounts, districts, governed
 from landlang.demand.departure import Departure, net_gains, on_other_land, within_the_land
 from landlang.demand.stocks import StockModel, Stocks
 from landlang.demand.trend import Trend
@@ -70,10 +70,15 @@ class DemandSchedule:
         self._stated = isinstance(spec.demand, Table | Observed)
         classes = np.arange(counts.classes)
         self._demanded = np.isin(classes, [each.land_class for each in spec.class_demands])
-        # A target on a conversion uses up its source, but must not slow its new class's own gains.
-        self.added_to = np.isin(
-            classes, [rule.targets for rule in spec.rules if isinstance(rule, FlowTarget)]
-        )
+
+    def added_to(self, step: int) -> Array:
+        """Return bool [class]: the new classes of the targets on conversions that are in force.
+
+        Such a target uses up its source, but must not slow the trend's own gains of its new class.
+        """
+        rules = (rule for rule in self._spec.rules if isinstance(rule, FlowTarget))
+        targets = [rule.targets for rule in rules if governed(rule, self._spec)[step]]
+        return np.isin(np.arange(self._counts.classes), targets)
 
     def at_start(self) -> CarryOver:
         shape, stocks = self.trend.totals.shape[1:], self._stock_model.at_start()
@@ -153,7 +158,7 @@ class DemandSchedule:
             return *within_the_land(flows, totals, usual), departure
         if opened := max(first for first in trend.periods if first <= step):
             land, extra = trend.totals[opened - 1], departure.at_opening
-            flows = on_other_land(flows, land, extra, trend.rates[step], self.added_to)
+            flows = on_other_land(flows, land, extra, trend.rates[step], self.added_to(step))
         own = totals + departure.from_trend + net_gains(flows - trend.flows[step])
         flows, own = within_the_land(flows, own, usual)
         return flows, own, replace(departure, from_trend=own - totals)

@@ -52,7 +52,7 @@ class RuledDemand:
 
     def _in_place(self, constraints: Constraints, horizon: int) -> Array:
         groups, member = merge_alike(constraints, self.land)
-        rates, kept = self.schedule.trend.rates[groups.step], self.schedule.added_to
+        rates, kept = self.schedule.trend.rates[groups.step], self.schedule.added_to(groups.step)
         asked = asked_of_groups(constraints, groups, self.twin(groups.step), rates, kept)
         np.add.at(asked, member, self.added)
         return left_in_place(constraints, groups, asked, self.unruled, horizon)

@@ -21,7 +21,7 @@ def named(study, path, fault):
 def feasible_part(study):
     """Drops one rule of each conflict, once the conflict has proved irreducible."""
     while found := faults(path := study.write(study.rules)):
-        assert found[0].code.id == "P001"
+        assert found[0].code.id == "P001" or "less than a cell to spare" in found[0].message
         culprits = named(study, path, found[0])
         assert faults(study.write(culprits))
         for dropped in culprits:

@@ -58,13 +58,24 @@ def test_every_run_keeps_the_rules_and_a_needless_rule_changes_none(seed, tmp_pa
 # In 77 and 110 a limit equals the present area, and cells of unlike size swap classes.
 @seeds(7, 77, 110)
 def test_rules_hold_in_true_areas_on_a_grid_in_degrees(seed, tmp_path):
+    run_in_degrees(RandomStudy, seed, tmp_path, (20, 15), steps=4, rules=4)
+
+
+# With only mean areas proved, 11, 241 and 250 would pass `check` and then find no real cells.
+@seeds(4, 11, 241, 250)
+def test_what_check_accepts_on_few_and_unequal_cells_also_runs(seed, tmp_path):
+    shape = [(20, 15), (8, 6), (12, 10)][seed % 3]
+    run_in_degrees(StudyWithAdditions, seed, tmp_path, shape, steps=4 + seed % 4, rules=5)
+
+
+def run_in_degrees(kind, seed, folder, shape, **size):
     def km2(north):
         corners = [0, 0.1, 0.1, 0], [north, north, north - 0.5, north - 0.5]
         return abs(pyproj.Geod(ellps="WGS84").polygon_area_perimeter(*corners)[0]) / 1e6
 
-    areas = np.repeat([km2(60 - row / 2) for row in range(20)], 15)
+    areas = np.repeat([km2(60 - row / 2) for row in range(shape[0])], shape[1])
     grid = {"cell": (0.1, 0.5), "crs": "EPSG:4326", "origin": (0, 60)}
-    study = RandomStudy(2000 + seed, tmp_path, (20, 15), 4, rules=4, cell_areas=areas, **grid)
+    study = kind(2000 + seed, folder, shape, cell_areas=areas, **size, **grid)
     study.slack = 0.05
     assert_sound(study, simulate(feasible_part(study))[0])
 

@@ -74,7 +74,7 @@ def test_no_year_jumps_where_a_ramp_was_possible(seed, tmp_path):
     assert progress(ruled).max() <= max(1.5 * even, 2 * progress(free).max()) + ROUNDING, rules
 
 
-@seeds(12)
+@seeds(10, 38, 53)
 def test_a_rule_that_has_ended_forces_nothing(seed, tmp_path):
     study = StudyWithAdditions(20_000 + seed, tmp_path, SHAPE, 5, classes=3 + seed % 2, rules=3)
     feasible_part(study)
