@@ -25,10 +25,7 @@ def feasible_plan(constraints: Constraints, groups: CellGroups) -> PathPlan | No
     """
     constraints = constraints.without_soft_limits()
     horizon = constraints.steps - groups.step
-    # Count the parts of limits that would be exceeded in some step if no cell changed.
-    deadlines = sum(
-        (room < -TOLERANCE).any(axis=0).sum() for room in headroom(constraints, groups, horizon)
-    )
+    deadlines = count_deadlines(constraints, groups)
     if not deadlines:
         return PathPlan(
             np.empty(0, np.int64), np.empty((0, horizon), np.uint8), np.empty(0, np.int64)
@@ -45,6 +42,12 @@ def feasible_plan(constraints: Constraints, groups: CellGroups) -> PathPlan | No
     if not programme.solve_relaxed():
         return None
     return programme.round_to_cells() or stepwise() or search_all_paths(programme)
+
+
+def count_deadlines(constraints: Constraints, groups: CellGroups) -> int:
+    """Count the parts of limits that would be exceeded in some step if no cell changed."""
+    rooms = headroom(constraints, groups, constraints.steps - groups.step)
+    return sum(int((room < -TOLERANCE).any(axis=0).sum()) for room in rooms)
 
 
 def can_hold(constraints: Constraints, groups: CellGroups) -> bool:

@@ -10,9 +10,11 @@ from dataclasses import replace
 import numpy as np
 
 from landlang.planner.constraints import TOLERANCE, Constraints
+from landlang.planner.feasibility import MANY_DEADLINES, count_deadlines
 from landlang.planner.groups import CellGroups, merge_alike
 from landlang.planner.solver.path_plan import PathPlan, use_per_cell
 from landlang.planner.solver.programme import Programme
+from landlang.planner.solver.stepwise import plan_stepwise
 from landlang.raster.tiled import Array
 
 # The room that `check` asks for, and that each step tries to leave, as shares of the largest cell.
@@ -27,7 +29,7 @@ def leaves_room(constraints: Constraints, groups: CellGroups, margin: float) -> 
     groups = merge_alike(constraints, groups)[0]
     # A limit that no moving cell touches is kept exactly. So only the others need the margin.
     touched = [np.zeros(limit.upper_bound.shape[1], bool) for limit in constraints.limits]
-    while plan := _relaxed_plan(_tightened(constraints, groups, touched, margin), groups):
+    while plan := _some_plan(_tightened(constraints, groups, touched, margin), groups):
         found = [
             old | new for old, new in zip(touched, _touched(constraints, groups, plan), strict=True)
         ]
@@ -36,6 +38,12 @@ def leaves_room(constraints: Constraints, groups: CellGroups, margin: float) -> 
         touched = found
     plan = _relaxed_plan(constraints, groups)
     return plan is not None and _moves_whole_groups(plan, groups, constraints.classes)
+
+
+def _some_plan(constraints: Constraints, groups: CellGroups) -> PathPlan | None:
+    many = count_deadlines(constraints, groups) > MANY_DEADLINES
+    plan = plan_stepwise(constraints, groups, eager=False) if many else None
+    return plan or _relaxed_plan(constraints, groups)
 
 
 def _relaxed_plan(constraints: Constraints, groups: CellGroups) -> PathPlan | None:

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from landlang.demand.schedule import StepDemand
 from landlang.planner.constraints import Constraints
-from landlang.planner.groups import MOVED, CellGroups
+from landlang.planner.groups import MOVED, CellGroups, allowed_changes
 from landlang.planner.solver.programme import Objective
 from landlang.raster.tiled import Array
 
@@ -14,13 +14,13 @@ MISSED_TOTAL = 2e3
 # With unequal cells it is lower. Otherwise a plan would swap many large cells for small ones, only
 # to come a little nearer to the totals.
 MISSED_TOTAL_IF_UNEQUAL = 5.0
-UNSEEN = 100.0  # a conversion that the maps never showed, or many times more of one than they did
-# Under rules, only a growing class needs its trend at any price. Other misses come in pairs, and a
-# pair costs less than UNSEEN. So no lake is drained only because a rule has added a reservoir.
-MISSED_TREND = 40.0
-# Nor does a growing class take land that is all but permanent, such as a town or a river. That is a
-# class which loses land at under this share of the region's rate.
-PERMANENT_RATE, PERMANENT = 0.1, 2 * MISSED_TOTAL
+UNSEEN = 100.0  # a conversion that the maps never showed
+# The same, or many times more of a conversion than was mapped, where no trend excuses it.
+ABSURD = 3 * MISSED_TOTAL
+# A class is all but permanent if it loses land at under this share of the region's rate.
+PERMANENT = 0.1
+# If some total must be missed, a growing class that has lost a source takes other land instead.
+DISPLACED = 5.0
 AGAIN = 30.0  # a second change in one period
 RELOCATED = 1e-2  # a change that the last trial placed in another group
 # A flow is cut or raised in slices, and each slice costs more than the one before. So a shortfall
@@ -54,19 +54,12 @@ def objective_for(
     totals = rows.add(gains.ravel())
     rows.entries += [(1, home + target, arc), (-1, home + groups.classes[group], arc)]
     total = MISSED_TOTAL_IF_UNEQUAL if np.ptp(groups.cell_area) else MISSED_TOTAL
-    trend = ~demand.stated & bool(constraints.rules)
-    for sign, lenient in ((1, trend & (gains <= 0)), (-1, np.broadcast_to(trend, gains.shape))):
-        cost = np.where(lenient, min(total, MISSED_TREND), total)
-        rows.slacks.append((sign, totals, np.inf, cost.ravel()))
+    short = total + DISPLACED * ((gains > 0) & _lost_a_source(constraints, groups, flows)).ravel()
+    rows.slacks += [(1, totals, np.inf, short), (-1, totals, np.inf, total)]
 
     usual = np.maximum(demand.usual, flows)
-    rows.add_flows(
-        groups, district, flows, usual, demand.implausibility, bool(trend.any()), whole=True
-    )
-    losses, land = usual.sum(axis=(0, 2)), present.sum(axis=0)
-    permanent = trend & (losses * land.sum() < PERMANENT_RATE * losses.sum() * land)
-    unseen = usual[district[group], groups.classes[group], target] == 0
-    rows.cost[arc] += PERMANENT * (permanent[groups.classes[group]] & trend[target] & unseen)
+    absurd = _absurd(demand, usual, gains) * bool(constraints.rules)
+    rows.add_flows(groups, district, flows, usual, demand.implausibility, absurd, whole=True)
     rows.cost[arc] += RELOCATED / 2 * split_off[group]
 
     placed = np.flatnonzero(previous)
@@ -84,8 +77,30 @@ def flows_objective(
     `place` [group] says where each group lies. The flows need not be whole cells.
     """
     rows = _Rows(len(groups.cells), flows.shape[-1])
-    rows.add_flows(groups, place, flows, usual, implausibility, ruled=False, whole=False)
+    rows.add_flows(groups, place, flows, usual, implausibility, 0 * flows, whole=False)
     return rows.objective()
+
+
+def _lost_a_source(constraints: Constraints, groups: CellGroups, flows: Array) -> Array:
+    """Return bool [district, class]: whether rules ban or cap one of its `flows` everywhere."""
+    free = allowed_changes(constraints, groups.state, groups.step)
+    for limit in constraints.limits:
+        if limit.caps_flow and np.isfinite(limit.upper_bound[groups.step]).any():
+            inside = limit.part[groups.strata, None] >= 0
+            free &= ~(inside & (limit.coefficients[groups.classes] > 0))
+    return ((flows > 0) & (groups.by_district(constraints, free) == 0)).any(axis=1)
+
+
+def _absurd(demand: StepDemand, usual: Array, gains: Array) -> Array:
+    """Return the extra cost [district, source, target] of conversions that the maps do not show.
+
+    To keep a trend's totals under rules, one may only give a growing class land that is not
+    permanent. So no lake is drained because a rule adds a reservoir, and no town becomes farmland.
+    """
+    losses, land = usual.sum(axis=(0, 2)), demand.present.sum(axis=0)
+    permanent = losses * land.sum() < PERMANENT * losses.sum() * land
+    trend = np.outer(~demand.stated, ~demand.stated)
+    return ABSURD * (trend & (permanent[:, None] | (gains <= 0)[:, None, :]))
 
 
 class _Rows:
@@ -108,7 +123,7 @@ class _Rows:
         flows: Array,
         usual: Array,
         implausibility: Array,
-        ruled: bool,
+        absurd: Array,
         whole: bool,
     ) -> None:
         """Add a row for each flow that has a `usual` size. Any other conversion has a cost."""
@@ -118,6 +133,7 @@ class _Rows:
         flow = (place[group] * classes + source[group]) * classes + target
         familiar = usual.ravel()[flow] > 0
         self.cost[arc] = ~familiar * UNSEEN * (1 + implausibility[source[group], target] / 4)
+        self.cost[arc] += ~familiar * absurd.ravel()[flow]
         self.cost[arc] += AGAIN * groups.state[group, MOVED]
 
         asked, rounded = flows.ravel()[seen], np.round if whole else np.asarray
@@ -125,7 +141,7 @@ class _Rows:
         self.entries.append((1, rows[np.searchsorted(seen, flow[familiar])], arc[familiar]))
         cuts = np.diff(rounded(asked[:, None] * CUTS))
         rises = np.diff(rounded(usual.ravel()[seen, None] * RISES))
-        costs = np.append(RISE_COSTS[:-1], UNSEEN - 1) if ruled else RISE_COSTS
+        costs = RISE_COSTS + absurd.ravel()[seen, None] * np.isinf(RISES[1:])
         self.slacks += [(1, rows[:, None], cuts, CUT_COSTS), (-1, rows[:, None], rises, costs)]
 
     def objective(self) -> Objective:

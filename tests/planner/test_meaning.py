@@ -173,6 +173,11 @@ def test_no_town_is_pulled_down_to_keep_up_the_trend_of_farming(tmp_path):
     assert (town == 440).all()
 
 
+def test_growth_that_a_target_forces_takes_the_land_that_it_usually_takes(tmp_path):
+    path = scenario(tmp_path, "target town = 514 km2")
+    assert (areas(path) - areas(path, "trend"))[-1].tolist() == [0, -30, 30]
+
+
 def test_farmland_that_is_saved_from_towns_is_not_given_up_instead(tmp_path):
     maps = sprawling()
     maps[2010][:, 18:20] = FOREST
