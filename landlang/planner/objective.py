@@ -1,5 +1,7 @@
 """The objective of one step: come near to demand's class totals first, and then to its flows."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 
@@ -31,6 +33,13 @@ RISES = np.array([0, 0.125, 0.25, 0.5, 1, 2, 4, 8, 16, np.inf])
 RISE_COSTS = np.linspace(3.0, 3.4, len(RISES) - 1)
 
 
+class _ExtraCosts(NamedTuple):
+    """Costs for each cell, by [district, source, target]."""
+
+    unmapped: Array  # of a conversion that was never mapped, or of its last slice
+    cut: Array
+
+
 def objective_for(
     demand: StepDemand,
     constraints: Constraints,
@@ -54,12 +63,14 @@ def objective_for(
     totals = rows.add(gains.ravel())
     rows.entries += [(1, home + target, arc), (-1, home + groups.classes[group], arc)]
     total = MISSED_TOTAL_IF_UNEQUAL if np.ptp(groups.cell_area) else MISSED_TOTAL
-    short = total + DISPLACED * ((gains > 0) & _lost_a_source(constraints, groups, flows)).ravel()
-    rows.slacks += [(1, totals, np.inf, short), (-1, totals, np.inf, total)]
+    displaced = DISPLACED * ((gains > 0) & _lost_a_source(constraints, groups, flows))
+    rows.slacks += [(1, totals, np.inf, total + displaced.ravel()), (-1, totals, np.inf, total)]
 
     usual = np.maximum(demand.usual, flows)
     absurd = _absurd(demand, usual, gains) * bool(constraints.rules)
-    rows.add_flows(groups, district, flows, usual, demand.implausibility, absurd, whole=True)
+    # A displaced class must gain elsewhere, and not hold back the classes that take its own land.
+    extra = _ExtraCosts(absurd, np.broadcast_to(displaced[..., None], flows.shape))
+    rows.add_flows(groups, district, flows, usual, demand.implausibility, extra, whole=True)
     rows.cost[arc] += RELOCATED / 2 * split_off[group]
 
     placed = np.flatnonzero(previous)
@@ -77,7 +88,8 @@ def flows_objective(
     `place` [group] says where each group lies. The flows need not be whole cells.
     """
     rows = _Rows(len(groups.cells), flows.shape[-1])
-    rows.add_flows(groups, place, flows, usual, implausibility, 0 * flows, whole=False)
+    extra = _ExtraCosts(0 * flows, 0 * flows)
+    rows.add_flows(groups, place, flows, usual, implausibility, extra, whole=False)
     return rows.objective()
 
 
@@ -123,7 +135,7 @@ class _Rows:
         flows: Array,
         usual: Array,
         implausibility: Array,
-        absurd: Array,
+        extra: _ExtraCosts,
         whole: bool,
     ) -> None:
         """Add a row for each flow that has a `usual` size. Any other conversion has a cost."""
@@ -133,7 +145,7 @@ class _Rows:
         flow = (place[group] * classes + source[group]) * classes + target
         familiar = usual.ravel()[flow] > 0
         self.cost[arc] = ~familiar * UNSEEN * (1 + implausibility[source[group], target] / 4)
-        self.cost[arc] += ~familiar * absurd.ravel()[flow]
+        self.cost[arc] += ~familiar * extra.unmapped.ravel()[flow]
         self.cost[arc] += AGAIN * groups.state[group, MOVED]
 
         asked, rounded = flows.ravel()[seen], np.round if whole else np.asarray
@@ -141,8 +153,9 @@ class _Rows:
         self.entries.append((1, rows[np.searchsorted(seen, flow[familiar])], arc[familiar]))
         cuts = np.diff(rounded(asked[:, None] * CUTS))
         rises = np.diff(rounded(usual.ravel()[seen, None] * RISES))
-        costs = RISE_COSTS + absurd.ravel()[seen, None] * np.isinf(RISES[1:])
-        self.slacks += [(1, rows[:, None], cuts, CUT_COSTS), (-1, rows[:, None], rises, costs)]
+        self.slacks.append((1, rows[:, None], cuts, CUT_COSTS + extra.cut.ravel()[seen, None]))
+        costs = RISE_COSTS + extra.unmapped.ravel()[seen, None] * np.isinf(RISES[1:])
+        self.slacks.append((-1, rows[:, None], rises, costs))
 
     def objective(self) -> Objective:
         sign, row, width, price = _columns(self.slacks)
