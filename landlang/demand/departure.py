@@ -11,7 +11,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from landlang.demand.counts import governed
 from landlang.raster.tiled import Array
+from landlang.study.rules import AreaBound, FlowTarget, Target
+from landlang.study.study import Hindcast, SimulationSpec
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,19 @@ class Departure:
     def with_backlog(self, missed: Array, years: int) -> "Departure":
         years = max(years, self.backlog_years)
         return replace(self, backlog=self.backlog + missed, backlog_years=years)
+
+
+def years_to_return(spec: SimulationSpec, enforced: list[int], step: int) -> int:
+    """Return the years in force of the longest rule that ends with a step, or 0 if none does.
+
+    A hindcast has only the years that are left, because it must end on the observed totals.
+    """
+    lengths, years = np.diff(spec.years, prepend=spec.start), 0
+    for rule in (spec.rules[index] for index in enforced):
+        steps = governed(rule, spec, maps=isinstance(rule, AreaBound | Target))
+        if steps[step] and not steps[step + 1 :].any() and not isinstance(rule, FlowTarget):
+            years = max(years, int(lengths[steps].sum()))
+    return min(years, spec.years[-1] - spec.years[step]) if isinstance(spec, Hindcast) else years
 
 
 def net_gains(flows: Array) -> Array:

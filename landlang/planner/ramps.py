@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from landlang.planner.constraints import TOLERANCE, Constraints, Deadline, Limit
+from landlang.planner.constraints import TOLERANCE, Constraints, Limit
 from landlang.planner.groups import CellGroups
 from landlang.raster.tiled import Array
 
@@ -68,7 +68,8 @@ class _Approach:
 
     def __init__(self, limits: list[Limit], constraints: Constraints, pace: Pace | None) -> None:
         self._limits, self._cell = limits, constraints.largest_cell
-        self._deadline: Deadline = limits[0].deadline  # type: ignore[assignment]
+        deadlines = [limit.deadline for limit in limits if limit.deadline]
+        self._deadline, self._aims = deadlines[0], [each.aim for each in deadlines]
         shape = (constraints.steps + 1, len(self._deadline.aim))
         # A deadline after the last step never shows whether the land would have met it.
         always = len(limits) > 1 or self._deadline.step == constraints.steps
@@ -123,8 +124,7 @@ class _Approach:
 
     def _gaps(self, land: CellGroups) -> Array:
         """Return the gap [limit, part]."""
-        aims = [limit.deadline.aim for limit in self._limits if limit.deadline]
-        return np.array([land.limit_value(limit) for limit in self._limits]) - aims
+        return np.array([land.limit_value(limit) for limit in self._limits]) - self._aims
 
 
 def _even_pace(gap: Array, years: Array, room: Array) -> Array:

@@ -15,6 +15,7 @@ from landlang.report.blocks import Figure, ReportTable, Section
 from landlang.report.sections import (
     areas,
     assumptions,
+    comparisons,
     first_screen,
     horizon,
     learning,
@@ -67,7 +68,7 @@ def _sections(study: Study, summary: Summary, atlas: Atlas) -> Iterator[Section]
     yield Section("ranges", "Ranges", list(ranges.blocks(summary)))
     yield Section("risk", "Risk", list(risk.blocks(summary, atlas)))
     yield Section("rules", "Rules", list(policy.rules(summary)))
-    yield Section("comparison", "Scenarios compared", list(policy.comparisons(summary, atlas)))
+    yield Section("comparison", "Scenarios compared", list(comparisons.comparisons(summary, atlas)))
     yield Section("assumptions", "Assumptions", list(assumptions.blocks(summary)))
     for name in summary.validation:
         title = "Validation" if len(summary.validation) == 1 else f"Validation: {name}"

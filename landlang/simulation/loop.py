@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from landlang.demand.counts import governed
+from landlang.demand.departure import years_to_return
 from landlang.demand.schedule import DemandSchedule
 from landlang.demand.trend import other_trends
 from landlang.planner import additions
@@ -22,8 +22,7 @@ from landlang.simulation.placement import Placement, plan_and_allocate
 from landlang.simulation.scores import open_scorer
 from landlang.simulation.setup import SimulationSetup
 from landlang.simulation.state import open_land
-from landlang.study.rules import AreaBound, FlowTarget, Target
-from landlang.study.study import Hindcast, SimulationSpec
+from landlang.study.rules import FlowTarget
 from landlang.tasks.context import Context
 
 
@@ -112,25 +111,12 @@ def simulate_steps(
             rules_enforced = placement.rules_enforced
             enforced = hard.rules[:rules_enforced]
             flows = before.by_district(hard, placement.moves.cells)
-            ended = _years_to_return(spec, enforced, step)
+            ended = years_to_return(spec, enforced, step)
             carried = schedule.carry_over(placement.demand, flows, bool(enforced), ended)
 
             entry = _year_entry(year, constraints, placement, flows, before, land.groups)
             looked_ahead = Fallback.LOOK_AHEAD in placement.fallbacks
             yield SimulatedStep(entry, enforced, ramps.record(land.groups, enforced, looked_ahead))
-
-
-def _years_to_return(spec: SimulationSpec, enforced: list[int], step: int) -> int:
-    """Return the years in force of the longest rule that ends with a step, or 0 if none does.
-
-    A hindcast has only the years that are left, because it must end on the observed totals.
-    """
-    lengths, years = np.diff(spec.years, prepend=spec.start), 0
-    for rule in (spec.rules[index] for index in enforced):
-        steps = governed(rule, spec, maps=isinstance(rule, AreaBound | Target))
-        if steps[step] and not steps[step + 1 :].any() and not isinstance(rule, FlowTarget):
-            years = max(years, int(lengths[steps].sum()))
-    return min(years, spec.years[-1] - spec.years[step]) if isinstance(spec, Hindcast) else years
 
 
 def _responded(
