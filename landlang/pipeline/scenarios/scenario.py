@@ -34,7 +34,7 @@ class ScenarioResults:
         self.land, self.scenario, self._counter = land, scenario, AreaCounter(land.grid)
         self.names = [each.name for each in land.study.classes]
         self.ensemble = ensemble = ensembles.of(scenario, scenario.zones)
-        self.paired = reference and ensembles.of(reference, scenario.zones, ensemble.count)
+        self.paired = ensembles.of(reference, scenario.zones, ensemble.count) if reference else None
         self.runs, self.maps = ensemble.runs, ScenarioMaps(ensemble)
         self._assumptions = AssumptionResults(ensembles, ensemble, reference)
         self._transitions = ensemble.transitions(0, scenario.years[-1], None)
