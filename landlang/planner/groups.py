@@ -15,7 +15,7 @@ from functools import cached_property
 import numpy as np
 
 from landlang.demand.counts import LandCounts
-from landlang.planner.constraints import Constraints, Limit, MinimumStay, TransitionBan
+from landlang.planner.constraints import TOLERANCE, Constraints, Limit, MinimumStay, TransitionBan
 from landlang.raster.tiled import Array
 
 # The columns of a state table, which has one row for each group. MOVED is 1 if the cells have
@@ -79,6 +79,10 @@ class Moves:
         per_area = limit.coefficients - np.diag(limit.coefficients)[:, None]
         increase = (self.area * per_area[groups.classes]).sum(axis=1)
         return groups.limit_value(limit) + limit.sum_by_part(groups.strata, increase)
+
+    def exceed(self, groups: CellGroups, limit: Limit) -> Array:
+        """Return whether these moves exceed a limit, for each of its parts."""
+        return self.limit_value_after(groups, limit) > limit.upper_bound[groups.step] + TOLERANCE
 
 
 def groups_at_start(constraints: Constraints, counts: LandCounts) -> CellGroups:

@@ -15,7 +15,7 @@ import numpy as np
 
 from landlang.demand.departure import on_other_land
 from landlang.demand.schedule import StepDemand
-from landlang.planner.constraints import TOLERANCE, Constraints
+from landlang.planner.constraints import Constraints
 from landlang.planner.groups import (
     MOVED,
     CellGroups,
@@ -65,10 +65,7 @@ def left_in_place(
     """
     asked = asked * allowed_changes(constraints, groups.state, groups.step)
     moves = Moves(asked, asked * groups.cell_area[:, None])
-    if horizon == 1 and all(
-        (moves.limit_value_after(groups, limit) <= limit.upper_bound[groups.step] + TOLERANCE).all()
-        for limit in constraints.limits
-    ):
+    if horizon == 1 and not any(moves.exceed(groups, limit).any() for limit in constraints.limits):
         return groups.by_district(constraints, asked)
 
     profile, example = constraints.profiles()

@@ -58,8 +58,7 @@ def objective_for(
     arc, home, flows = group * classes + target, district[group] * classes, demand.flows
     rows = _Rows(len(groups.cells), classes)
 
-    present = groups.by_district(constraints, groups.cells)
-    gains = demand.totals - present
+    gains = demand.totals - demand.present
     totals = rows.add(gains.ravel())
     rows.entries += [(1, home + target, arc), (-1, home + groups.classes[group], arc)]
     total = MISSED_TOTAL_IF_UNEQUAL if np.ptp(groups.cell_area) else MISSED_TOTAL

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from landlang.planner import unequal_cells
-from landlang.planner.constraints import TOLERANCE, Constraints, Limit
+from landlang.planner.constraints import TOLERANCE, Constraints
 from landlang.planner.feasibility import can_hold
 from landlang.planner.groups import CellGroups, Moves, allowed_changes, distinct_rows, groups_after
 from landlang.planner.margins import KEPT_MARGIN, leaves_room
@@ -62,7 +62,7 @@ def _split_off_zones(trial: Trial, planned: Array, placed: Moves) -> Trial:
     """Give quotas of its own to each zone, or part of a partition, whose limit was exceeded."""
     groups, exceeded = trial.problem.groups, []
     for limit, earlier in zip(trial.problem.enforced.limits, trial.exceeded, strict=True):
-        parts = _exceeds(limit, groups, placed)
+        parts = placed.exceed(groups, limit)
         exceeded.append(earlier | parts)
         if limit.soft:  # If the plan itself left the ramp, the allocator is not the cause.
             intended = unequal_cells.expected_limit_value(limit, groups, planned, trial.mean_areas)
@@ -131,14 +131,9 @@ def _keeps_rules(problem: StepProblem, count: int, moves: Moves) -> bool:
         return False
     not_enforced = rules[problem.rules_enforced : count]
     limits = (limit for limit in constraints.limits if limit.rule in not_enforced)
-    if any(_exceeds(limit, land, moves).any() for limit in limits):
+    if any(moves.exceed(land, limit).any() for limit in limits):
         return False
     return _later_steps_can_hold(constraints, land, moves, 0)
-
-
-def _exceeds(limit: Limit, groups: CellGroups, moves: Moves) -> Array:
-    """Return whether the moves exceed a limit, for each of its parts."""
-    return moves.limit_value_after(groups, limit) > limit.upper_bound[groups.step] + TOLERANCE
 
 
 def _later_steps_can_hold(
