@@ -70,6 +70,7 @@ def write_vector(path, geometries, crs=CRS, layer=None, **fields):
         [column.astype(object) if column.dtype.kind == "U" else column for column in columns],
         list(fields),
         layer=layer,
+        driver="KML" if Path(path).suffix == ".kml" else None,
         crs=crs,
         geometry_type="Unknown",
     )
@@ -87,3 +88,11 @@ def block(row, col, height, width, cell=100):
 
     left, top = WEST + col * cell, NORTH - row * cell
     return shapely.box(left, top - height * cell, left + width * cell, top)
+
+
+def reprojected(geometries, target, source=CRS):
+    import pyproj
+    import shapely
+
+    convert = pyproj.Transformer.from_crs(source, target, always_xy=True).transform
+    return shapely.transform(np.array(geometries, object), convert, interleaved=False)

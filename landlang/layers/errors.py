@@ -30,9 +30,9 @@ def listing(items: Iterable[object], limit: int = 12) -> str:
     return ", ".join(texts[:limit]) + rest
 
 
-def damaged(path: Path, span: Span) -> StudyError:
+def damaged(name: str, span: Span) -> StudyError:
     """Return the error for a file that is incomplete or corrupt."""
-    message = f"{path.name} is cut short or damaged"
+    message = f"{name} is cut short or damaged"
     return data_error(DataCode.UNREADABLE, span, message, "copy or download the file again")
 
 

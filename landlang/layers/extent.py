@@ -14,6 +14,7 @@ from landlang.raster.tiled import Array, Tile
 # Two grids are aligned if their corners agree to this fraction of a cell. An exact test would fail,
 # because headers in text files round the coordinates.
 ALIGNMENT_TOLERANCE = 0.01
+TURNS = (0, -360, 360)
 
 
 def reproject(x: Array, y: Array, source: CRS | None, target: CRS | None) -> tuple[Array, Array]:
@@ -42,18 +43,27 @@ def overlap(one: Bounds, other: Bounds) -> bool:
     return one[0] <= other[2] and one[2] >= other[0] and one[1] <= other[3] and one[3] >= other[1]
 
 
-def wrapped_transform(source: Grid, grid: Grid) -> Affine:
-    """Return the transform of `source`, with longitudes in the range that `grid` uses.
+def moved_east(grid: Grid, degrees: float) -> Grid:
+    a, b, c, d, e, f = grid.transform[:6]
+    return Grid(grid.shape, Affine(a, b, c + degrees, d, e, f), grid.crs)
 
-    Some files count longitude from 0 to 360. Such a file is moved 360 degrees to the west if the
-    middle of `grid` lies west of it.
+
+def turns_over(bounds: Bounds, crs: CRS | None, grid: Grid) -> list[int]:
+    """Return the degrees, in whole turns, by which to move a file so that it overlaps the grid.
+
+    A longitude such as 181 is also written -179. So a file may have to be moved, and a worldwide
+    file lies on both sides of a grid that crosses its edge. With no overlap, the result is [0].
     """
-    if source.crs and source.crs.is_geographic and source.bounds[2] > 181:
-        west, _, east, _ = bounds_in(grid.bounds, grid.crs, source.crs)
-        if (west + east) / 2 < source.bounds[0]:
-            a, b, c, d, e, f = source.transform[:6]
-            return Affine(a, b, c - 360, d, e, f)
-    return source.transform
+    if not (crs and crs.is_geographic):
+        return [0]
+    west, _, east, _ = bounds_in(grid.bounds, grid.crs, crs)
+    # PROJ gives every longitude between -180 and 180.
+    ranges = [(west, east), *[(west - 360, east - 360)] * (crs != grid.crs and east > 180)]
+    return [
+        turn
+        for turn in TURNS
+        if any(bounds[0] + turn < high and bounds[2] + turn > low for low, high in ranges)
+    ] or [0]
 
 
 def cells_on(source: Grid, grid: Grid, rows: Array, cols: Array) -> tuple[Array, Array]:
@@ -63,7 +73,9 @@ def cells_on(source: Grid, grid: Grid, rows: Array, cols: Array) -> tuple[Array,
     """
     x, y = reproject(*apply_affine(grid.transform, cols, rows), grid.crs, source.crs)
     with np.errstate(invalid="ignore"):
-        col, row = apply_affine(~wrapped_transform(source, grid), x, y)
+        if source.crs and source.crs.is_geographic:
+            x = x - 360 * np.rint((x - (source.bounds[0] + source.bounds[2]) / 2) / 360)
+        col, row = apply_affine(~source.transform, x, y)
     return row, col
 
 

@@ -39,7 +39,7 @@ class Landscape:
         """Return a map of class indices. Its result has the "cells" and "area" of each class."""
         if year not in self._maps:
             [entry] = (entry for entry in self.study.maps if entry.year == year)
-            self._maps[year] = self.files.map(entry, self.clip())
+            self._maps[year] = self._deriver.map(entry, self.clip())
         return self._maps[year]
 
     def maps_until(self, year: int) -> dict[int, Task]:

@@ -28,7 +28,7 @@ def open_landscape(study: Study, in_memory: Mapping[Path, str] = {}) -> Landscap
     """
     found: list[Diagnostic] = []
     sources = Sources(study, found, in_memory)
-    if maps := [entry for entry in study.maps if entry.source in sources.nodes]:
+    if maps := [entry for entry in study.maps if set(entry.files) <= set(sources.nodes)]:
         with collect_errors(found):
             land = Landscape(study, sources, choose_grid(maps, study.grid, sources))
             _check_headers(land, maps, found)

@@ -100,6 +100,8 @@ def _by_path(study: Study, arrays: Mapping[str, ArrayLike]) -> dict[Path, np.ma.
     for node in files:
         if isinstance(node, Vector):
             raise ValueError(f"{node.span}: give this vector layer as an array, with raster(...)")
+        if node.other_paths:
+            raise ValueError(f"{node.span}: give this mosaic as one array")
         if node.path not in paths.values():
             given = ", ".join(arrays) or "none"
             raise ValueError(f"{node.span}: no array is named {node.path.name}; there are: {given}")

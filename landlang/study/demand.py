@@ -34,9 +34,11 @@ class Linear(Demand):
 
 
 class Table(Demand):
-    """Class totals by year, read from a CSV file."""
+    """Class totals by year, read from a CSV file or a workbook."""
 
     path: Path
+    sheet: str | None = None
+    encoding: str | None = None
     unit: Expr | None = None  # the area of one unit in the table, unless its header gives it
 
 

@@ -43,11 +43,25 @@ class Binary(Expr):
 
 
 class Raster(Expr):
+    """A raster file, or a mosaic of several. A path may go on into a zip file."""
+
     path: Path
-    band: int | None = None
+    other_paths: tuple[Path, ...] = ()  # the rest of a mosaic
+    layer: str | None = None  # a netCDF variable or a GeoPackage table
+    band: int | str | None = None
     nodata: float | Literal["none"] | None = None  # None uses the file's own tag
+    fill: float | None = None  # the value of the cells for which the file has none
     crs: str | None = None
     categorical: bool = False  # also set where values are used as codes, as in `== 4`
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return self.path, *self.other_paths
+
+    @property
+    def name(self) -> str:
+        """What a message calls it."""
+        return f"the mosaic with {self.path.name}" if self.other_paths else self.path.name
 
 
 class Vector(Expr):
@@ -59,7 +73,13 @@ class Vector(Expr):
     field: str | None = None
     buffer: Expr | None = None
     crs: str | None = None
+    encoding: str | None = None  # None uses the file's own, or else UTF-8
     categorical: bool = False
+
+    @property
+    def name(self) -> str:
+        """What a message calls it."""
+        return self.path.name
 
 
 class ClassMask(Expr):

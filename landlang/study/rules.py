@@ -57,6 +57,8 @@ class Allow(Rule):
     """Only the conversions that the table marks with 1 may happen in one step."""
 
     table: Path
+    sheet: str | None = None
+    encoding: str | None = None
 
 
 class Hold(Rule):

@@ -9,7 +9,7 @@ from landlang.diagnostics.diagnostic import Diagnostic
 from landlang.study.demand import ClassDemand, Demand, Stock
 from landlang.study.expressions import Expr, Raster, Vector
 from landlang.study.models import Driver, Model
-from landlang.study.node import Located, Node
+from landlang.study.node import Located, Node, walk
 from landlang.study.rules import Prefer, Rule, Scale, Zone
 
 BASELINES = ("persistence", "random", "nearest_edge")
@@ -28,7 +28,11 @@ class LandClass(Located):
 
 class Map(Located):
     year: int
-    source: Raster | Vector
+    source: Expr  # a file, or an expression of files
+
+    @property
+    def files(self) -> list[Raster | Vector]:
+        return [node for node in walk(self.source) if isinstance(node, Raster | Vector)]
 
 
 class GridSettings(Located):

@@ -41,6 +41,8 @@ FILES = [
     replace("districts.shp", "the parts of demand", top=DISTRICT, scenario="demand = markov(per = district)", refits=False),
     replace("mosaic.vrt", "a driver", drivers=MOSAIC),
     replace("rain.tif", "the source of a VRT", drivers=MOSAIC),
+    replace("north.tif", "a piece of a mosaic", drivers='driver rain = raster(["rain.tif", "north.tif"])'),
+    replace("layers.zip", "an archive", drivers='driver rain = raster("layers.zip/rain.tif")'),
     replace("demand.csv", "a demand table", scenario=TABLE, refits=False),
     replace("allow.csv", "an allow table", scenario=ALLOW, refits=False),
     replace("library.lus", "an import", top='import "library.lus"', scenario="cap town <= ceiling", refits=False),

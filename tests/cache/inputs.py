@@ -9,7 +9,11 @@ place. The seed decides where things lie, but the class totals are the same for 
     2010     273   170   133
 """
 
+import zipfile
+
 import numpy as np
+import openpyxl
+import rasterio.shutil
 import shapely
 from pyproj import CRS
 from scipy.ndimage import gaussian_filter
@@ -63,6 +67,8 @@ def write_inputs(folder, seed, version):
         "rain": rain,
         "bands": np.stack([height, rain]),
         "soil": np.digitize(rain, [25, 50, 75]) + 1,
+        "north": rain[:12],
+        "south": rain[12:],
         "wet": rain > 60,
         "outline": _smooth(rng) > 10,
         # Code 4 takes a strip of the map, for the edits of `codes` and `ignore`.
@@ -72,9 +78,25 @@ def write_inputs(folder, seed, version):
         gis.write_raster(folder / f"{name}.tif", values, CELL)
     for year, cells in maps.items():
         gis.write_raster(folder / f"{year}_no_crs.tif", cells + 1, CELL, crs=None)
+    _write_containers(folder)
     _write_vectors(folder, maps[2010], version)
     for name, versions in TEXTS.items():
         (folder / name).write_text(versions[version], "utf-8")
+
+
+def _write_containers(folder):
+    """Write the files that hold several layers or tables, and a table that is not in UTF-8."""
+    book = openpyxl.Workbook()
+    with zipfile.ZipFile(folder / "layers.zip", "w") as archive:
+        for name, sheet, forest in (("height", "low", 220), ("rain", "high", 240)):
+            archive.write(folder / f"{name}.tif", f"{name}.tif")
+            table = {"driver": "GPKG", "raster_table": name, "append_subdataset": "YES"}
+            rasterio.shutil.copy(folder / f"{name}.tif", folder / "layers.gpkg", **table)
+            rows = book.create_sheet(sheet)
+            rows.append(["year", "forest"])
+            rows.append([2020, forest])
+    book.save(folder / "book.xlsx")
+    (folder / "labels.csv").write_text("year,лес\n2020,220\n", "cp1251")
 
 
 def _smooth(rng):
@@ -117,6 +139,7 @@ def _write_vectors(folder, latest_map, version):
         folder / "districts.shp",
         [block(0, 0, SIDE, split), block(0, split, SIDE, 8), block(0, split + 8, SIDE, 16 - split)],
         name=["West", "Mid", "East"][:: -1 if version else 1],
+        local=["Ouést", "Milieu", "Est"],
         rank=[1, 3, 2],
         level=[3, 2, 1],
     )

@@ -21,6 +21,8 @@ MAPS_WITH_4 = SLOTS["maps"].replace("2010.tif", "2010_with_4.tif")
 MAPS_WITH_NO_CRS = SLOTS["maps"].replace(".tif", "_no_crs.tif")
 CODES = "class forest { codes = [%s] }, class crop { codes = [%s] }, class town { codes = [3] }"
 SWAPPED, SWAPPED_BACK = CODES % ("<<1|2>>", "<<2|1>>"), CODES % ("<<2|1>>", "<<1|2>>")
+# The heading of labels.csv spells the one label in cp1251, and the other in KOI8-R.
+RUSSIAN = SLOTS["classes"].replace("[1]", '[1], label = "лес"').replace("[2]", '[2], label = "КЕЯ"')
 TABLE = 'demand = table("demand.csv", unit = 1 km2)'
 ALLOW = 'allow table("allow.csv")'
 # Only forest may become town. There are 273 cells of it, or 170 when the codes are swapped.
@@ -129,6 +131,14 @@ LAYERS = [
     driver('raster("<<wet|outline>>.tif")'),
     driver('raster("bands.tif", band = <<1|2>>)'),
     driver('raster("soil.tif"<<|, nodata = 2>>)'),
+    driver('raster("soil.tif", nodata = 2<<|, fill = 9>>)'),
+    driver('raster("layers.gpkg", layer = "<<height|rain>>")'),
+    driver('raster("layers.zip/<<height|rain>>.tif")'),
+    driver('raster(["height.tif", "<<north|south>>.tif"])'),
+    edit(maps=SLOTS["maps"].replace('"2000.tif")', '"2000.tif") * 0 + raster("<<2000|2005>>.tif")'), name="a map from an expression"),
+    edit(top='zone part = partition(vector("districts.shp", field = "local"<<|, encoding = "cp1252">>))', changes="*/areas.csv", refits=False),
+    edit(scenario='demand = table("book.xlsx", sheet = "<<low|high>>", unit = 1 km2)', refits=False),
+    edit(scenario='demand = table("labels.csv", unit = 1 km2, encoding = "<<cp1251|koi8_r>>")', classes=RUSSIAN, refits=False),
     driver(f'raster("soil.tif"<<|, crs = "{SHIFTED}">>)'),
     driver('raster("soil.tif"<<|, categorical = true>>)'),
     driver('vector("<<park|outline>>.geojson")'),

@@ -9,8 +9,8 @@ import rasterio
 from affine import Affine
 
 from landlang.layers.derive import partition, spatial_tasks
-from landlang.layers.read import grid_choice, raster_file
-from landlang.layers.tables import sheet
+from landlang.layers.read import grid_choice, raster_address, raster_file
+from landlang.layers.tables import sheet, workbook
 from landlang.syntax import limits
 from tests import gis
 
@@ -51,6 +51,7 @@ def test_the_manual_states_every_limit():
             partition.MAX_PARTS,
             spatial_tasks.MAX_RADIUS,
         ),
-        *(raster_file.MAX_SOURCE_SIDE, raster_file.MAX_VRT_DEPTH, sheet.MAX_BYTES),
+        *(raster_file.MAX_SOURCE_SIDE, raster_address.MAX_VRT_DEPTH),
+        *(sheet.MAX_BYTES, workbook.MAX_UNPACKED),
     ]
     assert {*of_study, *of_data} <= stated

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import zipfile
 
 import numpy as np
 import pytest
@@ -145,7 +146,9 @@ def test_a_geojson_crs(bench, url, key, kind):
     assert codes(bench, 'zone z = vector("a.geojson")') == ["D009" if kind == "name" else "D003"]
 
 
-@pytest.mark.parametrize("name", ["a.vrt", "a.shp", "a.gpkg", "a.geojson", "a.zip", "a.gdb"])
+@pytest.mark.parametrize(
+    "name", ["a.vrt", "a.shp", "a.gpkg", "a.geojson", "a.zip", "a.gdb", "a.kml", "a.kmz", "a.fgb"]
+)
 def test_a_virtual_vector_under_any_name(bench, url, name):
     layer = f'<OGRVRTLayer name="a"><SrcDataSource>{url}</SrcDataSource></OGRVRTLayer>'
     text = f"<OGRVRTDataSource>{layer}</OGRVRTDataSource>"
@@ -163,3 +166,29 @@ def test_python_in_a_virtual_raster_is_not_run(bench, monkeypatch):
     (bench.folder / "x.tif").write_text(vrt(band, subclass='subClass="VRTDerivedRasterBand"'))
     assert codes(bench) == ["D003"]
     assert not mark.exists()
+
+
+@pytest.mark.parametrize("kind", ["Translated", "ERStorage"])
+def test_an_er_mapper_header_that_hands_on_its_cells(bench, url, kind):
+    header = bench.raster("x.ers", np.ones((10, 10), int), driver="ERS")
+    (bench.folder / "inner.tif").write_text(warped(url))
+    link = f'DataSetType = {kind}\nDataFile = "{"inner.tif" if kind == "Translated" else url}"'
+    header.write_text(header.read_text().replace("DataSetType\t= ERStorage", link))
+    assert codes(bench, 'driver x = raster("x.ers")') == ["D003"]
+
+
+@pytest.mark.parametrize(("name", "expected"), [("x.tif", "D002"), ("x.tif.msk", "D003")])
+def test_a_virtual_raster_in_a_zip_file(bench, url, name, expected):
+    files = {"x.tif": bench.raster("x.tif", [[1]]).read_bytes(), name: warped(url)}
+    with zipfile.ZipFile(bench.folder / "x.zip", "w") as archive:
+        for member, content in files.items():
+            archive.writestr(member, content)
+    assert codes(bench, 'driver x = raster("x.zip")') == [expected]
+
+
+def test_a_kml_link_is_not_followed(bench, url):
+    path = bench.vector("a.kml", gis.reprojected([gis.block(0, 0, 2, 2)], 4326), crs="EPSG:4326")
+    link = f"<NetworkLink><Link><href>{url}</href></Link></NetworkLink>"
+    text = path.read_text().replace("<Placemark", f"{link}<Placemark")
+    path.write_text(text.replace("</Placemark>", f"<styleUrl>{url}#a</styleUrl></Placemark>"))
+    assert bench.zone('vector("a.kml")').sum() == 4

@@ -8,7 +8,7 @@ class DataCode(Code):
     UNREADABLE = ("D002", "A file is damaged, or in a format that landlang does not read.")
     NOT_LOCAL = ("D003", "Reading a file could open a network connection or run code.")
     BAND = ("D004", "No band of a raster is chosen, or the chosen band does not exist.")
-    LAYER = ("D005", "No layer of a vector file is chosen, or the chosen one does not exist.")
+    LAYER = ("D005", "No layer or sheet of a file is chosen, or the chosen one does not exist.")
     FIELD = ("D006", "A vector layer lacks a field, or the field is of the wrong kind.")
     FILTER = ("D007", "A `where` filter is malformed or matches nothing.")
     NO_CRS = ("D008", "A layer's coordinate system is unknown.")
@@ -32,3 +32,14 @@ class DataCode(Code):
     TABLE_LAYOUT = ("D023", "A table's rows and columns are not understood.")
     TABLE_VALUE = ("D024", "A value in a table is malformed or ambiguous.")
     TABLE_UNIT = ("D025", "A demand table's unit is unknown, or given in two ways.")
+    ENCODING = ("D026", "Text that the study uses is not in the expected encoding.")
+    UNCLEAR_MASK = (
+        "D027",
+        "A raster that marks a zone has a value that may mean inside or outside.",
+    )
+    PARTIAL_ZONE = (
+        "D028",
+        "A zone is computed from a raster that has no value for part of the land.",
+    )
+    BEYOND_MAPS = ("D029", "Much of a zone or of the region lies beyond the maps.")
+    MOSAIC = ("D030", "The files of a mosaic do not fit together.")

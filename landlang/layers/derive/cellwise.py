@@ -1,12 +1,11 @@
 """The task that evaluates a formula in each cell, such as `slope > 15 deg and not forest`."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from landlang.layers.derive.formula import Formula, evaluate, truth
-from landlang.layers.derive.partition import PartLabel, part_code
+from landlang.layers.derive.partition import part_code
 from landlang.layers.grid import Grid
 from landlang.layers.layer import QUANTITY, ZONE, Layer, layer_task, new_layer, put_on, tiles_of
 from landlang.raster.tiled import Array, Tile
@@ -41,7 +40,7 @@ def _evaluate(
 ) -> dict[str, Any]:
     out, rasters = new_layer(context, grid, dtype), [context.raster(task) for task in inputs]
     land = context.raster(within) if within else None
-    coded = _with_part_codes(formula, lambda i, part: part_code(part, context.result(inputs[i])))
+    coded = with_part_codes(formula, inputs, context)
 
     def values(arrays: list[Array]) -> Array:
         result = np.asarray(evaluate(coded, arrays))
@@ -64,10 +63,10 @@ def _evaluate(
     return context.result(inputs[0]) if formula[0] == "input" else {}
 
 
-def _with_part_codes(formula: Formula, code: Callable[[int, PartLabel], float]) -> Formula:
+def with_part_codes(formula: Formula, inputs: list[Task], context: Context) -> Formula:
     """Return the formula, with each test for a named part turned into a test for its code."""
     if formula[0] == "part":
-        return ["among", formula[1], [code(*formula[1:])]]
+        return ["among", formula[1], [part_code(formula[2], context.result(inputs[formula[1]]))]]
     if formula[0] in ("number", "input", "among"):
         return formula
-    return [formula[0], *(_with_part_codes(operand, code) for operand in formula[1:])]
+    return [formula[0], *(with_part_codes(operand, inputs, context) for operand in formula[1:])]

@@ -7,6 +7,7 @@ from landlang.diagnostics.codes.data import DataCode
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.layers.derive import spatial_tasks
 from landlang.layers.derive.cellwise import cellwise, land_of
+from landlang.layers.derive.computed_map import computed_map
 from landlang.layers.derive.formula import LOGIC, Formula, evaluate
 from landlang.layers.derive.partition import PartLabel
 from landlang.layers.errors import data_error
@@ -17,7 +18,7 @@ from landlang.layers.read.sources import Sources
 from landlang.raster.tiled import OUTSIDE
 from landlang.study import expressions as e
 from landlang.study.node import walk
-from landlang.study.study import Study
+from landlang.study.study import Map, Study
 from landlang.tasks.task import Task
 
 
@@ -70,6 +71,15 @@ class Deriver:
         if formula[0] == "input" and inputs[0].dtype == ZONE and within is None:
             return inputs[0]
         return cellwise(self._grid, formula, inputs, ZONE, within)
+
+    def map(self, entry: Map, clip: Task | None) -> Task:
+        """Return the task that makes a map of class indices, inside the zone `clip`."""
+        source = entry.source
+        if isinstance(source, e.Vector) or (isinstance(source, e.Raster) and source.fill is None):
+            return self._files.map(entry.year, source, clip)
+        inputs: list[Layer] = []
+        formula = self._formula(source, None, inputs)
+        return computed_map(self._study, self._grid, entry, formula, inputs, clip)
 
     def _formula(
         self, expr: e.Expr, when: LayerDate | None, inputs: list[Layer], as_zone: bool = False

@@ -5,6 +5,7 @@ means reprojected and resampled. The work is done in batches. A batch is a list 
 near each other in one row of tiles.
 """
 
+import dataclasses
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -14,7 +15,7 @@ from rasterio.io import DatasetReader
 from rasterio.vrt import WarpedVRT
 from rasterio.windows import Window
 
-from landlang.layers.extent import cells_on, grid_offset, window_on, wrapped_transform
+from landlang.layers.extent import cells_on, grid_offset, moved_east, turns_over, window_on
 from landlang.layers.grid import Grid
 from landlang.layers.read.nodata import NodataScan, nodata_values, valid_mask
 from landlang.layers.read.raster_file import RasterFile
@@ -57,13 +58,32 @@ def read_batch(
     file: RasterFile, grid: Grid, batch: Sequence[Tile], nodata: tuple[float, ...]
 ) -> Iterator[TileValues]:
     """Yield each tile of a batch that has at least one valid cell."""
+    first, *others = (
+        _read_in_place(
+            dataclasses.replace(file, grid=moved_east(file.grid, turn)), grid, batch, nodata
+        )
+        for turn in turns_over(file.grid.bounds, file.grid.crs, grid)
+    )
+    if not others:
+        yield from first
+        return
+    joined: dict[Tile, TileValues] = {}
+    for tile, values, valid in itertools.chain(first, *others):
+        _, known, was_valid = joined.get(tile, (tile, values, valid))
+        joined[tile] = tile, np.where(was_valid, known, values), was_valid | valid
+    yield from joined.values()
+
+
+def _read_in_place(
+    file: RasterFile, grid: Grid, batch: Sequence[Tile], nodata: tuple[float, ...]
+) -> Iterator[TileValues]:
     corner = grid_offset(file.grid, grid)
     with file.open() as dataset:
         if corner is None:
-            pieces = _warp_tiles(file, dataset, grid, batch, nodata)
+            found = _warp_tiles(file, dataset, grid, batch, nodata)
         else:
-            pieces = _copy_tiles(file, dataset, corner, batch)
-        for tile, values, inside in pieces:
+            found = _copy_tiles(file, dataset, corner, batch)
+        for tile, values, inside in found:
             valid = valid_mask(values, nodata)
             if inside is not None:
                 valid &= inside
@@ -115,7 +135,7 @@ def _warp_tiles(
     with WarpedVRT(
         dataset,
         src_crs=file.grid.crs or PLACEHOLDER_CRS,
-        src_transform=wrapped_transform(file.grid, grid),
+        src_transform=file.grid.transform,
         src_nodata=None if file.masked and not (interpolate and nodata) else source_nodata,
         crs=grid.crs or PLACEHOLDER_CRS,
         transform=grid.transform,
@@ -143,7 +163,8 @@ def _resampling_method(source: Grid, grid: Grid) -> Resampling:
 
 
 def import_raster(file: RasterFile, grid: Grid, out: TiledRaster, context: Context) -> None:
-    """Fill `out` with the file's values, after its scale and offset. Nodata becomes NaN.
+    """Fill `out` with the file's values, after its scale and offset. Nodata becomes NaN, or
+    the value of `fill` if the study gives one.
 
     Raise an error if the file holds a value that looks like nodata and is not tagged as nodata.
     """
@@ -162,9 +183,12 @@ def import_raster(file: RasterFile, grid: Grid, out: TiledRaster, context: Conte
                 values = (values * file.scale + file.offset if scaled else values).astype(out.dtype)
             np.copyto(values, np.nan, where=~valid)
             out.put(tile, values)
+        if file.node.fill is not None:
+            for tile in batch:
+                out.put(tile, np.nan_to_num(out.get(tile), nan=file.node.fill))
         return batch_scan
 
-    for batch_scan in context.map(copy, tile_batches(file, tiles(grid.shape)), file.node.path.name):
+    for batch_scan in context.map(copy, tile_batches(file, tiles(grid.shape)), file.node.name):
         scan.merge(batch_scan)
     scan.refuse_untagged(file)
 

@@ -46,7 +46,7 @@ def burn(
         tree = shapely.STRtree(geometries)
         nearby = [(tile, np.sort(tree.query(_tile_box(tile)))) for tile in tiles(grid.shape)]
         jobs = [(tile, geometries[near], values[near]) for tile, near in nearby if near.size]
-        context.each(functools.partial(_draw, out), jobs, file.node.path.name)
+        context.each(functools.partial(_draw, out), jobs, file.node.name)
     return codes
 
 

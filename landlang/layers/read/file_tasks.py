@@ -1,5 +1,6 @@
 """The tasks that read raster files, vector files and class maps onto the study's grid."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -33,7 +34,7 @@ class FileTasks:
         file, grid = self._sources.raster(node), self._grid
         dtype = np.dtype(align.value_type(file))
         read = call(_read_raster, file, grid, dtype)
-        task = layer_task(node.path.name, read, grid, dtype, digests=self._sources.digests)
+        task = layer_task(node.name, read, grid, dtype, digests=self._sources.digests)
         return Layer(task, dtype)
 
     def vector(self, node: Vector, buffer: float, mark_small: bool = False) -> Layer:
@@ -42,40 +43,37 @@ class FileTasks:
         numbers = np.float64 if node.categorical else np.float32
         dtype = np.dtype(numbers if node.field else np.uint8)
         read = call(_read_vector, file, grid, dtype, buffer, mark_small)
-        task = layer_task(node.path.name, read, grid, dtype, digests=digests, tiled=False)
+        task = layer_task(node.name, read, grid, dtype, digests=digests, tiled=False)
         return Layer(task, dtype)
 
-    def map(self, entry: Map, clip: Task | None) -> Task:
+    def map(self, year: int, source: Raster | Vector, clip: Task | None) -> Task:
         """Return the task that turns a map's codes into class indices, inside the zone `clip`."""
         study, grid = self._study, self._grid
-        source = entry.source.model_copy(update={"categorical": True})
+        source = source.model_copy(update={"categorical": True})
         codes = [each.codes for each in study.classes]
         if isinstance(source, Vector):
             names = [(each.name, each.label) for each in study.classes]
-            origin = MapOrigin(HiddenName(source.path.name), source.span)
+            origin = MapOrigin(HiddenName(source.name), source.span)
             values = self.vector(source, 0).task
             read = call(_read_vector_map, origin, values, grid, codes, study.ignore, names, clip)
         else:
             file = self._sources.raster(source)
             read = call(_read_raster_map, file, grid, codes, study.ignore, clip)
-        return layer_task(f"map {entry.year}", read, grid, np.uint8, digests=self._sources.digests)
+        return layer_task(f"map {year}", read, grid, np.uint8, digests=self._sources.digests)
 
     def check_map(self, entry: Map) -> None:
         """Raise an error if the header shows that a file cannot be read as a map."""
         source = entry.source
-        if isinstance(source, Vector):
-            if source.field is None:
-                fields = ", ".join(self._sources.vector(source).fields)
-                fix = f'add field = "..." with the one that holds the classes, from {fields}'
-                raise data_error(DataCode.FIELD, source.span, "a vector map needs a field", fix)
+        if not isinstance(source, Raster):
             return
-        tag = self._sources.raster(source).tag
-        for land_class in self._study.classes:
-            if source.nodata is None and tag in land_class.codes:
+        file = self._sources.raster(source)
+        for piece, land_class in itertools.product(file.pieces or [file], self._study.classes):
+            tag = piece.tag
+            if source.nodata is None and tag != source.fill and tag in land_class.codes:
                 raise data_error(
                     DataCode.NODATA_IS_CLASS,
                     source.span,
-                    f"{source.path.name} tags {tag:g} as nodata, but {tag:g} is a code of "
+                    f"{piece.node.name} tags {tag:g} as nodata, but {tag:g} is a code of "
                     f"{land_class.name}",
                     f"add nodata = none to raster(...) if those cells are {land_class.name}, "
                     f"or nodata = {tag:g} if they are outside the study area",
@@ -111,7 +109,7 @@ def _read_raster_map(
     def read(batch: list[Tile]) -> Iterator[align.TileValues]:
         return align.read_batch(file, grid, batch, nodata)
 
-    origin = MapOrigin(file.node.path.name, file.node.span)
+    origin = MapOrigin(file.node.name, file.node.span)
     out = context.output.create_raster(grid.shape, np.uint8, OUTSIDE)
     return import_map(origin, ClassCodes(codes, ignore), grid, read, batches, inside, out, context)
 

@@ -12,7 +12,7 @@ from landlang.diagnostics.codes.data import DataCode
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.diagnostics.span import Span
 from landlang.layers.errors import data_error
-from landlang.layers.extent import bounds_in, extent_text, reproject, window_on
+from landlang.layers.extent import TURNS, bounds_in, extent_text, reproject, window_on
 from landlang.layers.grid import Bounds, Grid
 from landlang.layers.read.offline import parse_crs
 from landlang.layers.read.raster_file import RasterFile
@@ -40,7 +40,7 @@ def choose_grid(maps: Sequence[Map], settings: GridSettings | None, sources: Sou
     latest one, and the block must give the cell size.
     """
     settings = settings or GridSettings()
-    files = [sources.file(entry.source) for entry in reversed(maps)]
+    files = [sources.file(node) for entry in reversed(maps) for node in entry.files]
     base = next((file for file in files if isinstance(file, RasterFile)), files[0])
     span = settings.span if settings.cell or settings.crs else base.node.span
     bounds, source_crs = bounds_and_crs(base)
@@ -56,7 +56,7 @@ def choose_grid(maps: Sequence[Map], settings: GridSettings | None, sources: Sou
             raise _wrong_crs_error(base)
         cell = settings.cell or (math.sqrt(grid.cell_area) if crs != source_crs else None)
     elif not (cell := settings.cell):
-        message = f"{base.node.path.name} is a vector map, so the study needs a cell size"
+        message = f"{base.node.name} is a vector map, so the study needs a cell size"
         raise data_error(DataCode.NO_GRID, span, message, "add grid { cell = 100 m }")
     if cell:
         bounds = bounds_in(bounds, source_crs, crs)
@@ -124,7 +124,7 @@ def check_placement(file: SourceFile, grid: Grid) -> None:
     try:
         reproject(np.zeros(1), np.zeros(1), grid.crs, bounds_and_crs(file)[1])
     except ProjError:
-        message = f"the coordinate system of {file.node.path.name} cannot be converted to the map's"
+        message = f"the coordinate system of {file.node.name} cannot be converted to the map's"
         fix = 'name a standard one in its place, as in crs = "EPSG:32648"'
         raise data_error(DataCode.BAD_CRS, file.node.span, message, fix) from None
     if isinstance(file, RasterFile):
@@ -142,10 +142,10 @@ def _far_away(file: VectorFile, grid: Grid) -> bool:
     The gap is measured in the file's CRS, because the grid's CRS may fail for a worldwide layer.
     """
     west, south, east, north = bounds_in(grid.bounds, grid.crs, file.crs)
-    if east > 180 and file.crs and file.crs.is_geographic:  # The grid crosses the 180th meridian.
-        return False
     left, bottom, right, top = file.bounds
-    gap = max(left - east, west - right, bottom - north, south - top)
+    turns = TURNS if file.crs and file.crs.is_geographic else (0,)
+    across = min(max(left + turn - east, west - right - turn) for turn in turns)
+    gap = max(across, bottom - north, south - top)
     sides = gap / max(east - west, north - south)
     return sides > FAR_SIDES and sides * max(grid.cell) * max(grid.shape) > FAR_METRES
 
@@ -158,7 +158,7 @@ def overlap_error(file: SourceFile, grid: Grid, amount: str) -> StudyError:
     return data_error(
         DataCode.OVERLAP,
         file.node.span,
-        f"{file.node.path.name} covers {amount} of the study area: it spans "
+        f"{file.node.name} covers {amount} of the study area: it spans "
         f"{extent_text(*bounds_and_crs(file))}, "
         f"and the study spans {extent_text(grid.bounds, grid.crs)}",
         'use a file that covers the area, or add crs = "..." if the file\'s own is wrong',
@@ -170,7 +170,7 @@ def _no_crs_error(file: SourceFile, likely: CRS) -> StudyError:
     return data_error(
         DataCode.NO_CRS,
         file.node.span,
-        f"{file.node.path.name} has no coordinate system, and no layer on the same grid has one",
+        f"{file.node.name} has no coordinate system, and no layer on the same grid has one",
         f'add crs = "{code}" to {type(file.node).__name__.lower()}(...), if that is its system',
     )
 
@@ -179,7 +179,6 @@ def _wrong_crs_error(file: SourceFile) -> StudyError:
     return data_error(
         DataCode.BAD_CRS,
         file.node.span,
-        f"{file.node.path.name} spans {extent_text(*bounds_and_crs(file))}, "
-        "which is not on the map",
+        f"{file.node.name} spans {extent_text(*bounds_and_crs(file))}, which is not on the map",
         f'add its real system to {type(file.node).__name__.lower()}(...), as crs = "..."',
     )

@@ -36,9 +36,11 @@ def nodata_values(file: RasterFile, classes: Collection[int] | None = None) -> t
     codes, and the tag is kept unless it is one of them.
     """
     stated = file.node.nodata
-    tags = [] if file.tag is None or np.isnan(file.tag) else [file.tag]
+    tags = [each.tag for each in file.pieces or [file] if each.tag is not None]
+    tags = [tag for tag in tags if not np.isnan(tag)]
     if stated is None or stated == "none":
-        return () if stated else tuple(tags)
+        # A mosaic has left out each piece's tag already, and it may be a value in another piece.
+        return () if stated or file.pieces else tuple(tags)
     unusable = [
         tag for tag in tags if (tag in COMMON_NODATA if classes is None else tag not in classes)
     ]
@@ -104,7 +106,7 @@ class NodataScan:
             raise data_error(
                 DataCode.UNTAGGED_NODATA,
                 file.node.span,
-                f"{file.node.path.name} holds {text} in {self.common[untagged[0]]:,} of its "
+                f"{file.node.name} holds {text} in {self.common[untagged[0]]:,} of its "
                 "cells, and does not tag it as nodata",
                 f"add nodata = {text} to raster(...), or nodata = none if the value is real",
             )

@@ -1,4 +1,4 @@
-"""Opening a raster file safely, and reading its header."""
+"""Reading the header of a raster file."""
 
 import contextlib
 from collections.abc import Iterator
@@ -6,26 +6,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.enums import MaskFlags
 from rasterio.io import DatasetReader
 
 from landlang.diagnostics.codes.data import DataCode
-from landlang.diagnostics.span import Span
-from landlang.layers.errors import damaged, data_error, not_local
+from landlang.layers.errors import damaged, data_error
 from landlang.layers.grid import Grid
+from landlang.layers.read.archive import ZIP_ERRORS
+from landlang.layers.read.bands import band_names, choose_band, layer_address, layer_addresses
+from landlang.layers.read.netcdf import implied_crs
 from landlang.layers.read.offline import GDAL_ERRORS, offline, on_earth, parse_crs
-from landlang.layers.read.vrt import checked_xml, parse_vrt
+from landlang.layers.read.raster_address import RasterAddress, as_source, safe_address
 from landlang.study.expressions import Raster
 from landlang.tasks.inputs import LOCATION
 
-# These formats hold their own cells, so they cannot send GDAL to another file or address.
-DRIVERS = [
-    "GTiff", "HFA", "RST", "AAIGrid", "GRASSASCIIGrid", "AIG", "EHdr", "ENVI", "SAGA", "GPKG",
-    "PNG", "JP2OpenJPEG",
-]  # fmt: skip
 # In these formats, GDAL may read the missing end of a short file as zeros.
-RAW_FORMATS = {"RST", "EHdr", "ENVI", "SAGA"}
-MAX_VRT_DEPTH = 4
+RAW_FORMATS = {"RST", "EHdr", "ENVI", "SAGA", "ERS", "RRASTER", "PCRaster"}
 MAX_SOURCE_SIDE = 5_000_000
 MAX_BLOCK_BYTES = 1 << 30
 
@@ -44,38 +40,68 @@ class RasterFile:
     masked: bool  # whether it has a mask band, a mask file or an alpha band
     scale: float
     offset: float
+    pieces: tuple["RasterFile", ...] = ()  # of a mosaic
 
     @contextlib.contextmanager
     def open(self) -> Iterator[DatasetReader]:
-        try:
-            with offline(), DatasetReader(self.address, driver=[self.driver]) as dataset:
-                yield dataset
-        except GDAL_ERRORS:
-            raise damaged(self.node.path, self.node.span) from None
+        with _reading(self.node), DatasetReader(self.address, driver=[self.driver]) as dataset:
+            yield dataset
+
+
+@contextlib.contextmanager
+def _reading(node: Raster) -> Iterator[None]:
+    try:
+        with offline():
+            yield
+    except GDAL_ERRORS:
+        raise damaged(node.name, node.span) from None
 
 
 def read_header(node: Raster) -> RasterFile:
-    with offline():
-        return _header(node, *_safe_address(node.path, node.span, 0))
+    """Return the header of one file. `mosaic` joins several."""
+    return _header(node, _address(node))
 
 
 def read_memory_header(node: Raster, address: str) -> RasterFile:
     """Read the header of a GeoTIFF that landlang has put in GDAL's memory."""
-    with offline():
-        return _header(node, address, "GTiff", [])
+    return _header(node, RasterAddress(address, "GTiff", ()))
 
 
-def _header(node: Raster, address: str, driver: str, files: list[Path]) -> RasterFile:
+def list_bands(node: Raster) -> dict[str, dict[int, str]]:
+    """Return the names of the bands in each layer of a file, by the layer's name."""
+    found, bands = _address(node), {}
+    with _reading(node), DatasetReader(found.address, driver=[found.driver]) as whole:
+        for layer, address in layer_addresses(whole).items():
+            with DatasetReader(address, driver=[found.driver]) as dataset:
+                bands[layer] = band_names(dataset)
+    return bands
+
+
+def _address(node: Raster) -> RasterAddress:
     try:
-        with DatasetReader(address, driver=[driver]) as dataset:
-            band = _band(node, dataset)
-            _check_size(node, dataset, band)
-            crs = parse_crs(node.crs, node.span) if node.crs else on_earth(dataset.crs)
+        with offline():
+            return safe_address(node.path, node.span)
+    except ZIP_ERRORS:
+        raise damaged(node.name, node.span) from None
+
+
+def _header(node: Raster, found: RasterAddress) -> RasterFile:
+    with _reading(node):
+        with DatasetReader(found.address, driver=[found.driver]) as whole:
+            address = layer_address(node, whole)
+        with DatasetReader(address, driver=[found.driver]) as dataset:
+            band = choose_band(node, dataset)
+            _check_size(node, dataset, band, found.size)
+            if dataset.driver.endswith("GIF") and (options := _as_grey_levels(dataset)):
+                grey = f"{as_source(address, found.driver)}&{options}"
+                return _header(node, found._replace(address=grey, driver="VRT"))
+            implied = implied_crs(node, dataset) if found.driver == "netCDF" else None
+            crs = parse_crs(node.crs, node.span) if node.crs else on_earth(dataset.crs) or implied
             return RasterFile(
                 node,
                 address,
-                driver,
-                tuple(dict.fromkeys(files)),
+                found.driver,
+                found.files,
                 Grid(dataset.shape, dataset.transform, crs),
                 band,
                 dataset.dtypes[band - 1],
@@ -84,86 +110,37 @@ def _header(node: Raster, address: str, driver: str, files: list[Path]) -> Raste
                 dataset.scales[band - 1],
                 dataset.offsets[band - 1],
             )
-    except GDAL_ERRORS:
-        raise damaged(node.path, node.span) from None
 
 
-def _safe_address(path: Path, span: Span, depth: int) -> tuple[str, str, list[Path]]:
-    """Return the address to open, its driver, and every file that GDAL will then read."""
-    try:
-        with DatasetReader(str(path), driver=DRIVERS) as dataset:
-            _check_sidecars(path, dataset, span)
-            files = [path, *map(Path, dataset.files)]
-            return str(path), dataset.driver, [file for file in files if _affects_cells(file)]
-    except GDAL_ERRORS:
-        tree = parse_vrt(path)
-    if tree is None:
-        message = f"{path.name} is damaged, or is not a raster in a format that landlang reads"
-        fix = "copy the file again with its sidecars, or save it as a GeoTIFF"
-        raise data_error(DataCode.UNREADABLE, span, message, fix)
-    if depth == MAX_VRT_DEPTH:
-        raise not_local(path, span, f"nests virtual rasters more than {MAX_VRT_DEPTH} deep")
-    files = [path]
+def _as_grey_levels(dataset: DatasetReader) -> str | None:
+    """Return the VRT options that read a grey GIF by its shades, or None if none are needed.
 
-    def source(inner: Path) -> str:
-        address, driver, used = _safe_address(inner, span, depth + 1)
-        files.extend(used)
-        return address if driver == "VRT" else f"vrt://{address}?if={driver}"
-
-    return checked_xml(tree, path, span, source), "VRT", files
+    SLEUTH's values are the shades. A paint program may put them anywhere in the palette.
+    """
+    palette = dataset.colormap(1)
+    grey = all(red == green == blue for red, green, blue, _ in palette.values())
+    if not grey or all(index == colour[0] for index, colour in palette.items()):
+        return None
+    tag = "none" if dataset.nodata is None else palette[int(dataset.nodata)][0]
+    return f"expand=gray&a_nodata={tag}"
 
 
-def _check_sidecars(path: Path, dataset: DatasetReader, span: Span) -> None:
-    """Refuse overview and mask files that are not TIFFs. GDAL would open them with any driver."""
-    if dataset.tags(ns="OVERVIEWS"):
-        raise not_local(path, span, "takes its overviews from another address")
-    for home in {path, *path.glob("*.adf"), *([path.parent] if path.suffix == ".adf" else [])}:
-        for sidecar in home.parent.glob("*.[oOmM][vVsS][rRkK]"):
-            if sidecar.name.lower() not in (f"{home.name}.ovr".lower(), f"{home.name}.msk".lower()):
-                continue
-            try:
-                with DatasetReader(str(sidecar), driver=["GTiff"]) as inner:
-                    _check_sidecars(sidecar, inner, span)
-            except GDAL_ERRORS:
-                message = f"{sidecar.name} is not a TIFF, so it could point anywhere"
-                raise data_error(
-                    DataCode.NOT_LOCAL, span, message, f"delete {sidecar.name}"
-                ) from None
-
-
-def _affects_cells(file: Path) -> bool:
-    return file.is_file() and file.suffix.lower() not in (".ovr", ".rrd")
-
-
-def _band(node: Raster, dataset: DatasetReader) -> int:
-    name, count = node.path.name, dataset.count
-    bands = [i + 1 for i, use in enumerate(dataset.colorinterp) if use != ColorInterp.alpha]
-    if not count:
-        message = f"{name} holds several rasters"
-        raise data_error(
-            DataCode.BAND, node.span, message, "save the one that you need as a GeoTIFF"
-        )
-    if node.band is None and len(bands) != 1:
-        picture = ColorInterp.green in dataset.colorinterp
-        message = f"{name} has {count} bands" + (", and looks like a picture" if picture else "")
-        raise data_error(
-            DataCode.BAND, node.span, message, "choose one, as in raster(..., band = 1)"
-        )
-    if node.band is not None and not 1 <= node.band <= count:
-        fix = f"choose a band from 1 to {count}"
-        raise data_error(DataCode.BAND, node.span, f"{name} has no band {node.band}", fix)
-    return node.band or bands[0]
-
-
-def _check_size(node: Raster, dataset: DatasetReader, band: int) -> None:
+def _check_size(node: Raster, dataset: DatasetReader, band: int, file_size: int) -> None:
     kind, (rows, cols) = dataset.dtypes[band - 1], dataset.shape
     if "complex" in kind or dataset.transform.is_degenerate:
-        raise damaged(node.path, node.span)
+        raise damaged(node.name, node.span)
     size = np.dtype(kind).itemsize * dataset.count
-    if dataset.driver in RAW_FORMATS and node.path.stat().st_size < rows * cols * size:
-        raise damaged(node.path, node.span)
+    if _is_raw(node, dataset) and file_size < rows * cols * size:
+        raise damaged(node.name, node.span)
     high, wide = dataset.block_shapes[band - 1]
     if max(rows, cols) > MAX_SOURCE_SIDE or high * wide * size > MAX_BLOCK_BYTES:
-        message = f"{node.path.name} has {rows:,} x {cols:,} cells in blocks of {high:,} x {wide:,}"
+        message = f"{node.name} has {rows:,} x {cols:,} cells in blocks of {high:,} x {wide:,}"
         fix = "cut out the study area and save it as a tiled GeoTIFF"
         raise data_error(DataCode.TOO_LARGE, node.span, f"{message}, which is past the limit", fix)
+
+
+def _is_raw(node: Raster, dataset: DatasetReader) -> bool:
+    if dataset.driver != "netCDF":
+        return dataset.driver in RAW_FORMATS
+    with node.path.open("rb") as file:
+        return file.read(3) == b"CDF"  # Only the newer kind, which is HDF5, can be compressed.

@@ -3,6 +3,7 @@
 import dataclasses
 import difflib
 import hashlib
+import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,10 +12,11 @@ from affine import Affine
 from landlang.diagnostics.codes.data import DataCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
-from landlang.layers.errors import collect_errors, data_error
+from landlang.layers.errors import collect_errors, damaged, data_error
 from landlang.layers.extent import grid_offset
 from landlang.layers.grid import Grid
-from landlang.layers.read import raster_file, vector_file
+from landlang.layers.read import archive, raster_file, vector_file
+from landlang.layers.read.mosaic import mosaic
 from landlang.layers.read.raster_file import RasterFile
 from landlang.layers.read.vector_file import VectorFile
 from landlang.study.demand import Table
@@ -68,7 +70,12 @@ class Sources:
                 o.crs for o in others if grid_offset(Grid(o.shape, o.transform), grid) == (0, 0)
             )
             grid = Grid(grid.shape, grid.transform, next(filter(None, twins), None))
-        return dataclasses.replace(file, node=node, grid=grid)
+        # The header may have been read for another line of the study.
+        pieces = tuple(
+            dataclasses.replace(each, node=each.node.model_copy(update={"span": node.span}))
+            for each in file.pieces
+        )
+        return dataclasses.replace(file, node=node, grid=grid, pieces=pieces)
 
     def vector(self, node: Vector) -> VectorFile:
         file = self._header(node)
@@ -81,28 +88,47 @@ class Sources:
     def _header(self, node: Raster | Vector) -> SourceFile:
         if node.span in self.refused:
             raise StudyError(self.refused[node.span])
-        choice = (node.band,) if isinstance(node, Raster) else (node.layer, node.field)
-        key = (node.path, node.crs, *choice)
-        if key in self._headers:
-            return self._headers[key]
-        if isinstance(node, Raster) and node.path in self._in_memory:
-            self._headers[key] = raster_file.read_memory_header(node, self._in_memory[node.path])
+        if isinstance(node, Vector):
+            choice: tuple[object, ...] = (node.field, node.encoding)
         else:
-            self._require(node.path, node.span, folders=True)
-            file: SourceFile
-            if isinstance(node, Raster):
-                file = raster_file.read_header(node)
-            else:
-                file = vector_file.read_header(node)
-            self._hash(node.path, file.files, node.span)
-            self._headers[key] = file
+            choice = (node.band, node.other_paths, node.nodata if node.other_paths else None)
+        key = (type(node), node.path, node.crs, node.layer, *choice)
+        if key not in self._headers:
+            self._headers[key] = self._read_header(node)
         return self._headers[key]
+
+    def _read_header(self, node: Raster | Vector) -> SourceFile:
+        if isinstance(node, Vector):
+            self._require(node.path, node.span, folders=True)
+            layer = vector_file.read_header(node)
+            self._hash(node.path, layer.files, node.span)
+            return layer
+        pieces = [
+            self._raster_header(node.model_copy(update={"path": path, "other_paths": ()}))
+            for path in node.paths
+        ]
+        return mosaic(node, pieces) if node.other_paths else pieces[0]
+
+    def _raster_header(self, node: Raster) -> RasterFile:
+        if node.path in self._in_memory:
+            return raster_file.read_memory_header(node, self._in_memory[node.path])
+        self._require(node.path, node.span, folders=True)
+        file = raster_file.read_header(node)
+        self._hash(node.path, file.files, node.span)
+        return file
 
     def _require(self, path: Path, span: Span, folders: bool) -> None:
         try:
             if path.is_file() or (folders and path.is_dir()):
                 return
             beside = [file.name for file in path.parent.iterdir()] if path.parent.is_dir() else []
+            if folders and (holder := archive.archive_of(path)):
+                inside = archive.members(holder)
+                if any(path == each or path in each.parents for each in inside):
+                    return
+                beside = [each.relative_to(holder).as_posix() for each in inside]
+        except zipfile.BadZipFile:
+            raise damaged(self._shown(archive.archive_of(path) or path), span) from None
         except (OSError, ValueError):
             beside = []
         raise data_error(
@@ -113,7 +139,7 @@ class Sources:
         )
 
     def _hint(self, path: Path, beside: list[str]) -> str:
-        if any(download.path == path for download in self._study.downloads):
+        if any(download.path in (path, *path.parents) for download in self._study.downloads):
             return f"download it with: landlang fetch {self._study.file.name}"
         if any(part.endswith(":") or part.startswith("vsi") for part in path.parts[1:]):
             return "name a local file, and pin its address with a `download` line"
@@ -140,4 +166,6 @@ class Sources:
             self.digests[name] = self.inputs[name]
         if path not in files:
             hashes = " ".join(self.inputs[name] for name in files)
+            if holder := archive.archive_of(path):
+                hashes += f" {path.relative_to(holder).as_posix()}"
             self.digests[path] = hashlib.sha256(hashes.encode()).hexdigest()

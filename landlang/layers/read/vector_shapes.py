@@ -13,6 +13,7 @@ from landlang.layers.errors import data_error
 from landlang.layers.extent import bounds_in, reproject
 from landlang.layers.geodesy import apply_affine
 from landlang.layers.grid import Grid
+from landlang.layers.read.date_line import all_near, beside, joined_up
 from landlang.layers.read.vector_file import VectorFile
 from landlang.raster.tiled import Array
 
@@ -29,17 +30,20 @@ def shapes(file: VectorFile, grid: Grid, buffer: float) -> Iterator[tuple[Array,
     """
     for wkb, values in file.batches():
         geometries = shapely.from_wkb(wkb, on_invalid="fix")
-        geometries, feature_index = _repaired(geometries, np.arange(len(geometries)))
+        feature_index = np.arange(len(geometries))
+        geometries, feature_index = _placed(geometries, feature_index, file.crs, grid)
         if file.crs != grid.crs:
-            geometries = _reprojected(
-                _clip_and_densify(geometries, file, grid, buffer), file.crs, grid.crs
+            near = _clip_and_densify(geometries, file, grid, buffer)
+            geometries = _reprojected(geometries, file.crs, grid.crs)
+            # A far shape that lands on the grid was torn by the edge of the projection.
+            torn = ~near & shapely.intersects(shapely.box(*grid.bounds), _finite(geometries))
+            geometries, feature_index = _placed(
+                geometries[~torn], feature_index[~torn], grid.crs, grid
             )
-            geometries, feature_index = _repaired(geometries, feature_index)
         if buffer:
             geometries = _buffered(geometries, grid, buffer)
-        while (shapely.get_type_id(geometries) >= shapely.GeometryType.MULTIPOINT).any():
-            geometries, parent_index = shapely.get_parts(geometries, return_index=True)
-            feature_index = feature_index[parent_index]
+            geometries, feature_index = _placed(geometries, feature_index, grid.crs, grid)
+        geometries, feature_index = _single_parts(geometries, feature_index)
         geometries = shapely.transform(
             geometries, lambda x, y: apply_affine(~grid.transform, x, y), interleaved=False
         )
@@ -47,20 +51,43 @@ def shapes(file: VectorFile, grid: Grid, buffer: float) -> Iterator[tuple[Array,
         yield geometries[not_empty], None if values is None else values[feature_index[not_empty]]
 
 
-def _repaired(geometries: Array, feature_index: Array) -> tuple[Array, Array]:
-    """Repair invalid shapes, and drop those whose coordinates are missing or out of range.
+def _placed(
+    geometries: Array, feature_index: Array, crs: CRS | None, grid: Grid
+) -> tuple[Array, Array]:
+    """Return valid shapes. If `crs` is in degrees, they are on the grid's side of the date line.
 
-    `feature_index` gives the feature that each shape came from. It is filtered in the same way.
+    `feature_index` gives the feature that each shape came from. It is returned for the new shapes.
     """
-    in_range = (np.abs(shapely.bounds(geometries)) < 1e15).all(axis=1)
-    geometries, feature_index = geometries[in_range], feature_index[in_range]
+    geometries = _finite(geometries)
+    known = ~shapely.is_missing(geometries)
+    geometries, feature_index = geometries[known], feature_index[known]
+    if crs and crs.is_geographic:
+        west, _, east, _ = bounds_in(grid.bounds, grid.crs, crs)
+        if not all_near(geometries, west, east):
+            geometries, feature_index = _single_parts(geometries, feature_index)
+            geometries, origin = beside(joined_up(geometries), west, east)
+            feature_index = feature_index[origin]
     broken = ~shapely.is_valid(geometries)
     geometries[broken] = shapely.make_valid(geometries[broken], method="structure")
     return geometries, feature_index
 
 
+def _finite(geometries: Array) -> Array:
+    """Return the shapes, with None for each whose coordinates are missing or out of range."""
+    kept = geometries.copy()
+    kept[~(np.abs(shapely.bounds(geometries)) < 1e15).all(axis=1)] = None
+    return kept
+
+
+def _single_parts(geometries: Array, feature_index: Array) -> tuple[Array, Array]:
+    while (shapely.get_type_id(geometries) >= shapely.GeometryType.MULTIPOINT).any():
+        geometries, parent_index = shapely.get_parts(geometries, return_index=True)
+        feature_index = feature_index[parent_index]
+    return geometries, feature_index
+
+
 def _clip_and_densify(geometries: Array, file: VectorFile, grid: Grid, buffer: float) -> Array:
-    """Prepare the shapes near the grid for reprojection.
+    """Prepare the shapes near the grid for reprojection, in place. Return which ones are near.
 
     Only vertices are reprojected, so long edges get more vertices. The parts that lie far from the
     grid are cut off, because a projection made for one region fails in the rest of the world.
@@ -68,14 +95,14 @@ def _clip_and_densify(geometries: Array, file: VectorFile, grid: Grid, buffer: f
     west, south, east, north = bounds_in(grid.bounds, grid.crs, file.crs)
     side = max(east - west, north - south)
     if not 0 < side < math.inf:
-        return geometries
+        return np.ones(len(geometries), bool)
     margin = side * (1 + abs(buffer) / (min(grid.cell) * min(grid.shape)))
     frame = shapely.box(west - margin, south - margin, east + margin, north + margin)
     near = shapely.intersects(geometries, frame)
     crossing = near & ~shapely.covers(frame, shapely.envelope(geometries))
     geometries[crossing] = shapely.intersection(geometries[crossing], frame)
     geometries[near] = shapely.segmentize(geometries[near], margin / 100)
-    return geometries
+    return np.asarray(near)
 
 
 def _reprojected(geometries: Array, source: CRS | None, target: CRS | None) -> Array:
@@ -121,7 +148,7 @@ def text_codes(file: VectorFile) -> dict[str, float] | None:
     except ValueError:
         pass
     if not file.node.categorical:
-        message = f"the field {file.field} of {file.node.path.name} holds text, not quantities"
+        message = f"the field {file.field} of {file.node.name} holds text, not quantities"
         raise data_error(
             DataCode.FIELD, file.node.span, message, "add categorical = true to vector(...)"
         )

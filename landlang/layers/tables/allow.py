@@ -30,7 +30,11 @@ def read_allow(rule: Allow, classes: Sequence[LandClass]) -> Array:
     """
     finder, count = ClassFinder(classes), len(classes)
     sheet = read_sheet(
-        rule.table, rule.span, lambda text: _flag(text) is not None or finder.find(text) is not None
+        rule.table,
+        rule.span,
+        lambda text: _flag(text) is not None or finder.find(text) is not None,
+        rule.sheet,
+        rule.encoding,
     )
     rows = [row for row in sheet.rows if count_filled(row) >= min(count, 2)]
     sources = targets = list(range(count))

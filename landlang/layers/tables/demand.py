@@ -46,6 +46,8 @@ def read_demand(
         table.path,
         table.span,
         lambda text: bool(_year(text)) or finder.find(text, False) is not None,
+        table.sheet,
+        table.encoding,
     )
     sheet = dataclasses.replace(sheet, rows=_split_units(sheet.rows))
     entries, around = _find_entries(sheet, finder)

@@ -1,7 +1,7 @@
-"""Reading a CSV file that a spreadsheet has saved: its cells, and the numbers in them.
+"""Reading a table that a spreadsheet has saved: its cells, and the numbers in them.
 
-The delimiter and the decimal mark depend on the user's country, so both are found from the content.
-In this package, a cell is a cell of the sheet unless the text says otherwise.
+In a CSV file, the delimiter and the decimal mark depend on the user's country, so both are found
+from the content. In this package, a cell is a cell of the sheet unless the text says otherwise.
 """
 
 import csv
@@ -16,6 +16,7 @@ from typing import NamedTuple
 from landlang.diagnostics.codes.data import DataCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
+from landlang.layers.tables import workbook
 
 MAX_BYTES = 10_000_000
 # This character replaces a byte that is not UTF-8. It does no harm in a title or a note.
@@ -38,6 +39,7 @@ class SheetCell(NamedTuple):
     text: str
     line: int
     unit: str = ""  # the unit that was written after the number, if any
+    number: float | None = None  # in a workbook: the value, which has no decimal mark to doubt
 
     @property
     def blank(self) -> bool:
@@ -50,11 +52,11 @@ SheetRows = list[list[SheetCell]]
 
 @dataclass(frozen=True)
 class Sheet:
-    """The cells of a CSV file. All rows have the same length, and no row or column is empty."""
+    """The cells of a table. All rows have the same length, and no row or column is empty."""
 
     path: Path
     span: Span
-    delimiter: str
+    delimiter: str  # empty in a workbook
     rows: SheetRows
 
     def error(
@@ -67,7 +69,8 @@ class Sheet:
         """
         if any(GARBLED in each.text for row in self.rows for each in row):
             return _not_utf8(self.path, self.span)
-        place = f"{self.path.name}, line {cell.line}:" if cell else self.path.name
+        line = "line" if self.delimiter else "row"
+        place = f"{self.path.name}, {line} {cell.line}:" if cell else self.path.name
         return StudyError(Diagnostic(code, f"{place} {message}", self.span, fix))
 
     def numbers(self, cells: Iterable[SheetCell]) -> list[float]:
@@ -79,7 +82,8 @@ class Sheet:
         """
         cells, marks = list(cells), set(NUMBER_PATTERNS)
         readings = [
-            {mark: parse_number(cell.text, mark) for mark in NUMBER_PATTERNS} for cell in cells
+            {m: parse_number(c.text, m) if c.number is None else c.number for m in marks}
+            for c in cells
         ]
         for cell, reading in zip(cells, readings, strict=True):
             possible = {mark for mark, value in reading.items() if value is not None}
@@ -108,29 +112,47 @@ def parse_number(text: str, mark: str) -> float | None:
     return value if abs(value) < 1e100 else None
 
 
-def read_sheet(path: Path, span: Span, expected: Callable[[str], bool]) -> Sheet:
-    """Read a CSV file, and find its delimiter.
+def read_sheet(
+    path: Path,
+    span: Span,
+    expected: Callable[[str], bool],
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Sheet:
+    """Read a sheet of a workbook, or read a CSV file and find its delimiter.
 
     `expected` says whether a text is one that the table should hold, such as a year. Each delimiter
     is tried, and the one that gives the most such cells is chosen.
     """
     empty = Sheet(path, span, ",", [])
+    if path.suffix.lower() in workbook.SUFFIXES:
+        rows = enumerate(workbook.read_workbook(path, sheet, span), 1)
+        cells = [[SheetCell(_clean(c.text), at, "", c.number) for c in row] for at, row in rows]
+        return Sheet(path, span, "", _trimmed(cells))
+    if path.suffix.lower() in (".xls", ".xlsb", ".ods"):
+        fix = 'save it as .xlsx, or as "CSV UTF-8"'
+        raise empty.error(DataCode.UNREADABLE, "is in a format that landlang does not read", fix)
+    if sheet is not None:
+        raise empty.error(
+            DataCode.LAYER, "is not a workbook, so it has no sheets", "remove `sheet`"
+        )
     try:
         if path.stat().st_size > MAX_BYTES:
             fix = "keep only the table that the study needs"
             raise empty.error(DataCode.TOO_LARGE, f"is larger than {MAX_BYTES // 10**6} MB", fix)
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
+        text = path.read_text(encoding=encoding or "utf-8-sig", errors="replace")
         sheets = [Sheet(path, span, delimiter, _rows(text, delimiter)) for delimiter in DELIMITERS]
     except OSError as error:
         message, fix = f"cannot be read: {error.strerror}", "check the path and its permissions"
         raise empty.error(DataCode.UNREADABLE, message, fix) from None
-    except csv.Error:
+    except (csv.Error, UnicodeError):
         raise _not_utf8(path, span) from None
     return max(sheets, key=lambda sheet: _score(sheet.rows, expected))
 
 
 def _not_utf8(path: Path, span: Span) -> StudyError:
-    message, fix = "is not CSV text in UTF-8", 'save it from the spreadsheet as "CSV UTF-8"'
+    message = "is not CSV text in UTF-8"
+    fix = 'save it as "CSV UTF-8" or .xlsx, or give its own, as in table(..., encoding = "gbk")'
     return StudyError(Diagnostic(DataCode.UNREADABLE, f"{path.name} {message}", span, fix))
 
 
@@ -141,9 +163,13 @@ def _score(rows: SheetRows, expected: Callable[[str], bool]) -> tuple[int, int]:
 
 
 def _rows(text: str, delimiter: str) -> SheetRows:
-    """Split the text into cells, without empty rows and columns. Too many cells give []."""
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     rows = [[SheetCell(_clean(field), reader.line_num) for field in row[:2000]] for row in reader]
+    return _trimmed(rows)
+
+
+def _trimmed(rows: SheetRows) -> SheetRows:
+    """Return the cells without empty rows and columns. Too many cells give []."""
     rows = [row for row in rows if any(cell.text for cell in row)]
     used = sorted({at for row in rows for at, cell in enumerate(row) if cell.text})
     if len(used) * len(rows) > MAX_BYTES:

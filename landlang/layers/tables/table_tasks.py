@@ -1,4 +1,4 @@
-"""The tasks that read a study's CSV tables."""
+"""The tasks that read a study's tables."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -21,7 +21,8 @@ DemandRows = dict[int, dict[int, float]]
 
 def allow_task(rule: Allow, classes: Sequence[LandClass], digests: Mapping[Path, str]) -> Task:
     """Return the task that reads an `allow` table. `allowed_conversions` gives its result."""
-    read = call(_read_allow, Allow(table=rule.table, span=rule.span), _without_colors(classes))
+    file = Allow(table=rule.table, sheet=rule.sheet, encoding=rule.encoding, span=rule.span)
+    read = call(_read_allow, file, _without_colors(classes))
     return Task("read", rule.table.name, read, digests=digests)
 
 

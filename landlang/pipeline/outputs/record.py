@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from landlang.layers.landscape import Landscape
+from landlang.layers.tables import workbook
 from landlang.study.demand import Table
 from landlang.study.node import describe, walk
 from landlang.study.rules import Allow
@@ -37,10 +38,13 @@ def recorded_path(study: Study, path: Path) -> str:
 
 
 def _tables(land: Landscape) -> dict[str, str]:
-    """Return the text of each small table, unless it was edited or removed during the run."""
+    """Return the text of each small CSV table, unless it was edited or removed during the run."""
     nodes = (node for node in walk(land.study) if isinstance(node, Table | Allow))
     found = {}
-    for path in dict.fromkeys(n.path if isinstance(n, Table) else n.table for n in nodes):
+    paths = {n.path if isinstance(n, Table) else n.table: n.encoding for n in nodes}
+    for path, encoding in paths.items():
+        if encoding or path.suffix.lower() in workbook.SUFFIXES:
+            continue
         with contextlib.suppress(OSError), path.open("rb") as file:
             data = file.read(SMALL_TABLE)
             if hashlib.sha256(data).hexdigest() == land.sources.inputs[path]:

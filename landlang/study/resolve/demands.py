@@ -60,8 +60,12 @@ def with_periods(demand: Demand, latest: Period | None) -> Demand:
 
 def _table(given: Settings) -> tuple[type[Demand], dict[str, Any]]:
     path = given.require("path", read.path, '"demand.csv"')
+    options = {
+        "sheet": given.get("sheet", read.text),
+        "encoding": given.get("encoding", read.encoding),
+    }
     unit = given.get("unit", lambda scope, area: read.extent(scope, read.with_amount(area), AREA))
-    return kinds.Table, {"path": path, "unit": unit}
+    return kinds.Table, {"path": path, "unit": unit, **options}
 
 
 def _matrix(given: Settings) -> tuple[type[Demand], dict[str, Any]]:

@@ -9,7 +9,14 @@ from landlang.study.resolve import arithmetic, read
 from landlang.study.resolve.errors import each, study_error, suggest
 from landlang.study.resolve.scope import Scope
 from landlang.study.resolve.settings import Settings
-from landlang.study.resolve.values import Value, as_partition, as_zone, in_unit, wrong_kind
+from landlang.study.resolve.values import (
+    TextValue,
+    Value,
+    as_partition,
+    as_zone,
+    in_unit,
+    wrong_kind,
+)
 from landlang.study.resolve.vocabulary import FUNCTIONS, SCORES
 from landlang.syntax import limits, tree
 from landlang.syntax.units import ANGLE, AREA, LENGTH, PLAIN
@@ -58,15 +65,23 @@ def _raster(given: Settings, term: tree.Call) -> Value:
         spelled = read.word(scope, value, ("none",))
         return spelled or read.number(scope, value)
 
+    def band(scope: Scope, value: tree.Term) -> int | str:
+        named = isinstance(scope.evaluate(value), TextValue)
+        return read.text(scope, value) if named else read.whole(scope, value, 1, 65535)
+
+    paths = given.require("path", lambda s, files: read.several(s, files, read.path), '"file.tif"')
     fields: dict[str, Any] = {
-        "path": given.require("path", read.path, '"file.tif"'),
-        "band": given.get("band", lambda scope, band: read.whole(scope, band, 1, 65535)),
+        "layer": given.get("layer", read.text),
+        "band": given.get("band", band),
         "nodata": given.get("nodata", nodata),
+        "fill": given.get("fill", read.number),
         "crs": given.get("crs", read.crs),
         "categorical": given.get("categorical", read.flag, False),
     }
     given.raise_any()
-    raster = ex.Raster(**fields, span=term.span)
+    assert paths is not None
+    first, *others = dict.fromkeys(paths)
+    raster = ex.Raster(path=first, other_paths=tuple(others), **fields, span=term.span)
     return Value(raster, None, layer=True, categorical=raster.categorical)
 
 
@@ -75,6 +90,7 @@ def _vector(given: Settings, term: tree.Call) -> Value:
         "path": given.require("path", read.path, '"file.gpkg"'),
         **{name: given.get(name, read.text) for name in ("layer", "where", "field")},
         "crs": given.get("crs", read.crs),
+        "encoding": given.get("encoding", read.encoding),
         "buffer": given.get("buffer", lambda scope, size: read.scalar(scope, size, LENGTH).expr),
         "categorical": given.get("categorical", read.flag, False),
     }

@@ -7,7 +7,7 @@ from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.span import Span
 from landlang.study import expressions as ex
 from landlang.study.models import Driver
-from landlang.study.node import walk
+from landlang.study.node import rewrite, walk
 from landlang.study.resolve import read
 from landlang.study.resolve.errors import ErrorCollector, already_reported, duplicate, study_error
 from landlang.study.resolve.program import Symbol
@@ -18,6 +18,17 @@ from landlang.study.rules import Zone
 from landlang.study.study import Download, GridSettings, Map, Measure
 from landlang.syntax import tree
 from landlang.syntax.units import AREA, LENGTH
+
+_IN_MAPS = (
+    ex.Raster,
+    ex.Vector,
+    ex.Number,
+    ex.CellSize,
+    ex.Unary,
+    ex.Binary,
+    ex.Part,
+    ex.Partition,
+)
 
 
 def resolve_maps(scope: Scope, errors: ErrorCollector) -> tuple[Map, ...]:
@@ -44,12 +55,17 @@ def resolve_maps(scope: Scope, errors: ErrorCollector) -> tuple[Map, ...]:
 
 
 def _map_source(scope: Scope, term: tree.Term) -> ex.Expr:
+    """Return a map's file or expression. No file in it is interpolated."""
     source = scope.evaluate(term)
-    expr = source.expr if isinstance(source, Value) else None
-    if isinstance(expr, ex.Raster) or (isinstance(expr, ex.Vector) and expr.field):
-        return as_codes(expr)
-    fix = 'write `raster("2010.tif")`, or `vector("2010.shp", field = "CODE")`'
-    raise wrong_kind(term, None, "a file of class codes", fix)
+    nodes = list(walk(source.expr)) if isinstance(source, Value) else []
+    if not any(isinstance(n, ex.Raster) or (isinstance(n, ex.Vector) and n.field) for n in nodes):
+        fix = 'write `raster("2010.tif")`, or `vector("2010.shp", field = "CODE")`'
+        raise wrong_kind(term, None, "a file of class codes", fix)
+    if not all(isinstance(node, _IN_MAPS) for node in nodes):
+        message = "a map cannot be computed from a class, a dated layer or nearby cells"
+        fix = 'compare or combine files, as in `raster("loss.tif") > 10`'
+        raise study_error(LanguageCode.WRONG_KIND, term.span, message, fix)
+    return rewrite(nodes[0], lambda node: as_codes(node) if isinstance(node, ex.Expr) else node)
 
 
 def region(scope: Scope, term: tree.Term) -> ex.Expr:

@@ -193,6 +193,16 @@ def crs(scope: Scope, term: tree.Term) -> str:
     return text(scope, term)
 
 
+def encoding(scope: Scope, term: tree.Term) -> str:
+    name = text(scope, term)
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        fix = 'give one such as "gbk", "big5", "shift_jis", "cp1251" or "cp1252"'
+        raise out_of_range(term, "an encoding of text", fix) from None
+    return name
+
+
 def word(scope: Scope, term: tree.Term, choices: Collection[str]) -> str | None:
     """Return the choice that a term spells, with or without quotes, or None."""
     written = term if isinstance(term, tree.Name) and term.word in choices else scope.follow(term)

@@ -195,10 +195,11 @@ def _allow(given: Settings, line: tree.RuleLine, _: Zone | None) -> tuple[type[R
     call = given.scope.follow(line.subject)
     if not isinstance(call, tree.Call) or call.function.word != "table":
         raise _malformed(line, "a table of the conversions that may happen")
-    arguments = Settings.of_call(given.scope, call, ("path",))
+    arguments = Settings.of_call(given.scope, call, ("path",), ("sheet", "encoding"))
     table = arguments.require("path", read.path, '"conversions.csv"')
+    sheet, encoding = arguments.get("sheet", read.text), arguments.get("encoding", read.encoding)
     arguments.raise_any()
-    return rules.Allow, {"table": table}
+    return rules.Allow, {"table": table, "sheet": sheet, "encoding": encoding}
 
 
 def _hold(given: Settings, line: tree.RuleLine, _: Zone | None) -> tuple[type[Rule], Fields]:

@@ -91,11 +91,15 @@ SCORES = (
     *("district_error", "edge_ratio", "far_ratio", "patch_ratio"),
 )
 FUNCTIONS = {
-    "raster": Function("A raster file.", ("path",), ("band", "nodata", "crs", "categorical")),
+    "raster": Function(
+        "A raster file, or a list of files as a mosaic.",
+        ("path",),
+        ("band", "layer", "nodata", "fill", "crs", "categorical"),
+    ),
     "vector": Function(
         "The features of a vector file, or with `field` their values.",
         ("path",),
-        ("layer", "where", "field", "buffer", "crs", "categorical"),
+        ("layer", "where", "field", "buffer", "crs", "encoding", "categorical"),
     ),
     "distance": Function("The ground distance to a class or a zone.", ("to",)),
     "slope": Function("The slope of an elevation layer, as an angle.", ("of",)),
@@ -113,7 +117,11 @@ FUNCTIONS = {
     "markov": Function("Demand at the mapped rates of conversion.", ("period",), ("per",)),
     "responsive": Function("Demand that follows the model's chances on the land that is left."),
     "linear": Function("Demand that continues each class's gain or loss.", ("period",)),
-    "table": Function("Class totals by year, from a CSV file.", ("path",), ("unit",)),
+    "table": Function(
+        "Class totals by year, from a CSV file or an Excel workbook.",
+        ("path",),
+        ("unit", "sheet", "encoding"),
+    ),
     "matrix": Function("Demand at rates of conversion that you give.", ("rates", "years")),
     "observed": Function("The class totals of a hindcast's end map."),
     "learned": Function(

@@ -8,11 +8,25 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, NamedTuple, Protocol
 
-# Files of these kinds are kept in memory, because their text is needed and not only their hash.
-_KEPT = (".csv", ".tsv", ".txt", ".vrt", ".xml")
+# Files of these kinds are kept in memory, because their content is needed and not only their hash.
+_KEPT_TEXT = (".csv", ".tsv", ".txt", ".vrt", ".xml")
+_KEPT = (*_KEPT_TEXT, ".xlsx", ".xlsm")
 _MOST_KEPT = 50_000_000  # bytes
 # On Windows, git may change the line endings in files of these kinds.
-_TEXT = (*_KEPT, ".geojson", ".json", ".asc", ".prj", ".cpg", ".hdr", ".rdc", ".tfw", ".wld")
+_TEXT = (
+    *_KEPT_TEXT,
+    ".kml",
+    ".ers",
+    ".geojson",
+    ".json",
+    ".asc",
+    ".prj",
+    ".cpg",
+    ".hdr",
+    ".rdc",
+    ".tfw",
+    ".wld",
+)
 _LFS_POINTER = re.compile(rb"version https://git-lfs\S+\s+oid sha256:(\w{64})\s")
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from landlang.layers.read.vector_file import SHAPEFILE_PARTS
+from landlang.layers.read import archive
+from landlang.layers.read.vector_address import SHAPEFILE_PARTS
 from landlang.layers.read.vrt import PATH_TAGS
 from landlang.tools.diff.contents import Content, Store
 
@@ -15,7 +16,10 @@ from landlang.tools.diff.contents import Content, Store
 _SIDECARS = {
     ".shp": SHAPEFILE_PARTS,
     **dict.fromkeys((".tif", ".tiff"), (".tfw", ".tifw", ".tiffw", ".wld")),
-    **dict.fromkeys((".png", ".jp2"), (".pgw", ".j2w", ".wld")),
+    **dict.fromkeys((".png", ".jp2", ".gif"), (".pgw", ".j2w", ".gfw", ".wld")),
+    **dict.fromkeys((".nc", ".nc4", ".map", ".kml", ".kmz", ".fgb", ".xlsx", ".xlsm"), ()),
+    ".grd": (".gri",),
+    ".ers": ("",),  # Its cells are in a file with no suffix.
     **dict.fromkeys((".gpkg", ".geojson", ".json", ".zip", ".csv", ".vrt"), ()),
 }
 _RAW_SIDECARS = (".hdr", ".prj", ".blw", ".ige", ".rdc", ".ref", ".sgrd")
@@ -38,6 +42,9 @@ Dataset = dict[str, DatasetFile]
 
 def read_dataset(path: Path, store: Store, within: tuple[Path, ...] = ()) -> Dataset:
     """Return the members of a dataset. `within` holds the virtual rasters that it is a part of."""
+    for holder in path.parents:
+        if holder.suffix.lower() in archive.SUFFIXES and holder in store.listing(holder.parent):
+            return {path.relative_to(holder).as_posix(): DatasetFile(holder, store.content(holder))}
     inside = store.listing(path.parent if path.suffix.lower() == ".adf" else path)
     found = {} if inside else {"": DatasetFile(path, store.content(path))}
     others = {file.name: file for file in inside if file.suffix not in _NO_CELLS}
@@ -55,7 +62,7 @@ def read_dataset(path: Path, store: Store, within: tuple[Path, ...] = ()) -> Dat
 
 def _sidecars(path: Path, store: Store) -> dict[str, Path]:
     endings = _SIDECARS.get(path.suffix.lower(), _RAW_SIDECARS)
-    names = {f"{path.stem}{ending}".lower(): ending for ending in endings}
+    names = {f"{path.stem}{ending}".lower(): ending or "cells" for ending in endings}
     names |= {f"{path.name}{ending}".lower(): ending for ending in _APPENDED}
     return {
         names[file.name.lower()]: file

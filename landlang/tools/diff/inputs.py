@@ -129,13 +129,26 @@ class InputComparison:
         """Yield the cells that differ in a table, or the reason why they are not known."""
         sides = (self._old, was), (self._new, now)
         old, new = (side.dataset(name)[""].content for side, name in sides)
-        old_call, new_call = (side.uses[name][0].node for side, name in sides)
+        old_calls, new_calls = (
+            {use.node.get("sheet"): use.node for use in side.uses[name]} for side, name in sides
+        )
+        # One workbook may hold several tables. A sheet that was renamed is compared as well.
+        pairs = [(old_calls[s], new_calls[s]) for s in new_calls if s in old_calls]
+        pairs += zip(
+            (old_calls[s] for s in old_calls if s not in new_calls),
+            (new_calls[s] for s in new_calls if s not in old_calls),
+            strict=False,
+        )
         with contextlib.suppress(StudyError):
             if old.data is not None and new.data is not None:
-                lines = cell_changes(old.data, old_call, new.data, new_call)
+                lines = [
+                    f"sheet {new_call['sheet']}: {line}" if new_call.get("sheet") else line
+                    for old_call, new_call in pairs
+                    for line in cell_changes(old.data, old_call, new.data, new_call)
+                ]
                 yield from lines[:MOST_CELLS]
                 yield from [f"and {len(lines) - MOST_CELLS:,} more"] * (len(lines) > MOST_CELLS)
                 return
-        lack = old.lack or new.lack or "it cannot be read as a CSV file"
+        lack = old.lack or new.lack or "it cannot be read as a table"
         yield f"its cells cannot be compared, because {lack}"
         yield "it may only have been saved again, with the same values"

@@ -106,6 +106,9 @@ class StudyPrinter:
                 return expr.name
             case ex.Year():
                 return "year"
+            case ex.Raster(other_paths=(_, *_)):
+                first = self._call("raster", expr.model_copy(update={"other_paths": ()}))
+                return first.replace(self.value(expr.path), self.value(expr.paths), 1)
         return self._call(type(expr).__name__.lower(), expr)
 
     def amount(self, expr: ex.Expr) -> tuple[float, str, str]:
@@ -151,7 +154,11 @@ class StudyPrinter:
                 return None, "", f"times {self.value(layer.expr)}"
             case rules.Scale() | rules.Prefer():
                 return rule.factor, "x", ""
-        return None, "", self.value(rule.table) if isinstance(rule, rules.Allow) else ""
+            case rules.Allow():
+                options = {"sheet": rule.sheet, "encoding": rule.encoding}
+                given = [f"{name} = {self.value(text)}" for name, text in options.items() if text]
+                return None, "", ", ".join([self.value(rule.table), *given])
+        return None, "", ""
 
     def years(self, rule: rules.Rule) -> str:
         given = ((word, getattr(rule, field, None)) for field, word in _CLAUSES.items())

@@ -64,7 +64,7 @@ def _compare_shared(old: Side, first: Study, new: Side, second: Study) -> tuple[
     studies share a map, paths start from one folder. Otherwise each uses its own folder, so two
     copies of a study's folder compare as equal.
     """
-    if {m.source.path for m in first.maps} & {m.source.path for m in second.maps}:
+    if set.intersection(*({f.path for m in s.maps for f in m.files} for s in (first, second))):
         old = replace(old, folder=new.folder)
     files = InputComparison(
         Inputs(uses(describe(first)), old.store, old.folder),

@@ -1,4 +1,4 @@
-"""Says which cells differ between two versions of a CSV table."""
+"""Says which cells differ between two versions of a table."""
 
 import contextlib
 import math
@@ -55,7 +55,7 @@ class _LabelledSheet:
     """`labels` is the number of columns that name a row. It is 0 in a table without headings."""
 
     def __init__(self, data: bytes, call: Described) -> None:
-        sheet = _read(data)
+        sheet = _read(data, call)
         self._rows, self._call = sheet.rows, call
         self._top = next((at for at, row in enumerate(sheet.rows) if count_filled(row) > 1), 0)
         self._numbers: dict[SheetCell, float] = {}
@@ -99,12 +99,18 @@ class _LabelledSheet:
         return next((n for n in counts if len({tuple(row[:n]) for row in body}) == len(body)), 0)
 
 
-def _read(data: bytes) -> Sheet:
+def _read(data: bytes, call: Described) -> Sheet:
     """Return the cells as a study would read them."""
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "table.csv"
+        path = Path(folder) / f"table{Path(call.get('path') or call['table']).suffix}"
         path.write_bytes(data)
-        return read_sheet(path, Span(path), lambda text: has_numbers([SheetCell(text, 0)]))
+        return read_sheet(
+            path,
+            Span(path),
+            lambda text: has_numbers([SheetCell(text, 0)]),
+            call.get("sheet"),
+            call.get("encoding"),
+        )
 
 
 def _stated_unit(call: Described) -> str:

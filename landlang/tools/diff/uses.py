@@ -47,7 +47,8 @@ def named_files(value: Any) -> Iterator[tuple[Path, Described]]:
     """Yield each file that a part of a study names, with the call that names it."""
     if isinstance(value, dict):
         if value.get("is") in _PATH_FIELDS:
-            yield Path(value[_PATH_FIELDS[value["is"]]]), value
+            for text in (value[_PATH_FIELDS[value["is"]]], *value.get("other_paths", ())):
+                yield Path(text), value
         value = list(value.values())
     if isinstance(value, list):
         for item in value:

@@ -75,4 +75,14 @@ def _essentials(study: dict[str, Any]) -> dict[str, Any]:
     """Return a recorded study without the parts that change only the report."""
     classes = [(each["name"], each["codes"]) for each in study["classes"]]
     scenarios = [each | dict.fromkeys(_NOT_IN_MAPS) for each in study["scenarios"]]
-    return study | {"classes": classes, "scenarios": scenarios}
+    return dict(_as_set(study | {"classes": classes, "scenarios": scenarios}))
+
+
+def _as_set(value: Any) -> Any:
+    """Leave out the options of a file that are not set, since an older record may not list them."""
+    if isinstance(value, list):
+        return list(map(_as_set, value))
+    if not isinstance(value, dict):
+        return value
+    is_file = value.get("is") in ("Raster", "Vector", "Table", "Allow")
+    return {key: _as_set(v) for key, v in value.items() if not (is_file and v in (None, []))}

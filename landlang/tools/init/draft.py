@@ -9,7 +9,7 @@ import numpy as np
 
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.layers.checks.dates import LONG_SERIES, jumps
-from landlang.layers.read import vector_file
+from landlang.layers.read import vector_address
 from landlang.layers.read.class_maps import is_code
 from landlang.layers.read.nodata import format_nodata
 from landlang.tools.init import roles
@@ -173,7 +173,7 @@ class StudyDraft:
             each.vector_call.partition(", field")[0] for each in self._series if each.vector_call
         )
         for path in self._paths:
-            if path.suffix.lower() not in vector_file.SUFFIXES:
+            if path.suffix.lower() not in vector_address.SUFFIXES:
                 continue
             try:
                 for line in vector_lines(

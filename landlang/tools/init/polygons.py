@@ -14,7 +14,8 @@ from affine import Affine
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.layers.grid import Grid
 from landlang.layers.read.grid_choice import covering_grid
-from landlang.layers.read.vector_file import SUFFIXES, VectorFile, list_layers, read_header
+from landlang.layers.read.vector_address import SUFFIXES, list_layers
+from landlang.layers.read.vector_file import VectorFile, read_header
 from landlang.layers.read.vector_shapes import as_text
 from landlang.study.expressions import Vector
 from landlang.syntax.limits import CLASSES

@@ -11,7 +11,8 @@ from landlang.layers.checks.data import check_data
 from landlang.layers.extent import overlap
 from landlang.layers.opening import open_landscape
 from landlang.layers.read.grid_choice import bounds_and_crs
-from landlang.layers.read.vector_file import list_layers, read_header
+from landlang.layers.read.vector_address import list_layers
+from landlang.layers.read.vector_file import read_header
 from landlang.pipeline.validation.leaks import leaks
 from landlang.study.expressions import Vector
 from landlang.study.load import load

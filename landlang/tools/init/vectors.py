@@ -13,7 +13,8 @@ import numpy as np
 import shapely
 
 from landlang.layers.grid import Grid
-from landlang.layers.read.vector_file import VectorFile, list_layers, read_header
+from landlang.layers.read.vector_address import list_layers
+from landlang.layers.read.vector_file import VectorFile, read_header
 from landlang.layers.read.vector_shapes import as_text, shapes
 from landlang.raster.tiled import Array
 from landlang.study.expressions import Vector

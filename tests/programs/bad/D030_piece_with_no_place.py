@@ -1,0 +1,6 @@
+from tests import gis
+
+
+def prepare(folder):
+    gis.write_raster(folder / "map.tif", [[1, 2], [1, 1], [1, 2], [2, 2]])
+    gis.write_raster(folder / "east.tif", [[1, 2]], crs=None, transform=None)
