@@ -10,36 +10,14 @@ from scipy import ndimage
 
 from landlang.cli.init import init as init_command
 from landlang.diagnostics.diagnostic import StudyError
-from landlang.layers.checks.data import check_data
 from landlang.layers.opening import open_landscape
 from landlang.study.load import load
-from landlang.syntax.formatter import format_text
 from landlang.tools.init.demo import copy_demo
 from landlang.tools.init.start import start_study
 from tests import gis
+from tests.tools import init_fixtures
 
-
-@pytest.fixture
-def folder(tmp_path):
-    return tmp_path / "my région"
-
-
-@pytest.fixture
-def init(folder, context):
-    """Return a function that writes and loads the study. It must pass `check` and `fmt --check`."""
-
-    def run():
-        before = set(folder.rglob("*"))
-        file, _ = start_study(folder)
-        assert set(folder.rglob("*")) - before <= {file, folder / ".gitignore"}
-        text = file.read_text(encoding="utf-8")
-        assert format_text(text, file) == text
-        study, warnings = load(file)
-        diagnostics = check_data(open_landscape(study), context)
-        assert [d for d in (*warnings, *diagnostics) if d.code.id != "D022"] == []
-        return study
-
-    return run
+folder, init = init_fixtures.folder, init_fixtures.init
 
 
 def land(step, codes=(1, 2)):
@@ -269,6 +247,7 @@ def test_the_demo_is_copied_whole(folder):
         ("kathmandu", [2001, 2006, 2011, 2017, 2022], 4),
         ("topsfield", [1971, 1985, 1991, 1999, 2005], 3),
         ("pie", [1985, 1991, 1999], 3),
+        ("martinique", [2000, 2010, 2020], 2),
         ("guadeloupe", [2005, 2015], 2),
         ("wuhan", [2003, 2005, 2010, 2013], 7),
     ],

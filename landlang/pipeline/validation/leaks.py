@@ -21,16 +21,22 @@ Source = Driver | Zone | Weighting
 
 def leaks(land: Landscape, validation: Validation, context: Context) -> Iterator[Diagnostic]:
     for hindcast in (validation.hindcast, *validation.earlier):
-        start, end = land.map(hindcast.start), land.map(hindcast.years[-1])
         for source in _from_files(hindcast):
-            if isinstance(source, Zone):
-                layer, ordered = land.zone_task(source, hindcast.start).task, False
-            else:
-                layer = land.layer(source.expr, hindcast.start, start)
-                ordered = not (isinstance(source, Driver) and source.categorical)
-            search = call(_search, start, end, layer, len(land.study.classes), ordered)
-            if found := context.result(Task("report", f"test {source.name} for a leak", search)):
-                yield _diagnostic(land, validation, hindcast, source, Leak(**found))
+            if leak := leak_in(land, source, hindcast.start, hindcast.years[-1], context):
+                yield _diagnostic(land, validation, hindcast, source, leak)
+
+
+def leak_in(land: Landscape, source: Source, start: int, end: int, context: Context) -> Leak | None:
+    """Return the evidence that a layer, as it is in the year `start`, shows the map of `end`."""
+    before, after = land.map(start), land.map(end)
+    if isinstance(source, Zone):
+        layer, ordered = land.zone_task(source, start).task, False
+    else:
+        layer = land.layer(source.expr, start, before)
+        ordered = not (isinstance(source, Driver) and source.categorical)
+    search = call(_search, before, after, layer, len(land.study.classes), ordered)
+    found = context.result(Task("report", f"test {source.name} for a leak", search))
+    return Leak(**found) if found else None
 
 
 def _from_files(hindcast: Hindcast) -> list[Source]:

@@ -1,6 +1,9 @@
 """`landlang init`: writing a first study for a folder of maps.
 
-`start` leads the work. `scan` reads the rasters, and `roles` guesses which of them are maps.
-`polygons` and `vectors` do the same for vector layers. `legend` finds labels and colours for the
-classes, and `draft` writes the text.
+A name only suggests what a file is, so each guess is tested against the file's values.
+
+`start` leads the work. `folder` lists the files, `scan` reads the rasters and `mosaics` joins their
+tiles. `series` chooses the maps, with the help of `words`, `years` and `likeness`, and `polygons`
+offers vector maps. `map_lines`, `class_lines`, `raster_lines` and `vector_lines` each write a part
+of the study, `draft` joins the parts, and `trial` leaves out each line that would fail.
 """

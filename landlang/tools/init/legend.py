@@ -3,7 +3,6 @@
 import contextlib
 import re
 from collections.abc import Iterator, Sequence
-from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -15,14 +14,19 @@ from landlang.diagnostics.diagnostic import StudyError
 from landlang.diagnostics.span import Span
 from landlang.layers.read.vector_file import read_attributes
 from landlang.layers.tables.sheet import GARBLED, read_sheet
-from landlang.tools.init.roles import LAND_USE
+from landlang.tools.init import words as w
+from landlang.tools.init.folder import Folder
 from landlang.tools.init.scan import ScannedLayer
 
-# If the names of the maps hold one of these words, they suggest this standard legend.
-STANDARD_LEGENDS = {
-    "clcd": "clcd", "worldcover": "worldcover", "nlcd": "nlcd", "corine": "corine", "clc": "corine",
-}  # fmt: skip
 COLOR = re.compile(r"#[0-9a-f]{6}", re.IGNORECASE)
+NAMED = re.compile(rf"{w.LAND_USE.pattern}|legend|leyenda|class|图例")
+# The attributes that give a code, its label and its colour, in QGIS's and GeoServer's styles.
+STYLE_KEYS = {".qml": ("value", "label", "color"), ".sld": ("quantity", "label", "color")}
+# A code, perhaps its red, green, blue and alpha, and its label, as in "3 0 128 0 255 Forest".
+TEXT_ENTRY = re.compile(
+    r"\s*(-?\d+)(?:[\s,]+(\d+)[\s,]+(\d+)[\s,]+(\d+)(?:[\s,]+\d+\b)?)?[\s,;:=-]*(.*)"
+)
+MAX_BYTES = 1_000_000
 
 TextTable = list[list[str]]  # rows of text, with the headings first
 
@@ -32,37 +36,22 @@ class MapLegend(NamedTuple):
 
     labels: dict[int, str]
     colors: dict[int, str]
+    sources: Sequence[str] = ()  # the files that were only guessed to belong to the maps
 
 
-def standard_legend(maps: Sequence[ScannedLayer], codes: set[int]) -> tuple[str, list[str]] | None:
-    """Return the import path and the class names of the standard legend that the maps use.
+def find_legend(maps: Sequence[ScannedLayer], codes: set[int], folder: Folder) -> MapLegend:
+    """Combine the labels and colours that the maps give, and the first other file that fits them.
 
-    The result is None unless every map is named after the legend, and the legend has all the codes.
+    Where they disagree, a later map wins over an earlier one, and any map wins over another file.
     """
-    for word, name in STANDARD_LEGENDS.items():
-        if all(word in raster.name.lower() and not raster.labels for raster in maps):
-            text = (files("landlang.stdlib") / "legends" / f"{name}.lus").read_text("utf-8")
-            listed = re.findall(r"\d+", " ".join(re.findall(r"\[[^]]*]", text)))
-            if codes <= set(map(int, listed)):
-                return f"std/legends/{name}.lus", re.findall(r"^class (\w+)", text, re.MULTILINE)
-    return None
-
-
-def find_legend(maps: Sequence[ScannedLayer], codes: set[int], paths: Sequence[Path]) -> MapLegend:
-    """Combine the labels and colours that the maps and any CSV files among `paths` give.
-
-    Where they disagree, a later map wins over an earlier one, and any map wins over a CSV file.
-    """
-    found = [legend for raster in reversed(maps) for legend in _own_legends(raster, codes)]
-    tables = [path for path in paths if path.suffix.lower() == ".csv"]
-    for path in sorted(tables, key=lambda path: not LAND_USE.search(path.name.lower())):
-        with contextlib.suppress(StudyError):
-            rows = read_sheet(path, Span(path), str.isdigit).rows
-            legend = _from_table([[cell.text for cell in row] for row in rows], codes)
-            about = " ".join([path.stem, *(cell.text for row in rows[:2] for cell in row)]).lower()
-            named = LAND_USE.search(about) or re.search("legend|class", about)
-            if set(legend.labels) >= codes and (named or len(rows) <= len(codes) + 1):
+    found = [legend for layer in reversed(maps) for legend in _own_legends(layer, codes)]
+    sources = []
+    if not codes <= {code for legend in found for code, text in legend.labels.items() if text}:
+        for path in sorted(folder.files, key=lambda path: not NAMED.search(w.words(path.stem))):
+            if legend := _loose_legend(path, codes):
                 found.append(legend)
+                sources.append(folder.name(path))
+                break
     labels = {code: text for legend in found[::-1] for code, text in legend.labels.items() if text}
     labels = {code: text for code, text in labels.items() if GARBLED not in text}
     colors = {code: rgb for legend in found[::-1] for code, rgb in legend.colors.items()}
@@ -70,23 +59,60 @@ def find_legend(maps: Sequence[ScannedLayer], codes: set[int], paths: Sequence[P
     shades = [colors[code] for code in codes if code in colors]
     # If all colours are grey, they are probably a program's default, and nobody chose them.
     grey = all(rgb[1:3] == rgb[3:5] == rgb[5:] for rgb in shades)
-    return MapLegend(labels, {} if grey else colors)
+    return MapLegend(labels, {} if grey else colors, sources)
+
+
+def _loose_legend(path: Path, codes: set[int]) -> MapLegend | None:
+    """Return the legend in a table or a style, if it is about land use and labels every code."""
+    table = _text_table(path)
+    legend = _from_table(table, codes)
+    headings = [text for row in table[:1] for text in row]
+    named = NAMED.search(w.words(" ".join([path.stem, *headings])))
+    about_land = sum(bool(w.CLASS_NAME.search(w.words(text))) for text in legend.labels.values())
+    fits = set(legend.labels) >= codes and len(set(legend.labels.values())) > 1
+    plausible = about_land > 1 or (named and len(table) < 3 * len(codes) + 20)
+    return legend if fits and plausible else None
+
+
+def _text_table(path: Path) -> TextTable:
+    """Return the rows of a file that could hold a legend, or [] if it is of another kind."""
+    suffix = path.suffix.lower()
+    with contextlib.suppress(OSError, StudyError, ElementTree.ParseError, ValueError, LookupError):
+        if not path.is_file() or path.stat().st_size > MAX_BYTES:
+            return []
+        if suffix in (".csv", ".tsv", ".xlsx"):
+            return [
+                [cell.text for cell in row]
+                for row in read_sheet(path, Span(path), str.isdigit).rows
+            ]
+        if suffix in STYLE_KEYS:
+            keys = STYLE_KEYS[suffix]
+            entries = (
+                each for each in ElementTree.parse(path).iter() if set(keys) <= set(each.attrib)
+            )
+            return [
+                ["value", "label", "color"],
+                *([each.attrib[key] for key in keys] for each in entries),
+            ]
+        if suffix in (".clr", ".txt"):
+            matches = map(TEXT_ENTRY.fullmatch, path.read_text("utf-8-sig", "replace").splitlines())
+            return [["value", "r", "g", "b", "label"], *(list(m.groups("")) for m in matches if m)]
+    return []
 
 
 def _own_legends(raster: ScannedLayer, codes: set[int]) -> Iterator[MapLegend]:
     """Yield the legends that belong to one map, with the most trusted first.
 
-    They come from a QGIS style, an ArcGIS attribute table, the tags that landlang writes, the
+    They come from a style, an ArcGIS attribute table, the tags that landlang and netCDF write, the
     file's category names and palette, and its own attribute table.
     """
-    path, file = raster.path, raster.raster
+    path, file = raster.paths[0], raster.raster and (raster.raster.pieces or [raster.raster])[0]
     if file is None:
         yield MapLegend(raster.labels, {})
         return
-    with contextlib.suppress(OSError, ElementTree.ParseError, ValueError):
-        entries = ElementTree.parse(path.with_suffix(".qml")).iter("paletteEntry")
-        rows = [[entry.get(key, "") for key in ("value", "label", "color")] for entry in entries]
-        yield _from_table([["value", "label", "color"], *rows], codes)
+    for suffix in (*STYLE_KEYS, ".clr"):
+        for style in (path.with_suffix(suffix), path.with_name(path.name + suffix)):
+            yield _from_table(_text_table(style), codes)
     yield _from_table(read_attributes(path.with_name(f"{path.name}.vat.dbf")), codes)
     # rasterio cannot read category names or attribute tables, but a VRT copy of the file has both.
     with file.open() as dataset, MemoryFile(ext="vrt") as copy:
@@ -99,6 +125,8 @@ def _own_legends(raster: ScannedLayer, codes: set[int]) -> Iterator[MapLegend]:
         for prefix in ("CLASS", "COLOR")
     )
     yield MapLegend(labels, colors)
+    flags = re.findall(r"-?\d+", tags.get("flag_values", "")), tags.get("flag_meanings", "").split()
+    yield _from_table([["value", "label"], *map(list, zip(*flags, strict=False))], codes)
     yield MapLegend(
         {code: (name.text or "").strip() for code, name in enumerate(band.iter("Category"))},
         {

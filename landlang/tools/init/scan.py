@@ -1,89 +1,124 @@
-"""Listing the files of a folder, and scanning its rasters to see what they hold."""
+"""Scanning each raster of a folder, band by band, to see what it holds."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 
+from landlang.diagnostics.diagnostic import StudyError
 from landlang.layers.grid import Grid
 from landlang.layers.read.align import read_batch, tile_batches
-from landlang.layers.read.nodata import COMMON_NODATA, NodataScan, nodata_values
-from landlang.layers.read.raster_file import RasterFile, read_header
+from landlang.layers.read.nodata import COMMON_NODATA, NodataScan, format_nodata, nodata_values
+from landlang.layers.read.raster_file import RasterFile, list_bands, read_header
 from landlang.raster.tiled import Array, tiles
 from landlang.study.expressions import Raster
 from landlang.syntax.limits import CLASSES
+from landlang.tools.init import words as w
+from landlang.tools.init.folder import Folder
+from landlang.tools.init.names import quoted
+from landlang.tools.init.years import band_years
 
-RASTER_SUFFIXES = (".tif", ".tiff", ".img", ".rst", ".asc", ".vrt", ".bil", ".flt", ".sdat", ".jp2")
-# A year may stand alone, or at the start of a date such as 20200101.
-YEAR = re.compile(r"(?<!\d)(1[89]\d\d|20\d\d)(?:[01]\d[0-3]\d)?(?!\d)")
-# These years say when a product was released, and not what it shows. Examples are U2018 and V2020
-# in U2018_CLC2012_V2020, and the date in NLCD_2019_Land_Cover_20210604.
-RELEASE = re.compile(r"(?<![a-z])[uv]20\d\d|20\d{6}", re.IGNORECASE)
-MAX_DEPTH = 3  # levels of subfolders
 THUMBNAIL_SIDE = 256  # cells, at most
-
-
-def files_in(folder: Path, depth: int = MAX_DEPTH) -> Iterator[Path]:
-    """Yield the files in a folder and its subfolders, except hidden ones and landlang's results."""
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "__")) or "\n" in path.name:
-            continue
-        if path.is_file() or path.suffix.lower() == ".gdb" or is_raster(path):
-            yield path
-        elif path.is_dir() and depth and path.name != "out" and not (path / "run.json").exists():
-            yield from files_in(path, depth - 1)
-
-
-def is_raster(path: Path) -> bool:
-    """Return whether a path has a raster's suffix, or is the folder of an Arc/Info grid."""
-    return (path / "hdr.adf").is_file() if path.is_dir() else path.suffix.lower() in RASTER_SUFFIXES
+MAX_UNDATED_BANDS = 40
 
 
 @dataclass(frozen=True, eq=False)
 class ScannedLayer:
-    """What a scan found in a raster, or in a layer of polygons that could be a map."""
+    """What a scan found in a band or a mosaic, or in a layer of polygons that could be a map."""
 
-    path: Path
-    name: str  # the path, relative to the study's folder
+    paths: tuple[Path, ...]
+    names: tuple[str, ...]  # the paths, from the study's folder
+    title: str  # the file's name without its suffix, and the name of the layer or the band
     grid: Grid
     codes: Counter[int] | None  # cells by code; None unless the values are a few whole numbers
-    raster: RasterFile | None = None
+    options: tuple[str, ...] = ()  # the arguments that choose it in its file, such as "band = 2"
+    band_year: int | None = None
+    raster: RasterFile | None = None  # None for polygons
     untagged: Sequence[float] = ()  # values that look like nodata, but are not tagged
     # A small copy of the raster, made of every nth row and column. Nodata is NaN.
     thumbnail: Array = field(default_factory=lambda: np.full((1, 1), np.nan))
-    vector_call: str | None = None  # for polygons: the `vector(...)` text that reads them
     labels: dict[int, str] = field(default_factory=dict)
 
     @property
     def tag(self) -> float | None:
         """The raster's own nodata value, if it has one."""
-        return self.raster.tag if self.raster else None
+        return (self.raster.pieces or [self.raster])[0].tag if self.raster else None
 
     @property
-    def year(self) -> int | None:
-        """The year in the file's name or, if that has none, in the names of its folders.
-
-        A name with two different years, such as 2000_2010, gives None.
-        """
-        name = Path(self.name).name
-        found = (YEAR.findall(text) for text in (RELEASE.sub("", name), name, self.name))
-        years = set(next(filter(None, found), ()))
-        return int(years.pop()) if len(years) == 1 else None
+    def words(self) -> str:
+        return w.words(self.title)
 
     @property
-    def series(self) -> str:
-        """The name without its year. The dates of one series all have the same such name."""
-        return YEAR.sub("", self.name.lower())
+    def folder(self) -> str:
+        return str(PurePosixPath(self.names[0]).parent).removeprefix(".")
+
+    @property
+    def stride(self) -> int:
+        return thumbnail_stride(self.grid)
+
+    @property
+    def shown(self) -> list[str]:
+        """The names under which it is listed if it is left out."""
+        return [name + f" ({', '.join(self.options)})" * bool(self.options) for name in self.names]
+
+    def call(self, nodata: Sequence[float] = (), *more: str) -> str:
+        """Return the text that reads it. Only the first `nodata` value is used."""
+        paths = ", ".join(map(quoted, self.names))
+        arguments = [f"[{paths}]" if len(self.names) > 1 else paths, *self.options]
+        arguments += [*(f"nodata = {format_nodata(value)}" for value in nodata[:1]), *more]
+        return f"{'raster' if self.raster else 'vector'}({', '.join(filter(None, arguments))})"
 
 
-def scan_raster(path: Path, folder: Path) -> ScannedLayer:
+def thumbnail_stride(grid: Grid) -> int:
+    return -(-max(grid.shape) // THUMBNAIL_SIDE)
+
+
+def scan_file(folder: Folder, path: Path) -> list[ScannedLayer]:
+    """Return the bands of a file that could be maps or drivers, and give the others a reason."""
+    name, found = folder.name(path), list[ScannedLayer]()
+    try:
+        layers = list_bands(Raster(path=path))
+        for layer, bands in layers.items():
+            node = Raster(path=path, layer=layer if len(layers) > 1 else None, categorical=True)
+            found += _scan_layer(folder, node, bands)
+    except StudyError as error:
+        folder.leave_out(name, error.diagnostics[0].message.replace(path.name, "it", 1))
+    return found
+
+
+def _scan_layer(folder: Folder, node: Raster, bands: dict[int, str]) -> Iterator[ScannedLayer]:
+    path, name = node.path, folder.name(node.path)
+    # An ASCII grid may be called cov1.0, and an Arc/Info grid has no suffix.
+    stem = path.name if path.is_dir() or path.suffix[1:].isdigit() else path.stem
+    title = " ".join(filter(None, (stem, node.layer)))
+    options = (f"layer = {quoted(node.layer)}",) if node.layer else ()
+    years = band_years(stem, bands)
+    named = all(bands.values()) and len(set(bands.values())) == len(bands)
+    if len(bands) > 1 and not years and not (named and len(bands) <= MAX_UNDATED_BANDS):
+        reason = f"it has {len(bands)} bands with no names or years, as a picture does"
+        folder.leave_out(name, f"{reason}; name one with raster(..., band = 1)")
+        return
+    for band, band_name in bands.items():
+        several = len(bands) > 1
+        file = read_header(node.model_copy(update={"band": band if several else None}))
+        own = band_name if several and band not in years else ""
+        yield scan(
+            file,
+            folder,
+            own or title,
+            (*options, f"band = {band}") if several else options,
+            years.get(band),
+        )
+
+
+def scan(
+    file: RasterFile, folder: Folder, title: str, options: tuple[str, ...], band_year: int | None
+) -> ScannedLayer:
     """Read a whole raster to count its codes, find untagged nodata and make its thumbnail."""
-    file = read_header(Raster(path=path, categorical=True))
     grid, nodata_scan = file.grid, NodataScan()
-    stride = -(-max(grid.shape) // THUMBNAIL_SIDE)
+    stride = thumbnail_stride(grid)
     thumbnail = np.full([-(-side // stride) for side in grid.shape], np.nan)
     codes: Counter[int] | None = Counter()
     for batch in tile_batches(file, tiles(grid.shape)):
@@ -95,8 +130,11 @@ def scan_raster(path: Path, folder: Path) -> ScannedLayer:
             thumbnail[row : row + part.shape[0], col : col + part.shape[1]] = part
             if codes is not None:
                 codes = _count_codes(values[valid], codes)
-    name = path.relative_to(folder).as_posix()
-    return ScannedLayer(path, name, grid, codes or None, file, nodata_scan.untagged(), thumbnail)
+    paths, untagged = file.node.paths, nodata_scan.untagged()
+    names = tuple(map(folder.name, paths))
+    return ScannedLayer(
+        paths, names, title, grid, codes or None, options, band_year, file, untagged, thumbnail
+    )
 
 
 def _count_codes(values: Array, codes: Counter[int]) -> Counter[int] | None:
@@ -112,3 +150,12 @@ def _count_codes(values: Array, codes: Counter[int]) -> Counter[int] | None:
         return None
     codes.update(dict(zip(map(int, found.tolist()), counts.tolist(), strict=True)))
     return codes if len(codes) <= CLASSES else None
+
+
+def codes_of(layers: Sequence[ScannedLayer]) -> set[int]:
+    return {code for layer in layers for code in layer.codes or ()}
+
+
+def leave_out(folder: Folder, layer: ScannedLayer, reason: str) -> None:
+    for name in layer.shown:
+        folder.leave_out(name, reason)
