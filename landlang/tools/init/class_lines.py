@@ -7,13 +7,13 @@ from landlang.tools.init.background import background, edge_share
 from landlang.tools.init.folder import Folder
 from landlang.tools.init.legend import find_legend
 from landlang.tools.init.likeness import is_copy
-from landlang.tools.init.lines import Line
+from landlang.tools.init.lines import StudyLine
 from landlang.tools.init.names import UniqueNames, quoted
 from landlang.tools.init.scan import ScannedLayer, codes_of
 from landlang.tools.init.standard_legends import misfit, named_legend
 
 
-class Classes:
+class ClassLines:
     """The codes of the maps, as classes and as background. `others` are the other rasters."""
 
     def __init__(
@@ -39,13 +39,13 @@ class Classes:
         self.fills &= not is_copy(maps[0], maps[-1])
         self.codes |= {0} if self.fills else set()
 
-    def lines(self, names: UniqueNames) -> Iterator[Line]:
+    def lines(self, names: UniqueNames) -> Iterator[StudyLine]:
         standard, ignored = self._standard, self.ignored
         if standard and not self._misfit:
             names.taken.update(standard.classes)
             merges = any(len(own & self.codes) > 1 for own in standard.classes.values())
             guess = "the maps are named after this product, and their codes fit its legend"
-            yield Line(
+            yield StudyLine(
                 f"import {quoted(standard.path)}", guess + ", which merges some of them" * merges
             )
             if set(ignored) <= standard.ignored:
@@ -55,17 +55,19 @@ class Classes:
         if codes := sorted(filter(is_code, ignored)):
             signs = "; ".join(f"{code} {ignored[code]}" for code in codes)
             also = standard.ignored if standard and not self._misfit else set()
-            yield Line(
+            yield StudyLine(
                 f"ignore = {sorted({*codes, *also})}", f"these are outside the study area: {signs}"
             )
 
-    def _own_classes(self, names: UniqueNames) -> Iterator[Line]:
+    def _own_classes(self, names: UniqueNames) -> Iterator[StudyLine]:
         legend = self.legend
-        yield Line("# Rename classes as you like. To merge some, list their codes in one.")
+        yield StudyLine("# Rename classes as you like. To merge some, list their codes in one.")
         if self._standard:
-            yield Line(guess=f"the maps do not use {self._standard.path}, because {self._misfit}")
+            yield StudyLine(
+                guess=f"the maps do not use {self._standard.path}, because {self._misfit}"
+            )
         if legend.sources:
-            yield Line(
+            yield StudyLine(
                 guess=f"{', '.join(quoted(name) for name in legend.sources)} is the maps' legend"
             )
         for code in sorted(self.codes):
@@ -74,7 +76,7 @@ class Classes:
             settings = [f"codes = [{code}]"]
             settings += [f"label = {quoted(label)}"] if label else []
             settings += [f'color = "{legend.colors[code]}"'] if code in legend.colors else []
-            yield Line(
+            yield StudyLine(
                 f"class {name} {{ {', '.join(settings)} }}", "" if label else self._doubt(code)
             )
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from landlang.tools.init.class_lines import Classes
+from landlang.tools.init.class_lines import ClassLines
 from landlang.tools.init.folder import Folder
-from landlang.tools.init.lines import Line, comment, name_list
-from landlang.tools.init.map_lines import Maps
+from landlang.tools.init.lines import StudyLine, comment, name_list
+from landlang.tools.init.map_lines import MapLines
 from landlang.tools.init.names import UniqueNames, quoted
 from landlang.tools.init.placing import Placing
 from landlang.tools.init.raster_lines import RasterLines
@@ -19,7 +19,7 @@ MAX_LISTED = 2000
 
 def draft(
     folder: Folder, series: Series, rasters: Sequence[ScannedLayer], vectors: list[VectorLayer]
-) -> list[Line]:
+) -> list[StudyLine]:
     """Return the lines of the study, before they are checked."""
     layers, names = list(series.maps.values()), UniqueNames()
     for layer, reason in series.dropped.items():
@@ -27,27 +27,27 @@ def draft(
     others = [each for each in rasters if each not in layers and each not in series.dropped]
     mapped = {(each.names[0], each.options[:-1]) for each in layers if not each.raster}
     vectors = [each for each in vectors if (each.name, each.options) not in mapped]
-    placing, classes = Placing(layers, others, folder), Classes(layers, others, folder)
-    maps = Maps(series, classes, placing)
+    placing, classes = Placing(layers, others, folder), ClassLines(layers, others, folder)
+    maps = MapLines(series, classes, placing)
     used = {year: series.maps[year] for year in maps.years}
     setting = used, classes.codes, folder, placing, names
     sections = [
         [
-            Line(
+            StudyLine(
                 "# Written by `landlang init` from the files' names and values. Check each guess."
             ),
-            Line(f"title = {quoted(folder.root.name)}"),
+            StudyLine(f"title = {quoted(folder.root.name)}"),
         ],
         list(classes.lines(names)),
         list(maps.lines()),
         [
-            Line("# Drivers help to predict where land changes. Rules can name zones."),
+            StudyLine("# Drivers help to predict where land changes. Rules can name zones."),
             *RasterLines(*setting).lines(others),
             *VectorLines(*setting).lines(vectors),
         ],
-        list(map(Line, _simulation(maps.years))),
+        list(map(StudyLine, _simulation(maps.years))),
     ]
-    return [line for section in sections for line in (*section, Line())]
+    return [line for section in sections for line in (*section, StudyLine())]
 
 
 def _simulation(years: list[int]) -> Iterator[str]:

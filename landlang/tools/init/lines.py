@@ -7,7 +7,7 @@ WIDTH = 100
 
 
 @dataclass
-class Line:
+class StudyLine:
     code: str = ""
     guess: str = ""
     left_out: str = ""  # the reason, if the code is only shown as a comment

@@ -7,9 +7,9 @@ import numpy as np
 
 from landlang.layers.checks.dates import LONG_SERIES, jumps
 from landlang.layers.read.class_maps import is_code
-from landlang.tools.init.class_lines import Classes
+from landlang.tools.init.class_lines import ClassLines
 from landlang.tools.init.likeness import agreement, is_copy
-from landlang.tools.init.lines import Line, comment
+from landlang.tools.init.lines import StudyLine, comment
 from landlang.tools.init.placing import Placing
 from landlang.tools.init.series import RELATED, Series, forecast_signs
 
@@ -18,23 +18,23 @@ from landlang.tools.init.series import RELATED, Series, forecast_signs
 GAP_YEARS = 5
 
 
-class Maps:
+class MapLines:
     """`years` are those of the maps that the study uses. The others become comments."""
 
-    def __init__(self, series: Series, classes: Classes, placing: Placing) -> None:
+    def __init__(self, series: Series, classes: ClassLines, placing: Placing) -> None:
         self._series, self._classes, self._placing = series, classes, placing
         self._suspect = self._suspect_years()
         self.years = _thinned([year for year in series.maps if year not in self._suspect])
 
-    def lines(self) -> Iterator[Line]:
+    def lines(self) -> Iterator[StudyLine]:
         maps = self._series.maps
-        yield from (Line(guess=guess) for guess in self._guesses())
+        yield from (StudyLine(guess=guess) for guess in self._guesses())
         if len(self.years) + len(self._suspect) < len(maps):
             note = (
                 f"Left out: only maps about {GAP_YEARS} years apart are used. Between closer ones, "
                 "errors of classification can outweigh real change. Remove a # to add a map."
             )
-            yield Line("\n".join(comment(note)))
+            yield StudyLine("\n".join(comment(note)))
         for year, layer in maps.items():
             class_tag = (
                 [layer.tag] if layer.tag in self._classes.codes and not self._classes.fills else []
@@ -44,22 +44,22 @@ class Maps:
                 nodata, "fill = 0" * self._classes.fills, self._placing.crs_of(layer.grid)
             )
             if year in self._suspect:
-                yield Line(
+                yield StudyLine(
                     f"map {year} = {call}",
                     left_out=f"{year} is out of line with the dates around it",
                 )
             else:
-                yield Line("# " * (year not in self.years) + f"map {year} = {call}")
+                yield StudyLine("# " * (year not in self.years) + f"map {year} = {call}")
         latest = maps[self.years[-1]]
         if not latest.raster:
             unit = "" if self._placing.crs else ", unit = 1 m"
             guess = "the maps are polygons, and cells of this size suit them"
-            yield Line(f"grid {{ cell = {latest.grid.cell[0]:.0f} m{unit} }}", guess)
+            yield StudyLine(f"grid {{ cell = {latest.grid.cell[0]:.0f} m{unit} }}", guess)
         elif not self._placing.crs:
-            yield Line(
+            yield StudyLine(
                 "# The maps have no coordinate system. For lengths and areas, give their unit:"
             )
-            yield Line("# grid { unit = 1 m }")
+            yield StudyLine("# grid { unit = 1 m }")
 
     def _guesses(self) -> Iterator[str]:
         series = self._series

@@ -10,7 +10,7 @@ import numpy as np
 from landlang.tools.init import words as w
 from landlang.tools.init.folder import Folder
 from landlang.tools.init.likeness import agreement, is_copy, is_filler, seen_on, shows_change
-from landlang.tools.init.lines import Line, too_late
+from landlang.tools.init.lines import StudyLine, too_late
 from landlang.tools.init.names import UniqueNames
 from landlang.tools.init.placing import Placing
 from landlang.tools.init.scan import ScannedLayer, leave_out
@@ -40,7 +40,7 @@ class RasterLines:
         self._base = maps[max(maps)]
         self._land = np.isin(self._base.thumbnail, list(codes))
 
-    def lines(self, rasters: Sequence[ScannedLayer]) -> Iterator[Line]:
+    def lines(self, rasters: Sequence[ScannedLayer]) -> Iterator[StudyLine]:
         kept: list[ScannedLayer] = []
         for layer in sorted(rasters, key=_preference):
             if reason := self._reason_against(layer, kept):
@@ -54,7 +54,7 @@ class RasterLines:
             if not has_slope and not lines[0].left_out and self._is_elevation(versions):
                 has_slope = True
                 guess = f"{name} holds heights; if they are not in metres, this is not in degrees"
-                yield Line(
+                yield StudyLine(
                     f"driver {self._names.new('steepness', 'driver')} = slope({name})", guess
                 )
 
@@ -84,7 +84,8 @@ class RasterLines:
             return "it looks like a land-use map of another series, or with no year"
         if w.DERIVED.search(layer.words):
             return "its name suggests that it was computed from the maps' change"
-        if any(shows_change(layer, *pair) for pair in itertools.combinations(maps, 2)):
+        pairs = itertools.combinations(maps, 2)
+        if _is_categorical(layer) and any(shows_change(layer, *pair) for pair in pairs):
             return "its values mark the cells that changed between two of the maps"
         unplaced = self._base.grid.transform.is_identity or layer.grid.transform.is_identity
         if unplaced and layer.grid.shape != self._base.grid.shape:
@@ -121,7 +122,7 @@ class RasterLines:
             series[layer if not year or year in series[key] else key][year] = layer
         return (versions for versions in series.values() if versions)
 
-    def _lines_for(self, versions: Versions) -> tuple[str, list[Line]]:
+    def _lines_for(self, versions: Versions) -> tuple[str, list[StudyLine]]:
         """Return the name of a layer or a dated series, and its lines."""
         years = sorted(year for year in versions if year)
         first = versions[years[0] if years else None]
@@ -150,13 +151,13 @@ class RasterLines:
                 else ""
             )
             guess = "; ".join(filter(None, (timeless, guess)))
-            return name, [Line(f"driver {name} = {next(iter(calls.values()))}", guess)]
+            return name, [StudyLine(f"driver {name} = {next(iter(calls.values()))}", guess)]
         if years[0] > min(self._maps):
             # The earliest layer would have to stand for the first map's year too.
             early = value.replace(str(years[0]), str(min(self._maps)), 1)
             code = f"driver {name} = {early if years[1:] else calls[years[0]]}"
-            return name, [Line(code, left_out=too_late(years[0], min(self._maps)))]
-        return name, [Line(f"driver {name} = {value}", guess)]
+            return name, [StudyLine(code, left_out=too_late(years[0], min(self._maps)))]
+        return name, [StudyLine(f"driver {name} = {value}", guess)]
 
     def _call(self, layer: ScannedLayer, categorical: bool = False) -> str:
         """Return the text that reads a layer. 255 is nodata if it lies mostly off the land."""
@@ -179,7 +180,7 @@ class RasterLines:
         )
         return len(layer.codes) <= FEW_CODES and 0 < marked < 0.3 * layer.grid.cells
 
-    def _zone(self, layer: ScannedLayer, title: str) -> tuple[str, list[Line]] | None:
+    def _zone(self, layer: ScannedLayer, title: str) -> tuple[str, list[StudyLine]] | None:
         """Return a zone for a raster that marks some land, if it is named like a restriction."""
         if not layer.codes or w.QUANTITY.search(layer.words) or self._is_network(layer):
             return None
@@ -208,10 +209,10 @@ class RasterLines:
                 f"{100 * rates[inside]:.1f} % of it changed, against "
                 f"{100 * rates[outside]:.1f} % of the rest"
             )
-        zone = Line(f"zone {name} = {self._call(layer)} == {inside}", guess)
+        zone = StudyLine(f"zone {name} = {self._call(layer)} == {inside}", guess)
         if (self._year(layer) or 0) > min(self._maps):
             return name, [zone]
-        return name, [zone, Line(f"driver {self._names.new(f'in_{name}', 'driver')} = {name}")]
+        return name, [zone, StudyLine(f"driver {self._names.new(f'in_{name}', 'driver')} = {name}")]
 
     def _is_elevation(self, versions: Versions) -> bool:
         layer = next(iter(versions.values()))

@@ -15,7 +15,7 @@ from landlang.syntax.formatter import format_text
 from landlang.tasks.context import Context
 from landlang.tools.init.draft import draft, unused_lines
 from landlang.tools.init.folder import Folder
-from landlang.tools.init.lines import Line
+from landlang.tools.init.lines import StudyLine
 from landlang.tools.init.mosaics import join_tiles
 from landlang.tools.init.names import quoted
 from landlang.tools.init.polygons import polygon_maps
@@ -59,7 +59,9 @@ def start_study(path: Path, maps: Mapping[int, Path] = {}) -> tuple[Path, list[s
     return path / STUDY_FILE, list(_remarks(study, series, lines, sum(map(len, unused.values()))))
 
 
-def _remarks(study: Study, series: Series, lines: Sequence[Line], unused: int) -> Iterator[str]:
+def _remarks(
+    study: Study, series: Series, lines: Sequence[StudyLine], unused: int
+) -> Iterator[str]:
     for entry in study.maps:
         first, *tiles = series.maps[entry.year].shown
         yield f"map {entry.year}: {first}" + f" and {len(tiles)} more" * bool(tiles)
@@ -72,7 +74,7 @@ def _remarks(study: Study, series: Series, lines: Sequence[Line], unused: int) -
         yield f"left out: {unused}; the study gives the reason for each"
 
 
-def _names(lines: Sequence[Line], folder: Folder, path: Path) -> bool:
+def _names(lines: Sequence[StudyLine], folder: Folder, path: Path) -> bool:
     name = quoted(folder.name(path))
     return any(name in line.code or name in line.guess for line in lines)
 

@@ -13,12 +13,12 @@ from landlang.pipeline.validation.leaks import leak_in
 from landlang.study.load import load
 from landlang.study.study import Study
 from landlang.tasks.context import Context
-from landlang.tools.init.lines import Line
+from landlang.tools.init.lines import StudyLine
 
 OPTIONAL = ("driver", "zone", "region")
 
 
-def leave_out_failures(lines: list[Line], root: Path, context: Context) -> None:
+def leave_out_failures(lines: list[StudyLine], root: Path, context: Context) -> None:
     """Mark each driver, zone or region that `check` would refuse, or that shows a later map."""
     while True:
         owners = [line for line in lines for _ in line.text.split("\n")]
@@ -37,7 +37,7 @@ def check(study: Study, context: Context) -> Landscape:
     return land
 
 
-def _failures(lines: list[Line], root: Path, context: Context) -> list[tuple[int, str]]:
+def _failures(lines: list[StudyLine], root: Path, context: Context) -> list[tuple[int, str]]:
     """Return the number of each line of the text that fails, with the reason."""
     # A study's paths are relative to its file, so the temporary file must be in the same folder.
     with tempfile.NamedTemporaryFile(dir=root, prefix=".", suffix=".lus", delete=False) as file:

@@ -23,7 +23,7 @@ from landlang.raster.tiled import Array
 from landlang.study.expressions import Vector
 from landlang.tools.init import words as w
 from landlang.tools.init.folder import Folder
-from landlang.tools.init.lines import Line, too_late
+from landlang.tools.init.lines import StudyLine, too_late
 from landlang.tools.init.names import UniqueNames, quoted
 from landlang.tools.init.placing import Placing
 from landlang.tools.init.scan import ScannedLayer
@@ -104,7 +104,7 @@ class VectorLines:
             cells = (np.argwhere(np.ones((SAMPLE_SIDE,) * 2)) + 0.5) * base.grid.shape / SAMPLE_SIDE
         self._land = shapely.STRtree(shapely.points(cells[:, ::-1]))
 
-    def lines(self, layers: list[VectorLayer]) -> Iterator[Line]:
+    def lines(self, layers: list[VectorLayer]) -> Iterator[StudyLine]:
         drawn: dict[int, Polygons | None] = {}
         for at, layer in enumerate(layers):
             with _noting(self._folder, layer.file.node.path, layer.name):
@@ -123,13 +123,13 @@ class VectorLines:
             crs = self._placing.crs_argument(layer.file.bounds, layer.file.crs)
             if w.SAMPLES.search(w.words(layer.name + " " + layer.title)):
                 reason = "its name suggests samples for classifying or checking a map"
-                yield Line(layer.call(), left_out=reason)
+                yield StudyLine(layer.call(), left_out=reason)
             elif polygons is None:
                 yield self._distance(layer, crs)
             elif at == region:
                 share = f"{100 * polygons.covers.mean():.0f} %"
                 guess = f"this is the study area, with {share} of the mapped land"
-                yield Line(f"region = {layer.call(crs)}", guess)
+                yield StudyLine(f"region = {layer.call(crs)}", guess)
                 yield from (
                     [line]
                     if (line := self._partition(layer, crs)) and polygons.largest < 0.9
@@ -140,7 +140,7 @@ class VectorLines:
                     polygons.covers[within].mean() > PARTITION_COVER if within.any() else False
                 )
                 parts = self._partition(layer, crs) if divides else None
-                yield parts or Line(
+                yield parts or StudyLine(
                     f"zone {self._names.new(layer.title, 'zone')} = {layer.call(crs)}"
                 )
 
@@ -155,15 +155,15 @@ class VectorLines:
         area = np.concatenate(areas)
         return Polygons(covers, area.max() / max(area.sum(), 1e-9)) if area.size else None
 
-    def _distance(self, layer: VectorLayer, crs: str) -> Line:
+    def _distance(self, layer: VectorLayer, crs: str) -> StudyLine:
         code = (
             f"driver {self._names.new(f'to_{layer.title}', 'driver')} = distance({layer.call(crs)})"
         )
         if (year := max(years_in(layer.title), default=0)) <= self._first_year:
-            return Line(code)
-        return Line(code, left_out=too_late(year, self._first_year))
+            return StudyLine(code)
+        return StudyLine(code, left_out=too_late(year, self._first_year))
 
-    def _partition(self, layer: VectorLayer, crs: str) -> Line | None:
+    def _partition(self, layer: VectorLayer, crs: str) -> StudyLine | None:
         field, undecoded = _naming_field(layer.file)
         if not field and not undecoded:
             return None
@@ -173,7 +173,7 @@ class VectorLines:
         guess = f"these polygons divide up the land, and {field} names them"
         if undecoded:
             guess += f". To use {undecoded[0]}, which is not in UTF-8, add its `encoding`"
-        return Line(code, guess)
+        return StudyLine(code, guess)
 
 
 def _is_boundary(layer: VectorLayer, polygons: Polygons) -> bool:
