@@ -97,6 +97,12 @@ def test_a_cropped_mask_and_a_zone_that_is_known_everywhere_pass(bench, zone):
     assert bench.faults(f"zone z = {zone}") == []
 
 
+@pytest.mark.parametrize("test", ["", " > 0", " >= 1", " > 0.5"])
+def test_a_cropped_mask_on_other_cells_passes(bench, test):
+    bench.raster("coarse.tif", DISC, cell=130, origin=INSIDE)
+    assert bench.faults(f'zone z = raster("coarse.tif"){test}') == []
+
+
 @pytest.mark.parametrize("outside", [255, 127, -128, -1])
 @pytest.mark.parametrize(
     "line", ["zone z = {}", "zone z = not {}", "region = {}", "driver d = distance({})"]

@@ -4,6 +4,7 @@ import hashlib
 import shutil
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 import landlang
@@ -219,3 +220,26 @@ def test_a_table_that_is_edited_during_a_run_is_not_recorded():
     land = Job(landlang.load("study.lus")).land
     edit("demand.csv", "450", "451")
     assert run_record(land)["tables"] == {"allow.csv": ALLOW}
+
+
+def test_a_piece_of_a_mosaic_a_zip_file_and_a_second_sheet(tmp_path):
+    def write(folder, forest, member):
+        book = openpyxl.Workbook()
+        for name, area in (("low", 700), ("high", forest)):
+            sheet = book.create_sheet(name)
+            sheet.append(["year", "forest (km2)"])
+            sheet.append([2015, area])
+        text = f"""driver a = raster(["west.tif", "east.tif"])
+        driver b = raster("all.zip/{member}.tif")
+        scenario low {{ until = 2015, demand = table("plan.xlsx", sheet = "low") }}
+        scenario high {{ until = 2015, demand = table("plan.xlsx", sheet = "high") }}"""
+        path = write_study(folder, sprawling(), text, layers={"west": [[1]], "east": [[forest]]})
+        book.save(folder / "plan.xlsx")
+        Path(folder, "all.zip").write_bytes(Path("all.zip").read_bytes())
+        return str(path)
+
+    shutil.make_archive("all", "zip", ".")
+    found = diff(write(tmp_path / "a", 710, 2000), write(tmp_path / "b", 720, 2010))
+    assert "east.tif changed" in found and "west.tif changed" not in found
+    assert "sheet high: row 2015, column forest (km2) changed from 710 to 720" in found
+    assert '"all.zip/2010.tif"' in found and "has the same content" not in found

@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from landlang.layers.extent import cells_on
+from landlang.layers.extent import cells_on, grid_offset
 from landlang.layers.grid import Grid
+from landlang.layers.landscape import Landscape
 from landlang.raster.tiled import Array, Tile, tiles
+from landlang.study.expressions import Raster
 from landlang.tasks.context import Context
 from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
@@ -30,16 +32,33 @@ class Census(NamedTuple):
 
 
 def census(
-    grid: Grid, layer: Task, extent: Grid | None, within: Task | None, context: Context
+    grid: Grid,
+    layer: Task,
+    extent: Grid | None,
+    within: Task | None,
+    context: Context,
+    tally: bool = False,
 ) -> Census:
-    """Count on the cells of `within`, which is a class map or a zone, or else on the whole grid."""
-    count = call(_count, grid, layer, extent, within)
-    *counts, values = context.result(Task("read", f"coverage of {layer.label}", count))
-    return Census(*counts, None if values is None else dict(values))  # type: ignore[call-arg]
+    """Count on the cells of `within`, which is a class map or a zone, or else on the whole grid.
+
+    The values are listed only with `tally`, because that takes the most time.
+    """
+    count = call(_count, grid, layer, extent, within, tally)
+    found = context.result(Task("read", f"coverage of {layer.label}", count))
+    cells, known, beyond, in_gaps, values = found
+    return Census(cells, known, beyond, in_gaps, None if values is None else dict(values))
+
+
+def raster_census(land: Landscape, node: Raster, within: Task | None, context: Context) -> Census:
+    """Return the census of a raster file, with its values as the file has them."""
+    if grid_offset(land.sources.raster(node).grid, land.grid) is None:
+        node = node.model_copy(update={"categorical": True})  # Interpolation would blur them.
+    layer, extent = land.files.raster(node).task, land.sources.raster(node).grid
+    return census(land.grid, layer, extent, within, context, tally=True)
 
 
 def _count(
-    context: Context, grid: Grid, layer: Task, extent: Grid | None, within: Task | None
+    context: Context, grid: Grid, layer: Task, extent: Grid | None, within: Task | None, tally: bool
 ) -> list[Any]:
     raster, area = context.raster(layer), context.raster(within) if within else None
     wanted = area.tiles() if area else tiles(grid.shape)
@@ -60,14 +79,15 @@ def _count(
             reached = (rows > 0) & (rows < extent.shape[0]) & (cols > 0) & (cols < extent.shape[1])
             beyond = missing.size * (1 - reached.mean())
         # Once there are many values, no further tile can change the result.
-        return by_block, beyond, _tally(held[known]) if len(values) <= FEW_VALUES else Counter()
+        tallies = tally and len(values) <= FEW_VALUES
+        return by_block, beyond, _tally(held[known]) if tallies else Counter()
 
     blocks, beyond = np.zeros((2, BLOCKS, BLOCKS), np.int64), 0.0
     for by_block, more_beyond, more_values in context.map(count, wanted):
         blocks, beyond = blocks + by_block, beyond + more_beyond
         values.update(more_values)
     cells, known = blocks.sum(axis=(1, 2)).tolist()
-    listed = sorted(values.items()) if len(values) <= FEW_VALUES else None
+    listed = sorted(values.items()) if tally and len(values) <= FEW_VALUES else None
     return [cells, known, float(beyond), int(blocks[0][blocks[1] == 0].sum()), listed]
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from landlang.diagnostics.codes.data import DataCode
-from landlang.layers.checks.census import census
+from landlang.layers.checks.census import raster_census
 from landlang.layers.derive.formula import COMPARISONS
 from landlang.layers.errors import data_error, listing
 from landlang.layers.landscape import Landscape
@@ -61,7 +61,7 @@ def check_background(
     node = test.raster
     if node.nodata is not None or not (test.op in (">", ">=") or test.is_not_zero):
         return
-    values = _values(land, node, within, context) or {}
+    values = raster_census(land, node, within, context).values or {}
     for suspect in (value for value in BACKGROUND if value in values and test.passes(value)):
         others = [value for value in values if value != suspect]
         apart = min(others, default=0) >= 0 and (
@@ -84,21 +84,13 @@ def check_whole_map(land: Landscape, test: RasterTest, within: Task, context: Co
     if not test.is_not_zero:
         return
     node = test.raster
-    found = census(land.grid, land.files.raster(node).task, None, within, context)
+    found = raster_census(land, node, within, context)
     values = list(found.values or ())
     if found.known >= 0.99 * found.cells and len(values) == 2 and all(map(test.passes, values)):
         low, high = (f"{value:g}" for value in values)
         message = f"{node.name} holds {low} and {high} and no 0, so this is true of the whole map"
         fix = f"say which value is inside: raster(...) == {low}, or == [{low}, {high}] for both"
         raise data_error(DataCode.UNCLEAR_MASK, node.span, message, fix)
-
-
-def _values(
-    land: Landscape, node: Raster, within: Task | None, context: Context
-) -> dict[float, int] | None:
-    # Interpolation would blur the values, so they are read as codes.
-    layer = land.files.raster(node.model_copy(update={"categorical": True})).task
-    return census(land.grid, layer, None, within, context).values
 
 
 def check_tag(land: Landscape, test: RasterTest) -> None:

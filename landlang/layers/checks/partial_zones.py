@@ -9,7 +9,7 @@ from functools import reduce
 
 from landlang.diagnostics.codes.data import DataCode
 from landlang.diagnostics.diagnostic import Diagnostic
-from landlang.layers.checks.census import Census, census
+from landlang.layers.checks.census import Census, raster_census
 from landlang.layers.checks.coverage import operands
 from landlang.layers.checks.masks import raster_tests
 from landlang.layers.extent import extent_text
@@ -33,8 +33,7 @@ def partial_rasters(
 
     def count(node: Raster, conditions: tuple[Expr, ...]) -> Census:
         within = land.zone(reduce(_both, conditions), start) if conditions else land.map(start)
-        extent = land.sources.raster(node).grid
-        return census(land.grid, land.files.raster(node).task, extent, within, context)
+        return raster_census(land, node, within, context)
 
     partial = {
         node
