@@ -59,6 +59,7 @@ def test_fill_gives_a_class_to_a_map_s_empty_cells(bench):
             "D013 masked.tif has a value for only 25 %",
         ),
         ('raster("margin.tif") >= 1', "D027 it is not clear what 255 means"),
+        ('raster("all.tif") > 30', "D018 this expression gives other in every cell"),
         ('raster("all.tif") * 3', "D014 the map of 2000 holds codes"),
         ('raster("all.tif") and forest', "L"),
         ('distance(raster("all.tif")) > 1 km', "L"),

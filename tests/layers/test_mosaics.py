@@ -79,3 +79,21 @@ def test_pieces_that_cannot_be_joined_are_named(bench):
         "far": "D030 far.tif lies far from the",
         "lost": "D001 lost.tif does not exist",
     }
+
+
+@pytest.mark.parametrize("order", ['"a.tif", "b.tif"', '"b.tif", "a.tif"'])
+def test_an_ignored_margin_does_not_hide_the_piece_below(bench, order):
+    bench.raster("a.tif", [[1, 1, 1, 255]])
+    bench.raster("b.tif", [[9, 0, 2, 2]], nodata=9, origin=(gis.WEST + 100, gis.NORTH))
+    text = f"map 2000 = raster([{order}])\nignore = [0, 255]"
+    assert bench.map(text).tolist() == [[0, 0, 0, 1, 1]]
+    assert bench.faults(text) == []
+
+
+def test_pieces_that_overlap_must_agree(bench):
+    bench.raster("a.tif", [[1, 1, 1, 2]])
+    bench.raster("same.tif", [[2, 2]], origin=(gis.WEST + 300, gis.NORTH))
+    bench.raster("later.tif", [[1, 1, 2, 2]])
+    assert bench.faults('map 2000 = raster(["a.tif", "same.tif"])') == []
+    [fault] = bench.faults('map 2000 = raster(["a.tif", "later.tif"])')
+    assert fault.startswith("D030") and "disagree in 25 % of its cells" in fault

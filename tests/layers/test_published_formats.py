@@ -180,3 +180,20 @@ def test_a_geodatabase_in_a_zip_file(bench):
     write(str(bench.folder / "parks.gdb"), to_wkb(PARK), [], [], **options)
     pack(bench, "a.zip", "parks.gdb/*")
     assert bench.zone('vector("a.zip")').sum() == 22
+
+
+@pytest.mark.parametrize("grid", GRIDS)
+@pytest.mark.parametrize("band", [1, 4])
+def test_the_fourth_date_of_a_stack_is_not_transparency(bench, rng, grid, band):
+    values = rng.integers(0, 2, (4, 30, 40))
+    with rasterio.open(bench.raster("stack.tif", values)) as file:
+        assert file.colorinterp[3].name == "alpha"
+    bench.raster("plain.tif", values[band - 1])
+    calls = f'"stack.tif", band = {band}', '"plain.tif"'
+    text = f"class other {{ codes = [0] }}\nclass forest {{ codes = [1] }}\n{grid}\n"
+    assert_array_equal(*(bench.map(f"{text}map 2000 = raster({call})") for call in calls))
+
+
+def test_a_real_alpha_band_still_masks(bench):
+    bench.raster("a.tif", [[[1, 2]], [[1, 1]], [[1, 1]], [[255, 0]]])
+    assert bench.map('map 2000 = raster("a.tif", band = 1)').tolist() == [[0, 255]]

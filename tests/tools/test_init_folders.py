@@ -92,6 +92,11 @@ def comments(study):
         ({2000: "uso_suelo_2000_reserva.tif", 2010: "uso_suelo_2010_reserva.tif"}, {}),
         ({2000: "Ukraine2000.tif", 2010: "Ukraine2010.tif"}, {f"roads_{y}.tif": field(7) > 2 for y in (2000, 2005, 2010)}),
         ({2000: "lu_2000.tif", 2010: "lu_2010.tif"}, {"backup/lu_2000.tif": 0, "backup/lu_2010.tif": 0.7, "lu_2005.tif": land(0.5, (30, 10, 20))}),
+        ({2003: "LULC_2003.tif", 2013: "LULC_2013.tif", 2023: "LULC_2023.tif"}, {"LULC_2033.tif": 3, "LULC_2023_sim.tif": 2.2, "LULC_2013 (1).tif": 1}),
+        ({2005: "LULC_2005.tif", 2015: "LULC_2015.tif"}, {"LULC_2025_CA_Markov.tif": 2, "LULC_2024_voorspelling.tif": 2, "ANN/LULC_2020.tif": 1.5}),
+        ({2005: "lu2005.tif", 2015: "lu2015.tif", 2020: "LandUse_2020_final.tif"}, {}),
+        ({2005: "dg2005a.tif", 2015: "dg2015b.tif"}, {"dg2025_flus.tif": 2}),
+        ({2007: "LU_2550.tif", 2017: "LU_2560.tif"}, {"LT05_L2SP_123039_20000412_20200912_SR_B4.tif": HEIGHTS, "LC_QC_2007.tif": land(0).T}),
     ],
 )  # fmt: skip
 def test_the_surveys_are_told_from_everything_else(write, init, surveys, others):
@@ -410,3 +415,42 @@ def test_every_file_is_used_or_listed_with_a_reason(folder, write, init):
     }
     assert reasons.keys() == expected.keys()
     assert [name for name, words in expected.items() if words not in reasons[name]] == []
+
+
+def test_maps_whose_labels_have_other_codes_are_recoded(folder, write, init, context):
+    for year, codes in ((2000, (1, 3, 2)), (2010, (1, 2, 3))):
+        write({f"lu{year}.tif": land((year - 2000) / 10, codes)})
+        rows = zip(codes, ("Forest", "Farm", "Town"), strict=True)
+        (folder / f"lu{year}.clr").write_text("\n".join(f"{c} 9 0 0 {label}" for c, label in rows))
+    study = init()
+    assert [each.name for each in study.classes] == ["forest", "farm", "town"]
+    assert (context.raster(open_landscape(study).map(2000)).to_array() == land(0) - 1).all()
+
+
+def test_the_series_that_the_drivers_cover_is_chosen_and_marked(write, init):
+    write({f"a/lu_{2000 + age}.tif": age for age in (0, 1)})
+    write(
+        {f"b/lu_{2000 + age}_cut.tif": land(age)[:25] for age in (0, 1)} | {"dem.tif": HEIGHTS[:25]}
+    )
+    study = init()
+    assert maps(study)[2001] == "b/lu_2001_cut.tif"
+    assert "Guess: these are the maps, and not the series of a/lu_2001.tif" in comments(study)
+
+
+def test_a_natural_hazard_is_a_driver_and_a_model_s_potential_is_not(write, init):
+    write(
+        {
+            "lu2000.tif": 0,
+            "lu2010.tif": 1,
+            "flood_risk.tif": field(7),
+            "suitability_3.tif": field(8),
+        }
+    )
+    assert names(init().drivers) == ["flood_risk"]
+
+
+def test_polygons_with_no_telling_names_are_maps_if_their_values_repeat(folder, init):
+    strips = [gis.block(0, col, 9, 1) for col in range(9)]
+    for year in (2009, 2021):
+        gis.write_vector(folder / f"x_{year}.shp", strips, NIV1=[1, 2, 1 + year % 3] * 3)
+    assert list(maps(init())) == [2009, 2021]

@@ -21,7 +21,7 @@ class DataCode(Code):
     CONTINUOUS_MAP = ("D015", "A map holds measurements, not class codes.")
     NODATA_IS_CLASS = ("D016", "A map's nodata tag is the code of a class.")
     UNTAGGED_NODATA = ("D017", "A layer holds a value that looks like nodata but is not tagged.")
-    EMPTY_MAP = ("D018", "No cell of a map has a class.")
+    EMPTY_MAP = ("D018", "No cell of a map has a class, or an expression gives only one class.")
     EMPTY_ZONE = ("D019", "A zone covers no cell.")
     UNKNOWN_PART = ("D020", "A partition has no part of that name.")
     NOT_A_LAYER = (

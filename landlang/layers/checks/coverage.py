@@ -57,11 +57,11 @@ def check_map(land: Landscape, entry: Map, latest: int, context: Context) -> lis
     return [Diagnostic(DataCode.OVERLAP, message, entry.source.span, fix, severity="warning")]
 
 
-def check_map_inputs(land: Landscape, entry: Map, context: Context) -> Iterator[Diagnostic]:
+def check_map_inputs(land: Landscape, entry: Map, context: Context) -> list[Diagnostic]:
     """Warn if one raster of a computed map leaves most of another's cells without a class."""
     rasters = dict.fromkeys(node for node in entry.files if isinstance(node, Raster))
     if len(rasters) < 2:
-        return
+        return []
     known = {
         node: census(land.grid, land.files.raster(node).task, None, land.clip(), context).known
         for node in rasters
@@ -73,7 +73,8 @@ def check_map_inputs(land: Landscape, entry: Map, context: Context) -> Iterator[
             f"{most.name}, and the map of {entry.year} has no class elsewhere"
         )
         fix = 'if its empty cells mean "none", add fill = 0 to raster(...)'
-        yield Diagnostic(DataCode.OVERLAP, message, least.span, fix, severity="warning")
+        return [Diagnostic(DataCode.OVERLAP, message, least.span, fix, severity="warning")]
+    return []
 
 
 def check_driver(

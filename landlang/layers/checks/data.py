@@ -6,6 +6,7 @@ from landlang.diagnostics.codes.data import DataCode
 from landlang.diagnostics.diagnostic import Diagnostic
 from landlang.layers.checks import coverage, masks
 from landlang.layers.checks.dates import suspect_dates
+from landlang.layers.checks.overlaps import contradictions
 from landlang.layers.checks.partial_zones import partial_rasters
 from landlang.layers.checks.reach import far_reaching
 from landlang.layers.derive.deriver import first_year
@@ -13,11 +14,11 @@ from landlang.layers.errors import collect_errors, data_error
 from landlang.layers.extent import bounds_in, overlap
 from landlang.layers.landscape import Landscape
 from landlang.layers.read.grid_choice import overlap_error
-from landlang.study.expressions import Expr, Vector
+from landlang.study.expressions import Expr, Raster, Vector
 from landlang.study.models import Driver
 from landlang.study.node import walk
 from landlang.study.rules import Zone
-from landlang.study.study import SimulationSpec
+from landlang.study.study import Map, SimulationSpec
 from landlang.tasks.context import Context
 
 
@@ -40,6 +41,8 @@ def check_data(land: Landscape, context: Context) -> list[Diagnostic]:
         with collect_errors(found):
             if isinstance(node, Vector) and node.where:
                 next(land.sources.vector(node).batches(geometry=False))
+            if isinstance(node, Raster):
+                found += contradictions(land, node, context)
     return list(dict.fromkeys(found))
 
 
@@ -60,7 +63,9 @@ def _check_maps(land: Landscape, found: list[Diagnostic], context: Context) -> l
                 masks.check_tag(land, test)
                 masks.check_background(land, test, land.clip(), context)
             areas[entry.year] = context.result(land.map(entry.year))["area"]
-            found += coverage.check_map_inputs(land, entry, context)
+            found += coverage.check_map_inputs(land, entry, context) or _one_class(
+                land, entry, areas[entry.year]
+            )
     if len(areas) == len(study.maps):
         found += suspect_dates(study, list(areas.values()))
     for entry in study.maps:
@@ -68,6 +73,15 @@ def _check_maps(land: Landscape, found: list[Diagnostic], context: Context) -> l
             if entry.year in areas and entry.year != max(areas):
                 found += coverage.check_map(land, entry, max(areas), context)
     return list(areas)
+
+
+def _one_class(land: Landscape, entry: Map, areas: list[float]) -> list[Diagnostic]:
+    present = [each.name for each, area in zip(land.study.classes, areas, strict=True) if area]
+    if len(present) > 1 or isinstance(entry.source, Raster | Vector):
+        return []
+    message = f"this expression gives {present[0]} in every cell that is known"
+    fix = "check it against the file's values; if its empty cells are land too, add fill = 0"
+    return [Diagnostic(DataCode.EMPTY_MAP, message, entry.source.span, fix, severity="warning")]
 
 
 def _check_drivers(land: Landscape, latest: int, found: list[Diagnostic], context: Context) -> None:

@@ -12,6 +12,7 @@ from landlang.study.expressions import Raster
 
 # A netCDF file gives the edges of its cells, and of its periods, in variables with such names.
 EDGES = re.compile(r"(bnds|bounds)$|^bounds?_")
+SAMPLE_SIDE = 512  # cells
 
 
 def layer_addresses(dataset: DatasetReader) -> dict[str, str]:
@@ -40,8 +41,27 @@ def band_names(dataset: DatasetReader) -> dict[int, str]:
     return {
         band: dataset.descriptions[band - 1] or band_date(dataset, band)
         for band, use in enumerate(dataset.colorinterp, 1)
-        if use != ColorInterp.alpha
+        if use != ColorInterp.alpha or has_false_alpha(dataset)
     }
+
+
+def has_false_alpha(dataset: DatasetReader) -> bool:
+    """Return whether the band that is marked as transparency holds values.
+
+    By default, GDAL saves any four bands of bytes as red, green, blue and alpha.
+    """
+    if (
+        dataset.count != 4
+        or dataset.colorinterp[3] != ColorInterp.alpha
+        or dataset.dtypes[3] != "uint8"
+    ):
+        return False
+    if dataset.nodata is not None or (dataset.descriptions[3] or "alpha").lower() != "alpha":
+        return True
+    shape = tuple(min(side, SAMPLE_SIDE) for side in dataset.shape)
+    alpha = dataset.read(4, out_shape=shape)
+    # A real alpha band is 255 on nearly all the cells that it shows.
+    return bool((alpha == 255).sum() <= 0.9 * (alpha > 0).sum())
 
 
 def choose_band(node: Raster, dataset: DatasetReader) -> int:

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from landlang.layers.grid import Grid
 from landlang.layers.layer import Layer, layer_task, new_layer
 from landlang.layers.read import align
 from landlang.layers.read.class_maps import ClassCodes, MapOrigin, import_map
+from landlang.layers.read.mosaic import mosaic
 from landlang.layers.read.nodata import nodata_values
 from landlang.layers.read.raster_file import RasterFile
 from landlang.layers.read.sources import Sources
@@ -58,6 +60,8 @@ class FileTasks:
             read = call(_read_vector_map, origin, values, grid, codes, study.ignore, names, clip)
         else:
             file = self._sources.raster(source)
+            if file.pieces:  # One tile's margin must not hide the next tile's land.
+                file = replace(file, address=mosaic(source, file.pieces, study.ignore).address)
             read = call(_read_raster_map, file, grid, codes, study.ignore, clip)
         return layer_task(f"map {year}", read, grid, np.uint8, digests=self._sources.digests)
 

@@ -6,8 +6,7 @@ so the pieces may differ in type and in nodata. Where they overlap, the later pi
 
 import dataclasses
 from collections.abc import Sequence
-from xml.etree import ElementTree
-from xml.etree.ElementTree import Element, SubElement
+from xml.etree.ElementTree import Element
 
 import numpy as np
 from affine import Affine
@@ -24,36 +23,43 @@ from landlang.layers.read.align import PLACEHOLDER_CRS, WARP_ERROR
 from landlang.layers.read.offline import offline
 from landlang.layers.read.raster_address import as_source
 from landlang.layers.read.raster_file import MAX_SOURCE_SIDE, RasterFile
+from landlang.layers.read.virtual import band_source, virtual_band
 from landlang.raster.tiled import Tile
 from landlang.study.expressions import Raster
 
 
-def mosaic(node: Raster, pieces: Sequence[RasterFile]) -> RasterFile:
-    """Return the header of the mosaic that `node` names. `pieces` has that of each file."""
+def mosaic(
+    node: Raster, pieces: Sequence[RasterFile], margins: Sequence[int] = (), reverse: bool = False
+) -> RasterFile:
+    """Return the header of the mosaic that `node` names. `pieces` has that of each file.
+
+    A value in `margins` does not hide another piece. With `reverse`, the earlier piece wins.
+    """
     pieces = _on_one_side(_placed(pieces))
     first = pieces[0]
     windows = np.array([_window(piece, first.grid) for piece in pieces])
-    corner, shape = windows[:, :2].min(axis=0), (windows[:, :2] + windows[:, 2:]).max(axis=0)
-    if max(shape - corner) > MAX_SOURCE_SIDE:
+    corner, end = windows[:, :2].min(axis=0), (windows[:, :2] + windows[:, 2:]).max(axis=0)
+    if max(end - corner) > MAX_SOURCE_SIDE:
         raise _misfit(pieces[int(np.abs(windows[:, :2]).max(axis=1).argmax())], "lies far from")
-    rows, cols = (shape - corner).tolist()
-    grid = _part_of(first.grid, Tile(int(corner[0]), int(corner[1]), rows, cols))
+    grid = _part_of(first.grid, Tile(*np.append(corner, end - corner).tolist()))
     dtype = np.result_type(np.float32, *(piece.dtype for piece in pieces)).name
-    root = Element("VRTDataset", rasterXSize=str(cols), rasterYSize=str(rows))
-    SubElement(root, "SRS").text = grid.wkt
-    SubElement(root, "GeoTransform").text = ", ".join(map(repr, grid.transform.to_gdal()))
-    band = SubElement(root, "VRTRasterBand", dataType=dtype.title(), band="1")
-    SubElement(band, "NoDataValue").text = "nan"
-    windows[:, :2] -= corner
-    band.extend(
-        _source(p, grid, Tile(*w), dtype) for p, w in zip(pieces, windows.tolist(), strict=True)
-    )
-    address = ElementTree.tostring(root, encoding="unicode")
     files = tuple(dict.fromkeys(file for piece in pieces for file in piece.files))
     scaling = first.scale, first.offset
-    return RasterFile(
-        node, address, "VRT", files, grid, 1, dtype, None, False, *scaling, (*pieces,)
-    )
+    header = RasterFile(node, "", "VRT", files, grid, 1, dtype, None, False, *scaling, (*pieces,))
+    sources = [
+        _source(piece, grid, dtype, margins if overlaps else ())
+        for piece, overlaps in zip(pieces, overlapping(header), strict=True)
+    ]
+    address = virtual_band(grid, dtype, np.nan, sources[::-1] if reverse else sources)
+    return dataclasses.replace(header, address=address)
+
+
+def overlapping(file: RasterFile) -> list[bool]:
+    """Return whether each piece of a mosaic shares cells with another."""
+    windows = np.array([_window(piece, file.grid) for piece in file.pieces]).reshape(-1, 4)
+    first, end = windows[:, :2], windows[:, :2] + windows[:, 2:]
+    meets = ((first[:, None] < end) & (first < end[:, None])).all(axis=2)
+    return list((meets.sum(axis=1) > 1).tolist())
 
 
 def _placed(pieces: Sequence[RasterFile]) -> list[RasterFile]:
@@ -104,27 +110,21 @@ def _part_of(grid: Grid, window: Tile) -> Grid:
     return Grid((window.height, window.width), Affine(a, b, float(x), d, e, float(y)), grid.crs)
 
 
-def _source(piece: RasterFile, grid: Grid, window: Tile, dtype: str) -> Element:
-    """Return the element that draws a piece's known cells in its window."""
+def _source(piece: RasterFile, grid: Grid, dtype: str, margins: Sequence[int]) -> Element:
+    """Return the element that draws a piece's known cells on the grid."""
     if "?" in piece.address and piece.driver != "VRT":
         raise _misfit(piece, "has a question mark in its path, so it cannot be joined with")
-    stated = piece.node.nodata
+    stated, window = piece.node.nodata, _window(piece, grid)
     nodata = piece.tag if stated is None else None if stated == "none" else stated
-    address, masked = as_source(piece.address, piece.driver), piece.masked
+    address, band, masked = as_source(piece.address, piece.driver), piece.band, piece.masked
+    own = _part_of(grid, window)
     if grid_offset(grid, piece.grid) is None:
-        address = _warped(piece, address, _part_of(grid, window), nodata, dtype)
-        nodata, masked = None, False
-    source = Element("ComplexSource")
-    SubElement(source, "SourceFilename", relativeToVRT="0").text = address
-    SubElement(source, "SourceBand").text = str(piece.band)
-    size = {"xSize": str(window.width), "ySize": str(window.height)}
-    SubElement(source, "SrcRect", {"xOff": "0", "yOff": "0", **size})
-    SubElement(source, "DstRect", {"xOff": str(window.col), "yOff": str(window.row), **size})
-    if masked:
-        SubElement(source, "UseMaskBand").text = "true"
-    else:
-        SubElement(source, "NODATA").text = "nan" if nodata is None else repr(nodata)
-    return source
+        address, nodata, masked = _warped(piece, address, own, nodata, dtype), None, False
+    # A source can leave out only one value, so each further one needs a VRT of its own.
+    for margin in margins:
+        inner = band_source(address, band, Tile(0, 0, *own.shape), nodata, masked)
+        address, band, nodata, masked = virtual_band(own, dtype, margin, [inner]), 1, margin, False
+    return band_source(address, band, window, nodata, masked)
 
 
 def _warped(piece: RasterFile, address: str, onto: Grid, nodata: float | None, dtype: str) -> str:

@@ -49,6 +49,8 @@ def safe_address(path: Path, span: Span, depth: int = 0) -> RasterAddress:
     if tree is None:
         message = f"{path.name} is damaged, or is not a raster in a format that landlang reads"
         fix = "copy the file again with its sidecars, or save it as a GeoTIFF"
+        for header in (path.with_suffix(".grd"), path.with_name(f"{path.name}.ers")):
+            fix = f"name its header, {header.name}" if header != path and header.is_file() else fix
         raise data_error(DataCode.UNREADABLE, span, message, fix)
     if depth == MAX_VRT_DEPTH:
         raise not_local(path, span, f"nests virtual rasters more than {MAX_VRT_DEPTH} deep")

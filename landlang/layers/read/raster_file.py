@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +13,18 @@ from landlang.diagnostics.codes.data import DataCode
 from landlang.layers.errors import damaged, data_error
 from landlang.layers.grid import Grid
 from landlang.layers.read.archive import ZIP_ERRORS
-from landlang.layers.read.bands import band_names, choose_band, layer_address, layer_addresses
+from landlang.layers.read.bands import (
+    band_names,
+    choose_band,
+    has_false_alpha,
+    layer_address,
+    layer_addresses,
+)
 from landlang.layers.read.netcdf import implied_crs
 from landlang.layers.read.offline import GDAL_ERRORS, offline, on_earth, parse_crs
 from landlang.layers.read.raster_address import RasterAddress, as_source, safe_address
+from landlang.layers.read.virtual import band_source, virtual_band
+from landlang.raster.tiled import Tile
 from landlang.study.expressions import Raster
 from landlang.tasks.inputs import LOCATION
 
@@ -95,21 +103,35 @@ def _header(node: Raster, found: RasterAddress) -> RasterFile:
             if dataset.driver.endswith("GIF") and (options := _as_grey_levels(dataset)):
                 grey = f"{as_source(address, found.driver)}&{options}"
                 return _header(node, found._replace(address=grey, driver="VRT"))
-            implied = implied_crs(node, dataset) if found.driver == "netCDF" else None
-            crs = parse_crs(node.crs, node.span) if node.crs else on_earth(dataset.crs) or implied
-            return RasterFile(
-                node,
-                address,
-                found.driver,
-                found.files,
-                Grid(dataset.shape, dataset.transform, crs),
-                band,
-                dataset.dtypes[band - 1],
-                dataset.nodatavals[band - 1],
-                MaskFlags.per_dataset in dataset.mask_flag_enums[band - 1],
-                dataset.scales[band - 1],
-                dataset.offsets[band - 1],
-            )
+            file = _described(node, found._replace(address=address), dataset, band)
+            return _without_alpha(file) if has_false_alpha(dataset) else file
+
+
+def _described(node: Raster, found: RasterAddress, dataset: DatasetReader, band: int) -> RasterFile:
+    implied = implied_crs(node, dataset) if found.driver == "netCDF" else None
+    crs = parse_crs(node.crs, node.span) if node.crs else on_earth(dataset.crs) or implied
+    return RasterFile(
+        node,
+        found.address,
+        found.driver,
+        found.files,
+        Grid(dataset.shape, dataset.transform, crs),
+        band,
+        dataset.dtypes[band - 1],
+        dataset.nodatavals[band - 1],
+        MaskFlags.per_dataset in dataset.mask_flag_enums[band - 1],
+        dataset.scales[band - 1],
+        dataset.offsets[band - 1],
+    )
+
+
+def _without_alpha(file: RasterFile) -> RasterFile:
+    """Return the chosen band alone, so that GDAL cannot mask it with another."""
+    source = band_source(
+        as_source(file.address, file.driver), file.band, Tile(0, 0, *file.grid.shape)
+    )
+    address = virtual_band(file.grid, file.dtype, file.tag, [source])
+    return replace(file, address=address, driver="VRT", band=1, masked=False)
 
 
 def _as_grey_levels(dataset: DatasetReader) -> str | None:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from landlang.layers.read.class_maps import is_code
+from landlang.layers.tables.sheet import GARBLED
 from landlang.tools.init.background import background, edge_share
 from landlang.tools.init.folder import Folder
-from landlang.tools.init.legend import find_legend
+from landlang.tools.init.legend import find_legend, recodings
 from landlang.tools.init.likeness import is_copy
 from landlang.tools.init.lines import StudyLine
 from landlang.tools.init.names import UniqueNames, quoted
-from landlang.tools.init.scan import ScannedLayer, codes_of
+from landlang.tools.init.scan import ScannedLayer
 from landlang.tools.init.standard_legends import misfit, named_legend
 
 
@@ -20,7 +21,8 @@ class ClassLines:
         self, maps: Sequence[ScannedLayer], others: Sequence[ScannedLayer], folder: Folder
     ) -> None:
         self._maps = maps
-        found = codes_of(maps)
+        self.recoded = recodings(maps)
+        found = {self.recoded.get(m, {}).get(code, code) for m in maps for code in m.codes or ()}
         copies = [other for other in others if any(other.codes == each.codes for each in maps)]
         known = found - set(background(maps, others, {}))
         self.legend = find_legend([*copies, *maps], known, folder)
@@ -72,6 +74,9 @@ class ClassLines:
             )
         for code in sorted(self.codes):
             label = legend.labels.get(code)
+            if label and GARBLED in label:
+                yield StudyLine(f"# The label of {code} is not in UTF-8, so it is not used.")
+                label = None
             name = names.new(label or str(code).replace("-", "minus "), "class")
             settings = [f"codes = [{code}]"]
             settings += [f"label = {quoted(label)}"] if label else []

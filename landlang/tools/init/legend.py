@@ -13,7 +13,7 @@ from rasterio.io import MemoryFile
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.diagnostics.span import Span
 from landlang.layers.read.vector_file import read_attributes
-from landlang.layers.tables.sheet import GARBLED, read_sheet
+from landlang.layers.tables.sheet import read_sheet
 from landlang.tools.init import words as w
 from landlang.tools.init.folder import Folder
 from landlang.tools.init.scan import ScannedLayer
@@ -53,13 +53,32 @@ def find_legend(maps: Sequence[ScannedLayer], codes: set[int], folder: Folder) -
                 sources.append(folder.name(path))
                 break
     labels = {code: text for legend in found[::-1] for code, text in legend.labels.items() if text}
-    labels = {code: text for code, text in labels.items() if GARBLED not in text}
     colors = {code: rgb for legend in found[::-1] for code, rgb in legend.colors.items()}
     colors = {code: rgb.lower() for code, rgb in colors.items() if COLOR.fullmatch(rgb)}
     shades = [colors[code] for code in codes if code in colors]
     # If all colours are grey, they are probably a program's default, and nobody chose them.
     grey = all(rgb[1:3] == rgb[3:5] == rgb[5:] for rgb in shades)
     return MapLegend(labels, {} if grey else colors, sources)
+
+
+def recodings(maps: Sequence[ScannedLayer]) -> dict[ScannedLayer, dict[int, int]]:
+    """Return each old code's new one, for the maps that give the latest's labels other codes."""
+
+    def labels(layer: ScannedLayer) -> dict[int, str]:
+        found = [legend.labels for legend in _own_legends(layer, set(layer.codes or ()))]
+        texts = {code: text for each in found[::-1] for code, text in each.items() if text}
+        return {code: texts[code].casefold() for code in layer.codes or () if code in texts}
+
+    latest = labels(maps[-1])
+    code_of = {label: code for code, label in latest.items()}
+    if len(code_of) < len(latest):
+        return {}
+    moved = {
+        layer: {code: code_of[label] for code, label in own.items() if code_of[label] != code}
+        for layer in maps[:-1]
+        if set((own := labels(layer)).values()) <= set(code_of)
+    }
+    return {layer: codes for layer, codes in moved.items() if codes}
 
 
 def _loose_legend(path: Path, codes: set[int]) -> MapLegend | None:

@@ -11,7 +11,7 @@ from landlang.tools.init.class_lines import ClassLines
 from landlang.tools.init.likeness import agreement, is_copy
 from landlang.tools.init.lines import StudyLine, comment
 from landlang.tools.init.placing import Placing
-from landlang.tools.init.series import RELATED, Series, forecast_signs
+from landlang.tools.init.series import RELATED, Series
 
 # If two maps are fewer than this many years apart, their errors of classification can be larger
 # than the real change between them.
@@ -43,13 +43,20 @@ class MapLines:
             call = layer.call(
                 nodata, "fill = 0" * self._classes.fills, self._placing.crs_of(layer.grid)
             )
+            moved, guess = self._classes.recoded.get(layer, {}), ""
+            if moved:
+                call = " + ".join(
+                    [call, *(f"({call} == {a}) * ({b} - {a})" for a, b in moved.items())]
+                )
+                changes = ", ".join(f"{old} means {new}" for old, new in moved.items())
+                guess = f"this map has other codes than the latest, and by their labels {changes}"
             if year in self._suspect:
                 yield StudyLine(
                     f"map {year} = {call}",
                     left_out=f"{year} is out of line with the dates around it",
                 )
             else:
-                yield StudyLine("# " * (year not in self.years) + f"map {year} = {call}")
+                yield StudyLine("# " * (year not in self.years) + f"map {year} = {call}", guess)
         latest = maps[self.years[-1]]
         if not latest.raster:
             unit = "" if self._placing.crs else ", unit = 1 m"
@@ -65,8 +72,8 @@ class MapLines:
         series = self._series
         used = [series.maps[year] for year in self.years]
         yield from series.guesses
-        if signs := forecast_signs(series):
-            yield f"these maps are surveys, though {signs[0]}"
+        if not used[-1].raster:
+            yield f"the polygons have their classes in {used[-1].options[-1]}"
         if len(used[-1].paths) > 1:
             yield "the files of each year are tiles of one map, because they lie side by side"
         if self._placing.borrowed_from:
@@ -76,7 +83,7 @@ class MapLines:
             dates = f"{self.years[at - 1]} and {self.years[at]}"
             if is_copy(used[at - 1], used[at]):
                 yield f"the maps of {dates} are two surveys, though they seem to be the same"
-            elif agreement(used[at - 1], used[at]) < RELATED:
+            elif agreement(used[at - 1], used[at]) < RELATED and not self._classes.recoded:
                 yield f"the maps of {dates} use the same codes, though they agree in few cells"
 
     def _suspect_years(self) -> list[int]:

@@ -35,13 +35,13 @@ class PolygonLayer(NamedTuple):
     values: set[str]  # the different values in that field
 
 
-def polygon_maps(layers: Sequence[VectorLayer], folder: Folder) -> list[ScannedLayer]:
-    """Return each layer of polygons that could be a land-use map.
+def polygon_maps(layers: Sequence[VectorLayer], folder: Folder, chosen: bool) -> list[ScannedLayer]:
+    """Return each layer of polygons that could be a land-use map. With `chosen`, any name will do.
 
     If the classes are words, they get the codes 1, 2, 3 and so on, in alphabetical order. The words
     become the labels of the classes, and a run matches the polygons to the classes by these labels.
     """
-    found = [each for layer in layers if (each := _with_class_field(layer, folder))]
+    found = [each for layer in layers if (each := _with_class_field(layer, folder, chosen))]
     texts = {text for each in found for text in each.values if not _is_code(text)}
     words = sorted({text.casefold() for text in texts})
     numbered = {word: code for code, word in enumerate(words, 1)}
@@ -57,7 +57,7 @@ def polygon_maps(layers: Sequence[VectorLayer], folder: Folder) -> list[ScannedL
     return list(map(as_scanned, found))
 
 
-def _with_class_field(layer: VectorLayer, folder: Folder) -> PolygonLayer | None:
+def _with_class_field(layer: VectorLayer, folder: Folder, chosen: bool) -> PolygonLayer | None:
     file = layer.file
     if "Point" in file.geometry or "Line" in file.geometry:
         return None
@@ -69,11 +69,11 @@ def _with_class_field(layer: VectorLayer, folder: Folder) -> PolygonLayer | None
     field = max(choices, key=lambda field: _rank_field(field, choices[field]), default=None)
     if field is None:
         return None
-    # Dated layers of districts or of parks have fields of a few values too.
+    # Dated layers of districts have fields of a few values too, but each is on one feature.
     about = w.words(f"{layer.name} {layer.title}")
-    likely = w.LAND_USE.search(about) or (
-        CLASS_FIELD.search(w.words(field)) and not w.ADMIN.search(about)
-    )
+    repeats = len(field_values(file, field)) >= 2 * len(choices[field]) > 2
+    unnamed = (repeats or CLASS_FIELD.search(w.words(field))) and not w.ADMIN.search(about)
+    likely = chosen or w.LAND_USE.search(about) or unnamed
     return PolygonLayer(layer, field, choices[field]) if likely else None
 
 

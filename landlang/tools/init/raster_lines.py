@@ -82,7 +82,9 @@ class RasterLines:
             or (_is_categorical(layer) and any(agreement(each, layer) > SAME_LAND for each in maps))
         ):
             return "it looks like a land-use map of another series, or with no year"
-        if w.DERIVED.search(layer.words):
+        if w.QUALITY.search(layer.words) or (w.IMAGERY.search(layer.words) and not is_input):
+            return "its name suggests a satellite's image, or a layer of its quality"
+        if w.DERIVED.search(layer.words) and not w.NATURAL.search(f"{path} {layer.words}"):
             return "its name suggests that it was computed from the maps' change"
         pairs = itertools.combinations(maps, 2)
         if _is_categorical(layer) and any(shows_change(layer, *pair) for pair in pairs):

@@ -1,5 +1,6 @@
 """Scanning each raster of a folder, band by band, to see what it holds."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -22,6 +23,8 @@ from landlang.tools.init.years import band_years
 
 THUMBNAIL_SIDE = 256  # cells, at most
 MAX_UNDATED_BANDS = 40
+# Names such as these say nothing of what a band holds.
+NUMBERED = re.compile(r"((sr.)?b|band|layer|lyr)?[\W_]*\d*", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +98,7 @@ def _scan_layer(folder: Folder, node: Raster, bands: dict[int, str]) -> Iterator
     title = " ".join(filter(None, (stem, node.layer)))
     options = (f"layer = {quoted(node.layer)}",) if node.layer else ()
     years = band_years(stem, bands)
-    named = all(bands.values()) and len(set(bands.values())) == len(bands)
+    named = len({name for name in bands.values() if not NUMBERED.fullmatch(name)}) == len(bands)
     if len(bands) > 1 and not years and not (named and len(bands) <= MAX_UNDATED_BANDS):
         reason = f"it has {len(bands)} bands with no names or years, as a picture does"
         folder.leave_out(name, f"{reason}; name one with raster(..., band = 1)")

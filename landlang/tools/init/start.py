@@ -1,6 +1,7 @@
 """Writing a first study for a folder, and telling the user what to look at."""
 
 import functools
+import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -20,7 +21,8 @@ from landlang.tools.init.mosaics import join_tiles
 from landlang.tools.init.names import quoted
 from landlang.tools.init.polygons import polygon_maps
 from landlang.tools.init.scan import ScannedLayer, scan_file
-from landlang.tools.init.series import Series, choose_series, could_be_map
+from landlang.tools.init.series import Series, could_be_map
+from landlang.tools.init.surveys import choose_series
 from landlang.tools.init.trial import check, leave_out_failures
 from landlang.tools.init.vector_lines import vector_layers
 from landlang.tools.init.writing import add_gitignore, create, refuse_existing
@@ -44,7 +46,7 @@ def start_study(path: Path, maps: Mapping[int, Path] = {}) -> tuple[Path, list[s
         rasters = join_tiles([layer for layers in scans for layer in layers], folder)
         vectors = vector_layers(folder)
         series = _find_series(maps, rasters, folder) or _find_series(
-            maps, polygon_maps(vectors, folder), folder
+            maps, polygon_maps(vectors, folder, bool(maps)), folder
         )
         if series is None:
             raise _no_maps_error(folder, rasters, bool(maps))
@@ -104,10 +106,12 @@ def _find_series(
 def _no_maps_error(folder: Folder, rasters: Sequence[ScannedLayer], named: bool) -> StudyError:
     name = folder.root.name
     likely = list(dict.fromkeys(layer.names[0] for layer in rasters if could_be_map(layer)))
-    first, second = likely[:2] if len(likely) > 1 else ("before.tif", "after.tif")
-    fix = f'name two maps with their years, as in --map "2010={first}" --map "2020={second}"'
+    fix = "name two maps with their years, as in --map 2010=before.tif --map 2020=after.tif"
+    if any(re.search("lossyear|fcc", layer.words) for layer in rasters):
+        fix = 'write each map as an expression, as in map 2010 = raster("loss.tif") > 10'
     if named:
         message = f"--map does not name two maps of class codes in {name}"
+        fix = "give each a raster of whole numbers, or polygons with a field of classes"
     elif folder.rasters or folder.vectors:
         message = f"no two layers in {name} hold class codes and have a year in their names"
     else:

@@ -24,7 +24,7 @@ LAND_USE = _any_of(
     "land.?(use|cover) lulc lucc clcd nlcd clc corine (?<!tree)(?<!tree.)cover classif "
     "mapbiomas tutupan penutup penggunaan uso.?(d[eo]l?.)?s(ue|o)lo cobertura occ.?sol "
     "occupation nutzung 土地 用地 地类 覆被",
-    "l[uc] lcc lccs",
+    "l[uc] lcc lccs ocs",
 )
 ELEVATION = _any_of("elev altit srtm gdem ketinggian 高程 海拔", "d[et]m md[et] mnt alt height")
 SLOPE = _any_of("slope declivi pendiente pente lereng 坡度", "slp")
@@ -61,27 +61,40 @@ RESTRICTION = _any_of(
     "pa",
 )
 BOUNDARY = _any_of(
-    "bound border outline country ctry study.?area limite batas contour.?zone 边界 范围 研究区",
+    "bound border outline country ctry study.?area limite batas de.estud?io de.estudo d.etude "
+    "untersuchung calisma.alan границ 边界 范围 研究区",
     "[ar]oi extent",
 )
-# Another program's forecasts. "pred_1" is a predictor.
+ADMIN = _any_of("admin district county provin municip village bound 行政")
+# Another program's forecasts.
 FORECAST = _any_of(
-    "simul predic predik previs forecast proye projec(?!ted) projet s?[ck]enario futur "
-    "模拟 预测 情景",
+    "simul predic predik previs prognos forecast proye projec(?!ted) projet s?[ck]enario futur "
+    "tahmin прогноз 模拟 预测 情景",
     "sim pred bau ssp rcp landscape",
 )
+# The names of models. They mark a forecast if the other maps do not have them.
+MODEL = _any_of("markov molusce dinamica sleuth", "ca ann mlp flus plus clues? lcm")
 RESULT = _any_of("result output hasil salida saida sortie 结果 输出", "out")
 # Layers that are computed from the maps, and so hold their change.
 DERIVED = _any_of(
-    "prob suitab potential risk transi change expan defor mudan cambio perubahan 概率 变化 扩张",
-    "gain loss fcc",
+    "prob suitab potential risk transi change expan defor certainty mudan cambio perubahan "
+    "概率 变化 扩张",
+    "gain loss lossyear fcc trend",
+)
+# With these, a word such as "risk" is about nature, or the layer is said to be an input.
+NATURAL = _any_of("flood slide fire drought erosion soil climat seism quake driv factor variab")
+IMAGERY = _any_of("landsat sentinel layer.?stack composite", "l[ctem].l.(sp|tp) sr.b rgb")
+QUALITY = _any_of("quality", "qc qa num$")
+DISCARDED = _any_of("backup trash", "old bak tmp temp error copy raw")
+SAMPLES = _any_of(
+    "(?<!s)train (?<!re)sample signature accura valida ground.?truth amostra muestra 样本 验证",
+    "gcps? uji",
+)
+# Words that people add to the name of a map without making it another kind of map.
+HARMLESS = re.compile(
+    rf"{LAND_USE.pattern}|final|clip\w*|new|reclass\w*|utm|map|land|use|true|\b[a-z]\b"
 )
 CLASS_NAME = _any_of(
     "fores?t flores wood grass crop farm agric urban built settle water bare shrub wetland past "
     "bosque agua cultiv hutan sawah mukiman 林 草 耕 水 建设"
-)
-ADMIN = _any_of("admin district county provin municip village bound 行政")
-DISCARDED = _any_of("backup trash", "old bak tmp temp error copy")
-SAMPLES = _any_of(
-    "(?<!s)train (?<!re)sample signature accura validat ground.?truth amostra muestra 样本"
 )

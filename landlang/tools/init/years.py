@@ -24,7 +24,8 @@ COUNTER = re.compile(
 def years_in(name: str) -> list[int]:
     """Return the different years that a name gives in four digits, in its order."""
     name = RANGE.sub(r"\1 \2", WHOLE_YEAR.sub(r"\1", NOT_A_YEAR.sub(" ", name)))
-    found = YEAR.findall(RELEASE.sub(" ", name)) or YEAR.findall(name)
+    # Of two full dates, as in a satellite's scene, the second is the day of processing.
+    found = YEAR.findall(RELEASE.sub(" ", name)) or YEAR.findall(name)[:1]
     return list(dict.fromkeys(map(int, found)))
 
 
