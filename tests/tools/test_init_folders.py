@@ -452,5 +452,7 @@ def test_a_natural_hazard_is_a_driver_and_a_model_s_potential_is_not(write, init
 def test_polygons_with_no_telling_names_are_maps_if_their_values_repeat(folder, init):
     strips = [gis.block(0, col, 9, 1) for col in range(9)]
     for year in (2009, 2021):
-        gis.write_vector(folder / f"x_{year}.shp", strips, NIV1=[1, 2, 1 + year % 3] * 3)
-    assert list(maps(init())) == [2009, 2021]
+        gis.write_vector(folder / f"x_{year}.shp", strips, A=[1, 2, 1] * 3, B=[4, 5, 6] * 3)
+    study = init()
+    assert list(maps(study)) == [2009, 2021]
+    assert "Guess: the classes are in the field A, and not in B" in comments(study)

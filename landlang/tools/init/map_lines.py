@@ -72,8 +72,7 @@ class MapLines:
         series = self._series
         used = [series.maps[year] for year in self.years]
         yield from series.guesses
-        if not used[-1].raster:
-            yield f"the polygons have their classes in {used[-1].options[-1]}"
+        yield from filter(None, dict.fromkeys(layer.guess for layer in used))
         if len(used[-1].paths) > 1:
             yield "the files of each year are tiles of one map, because they lie side by side"
         if self._placing.borrowed_from:

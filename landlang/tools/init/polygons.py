@@ -10,6 +10,7 @@ import numpy as np
 from affine import Affine
 
 from landlang.diagnostics.diagnostic import StudyError
+from landlang.layers.errors import listing
 from landlang.layers.grid import Grid
 from landlang.layers.read.grid_choice import covering_grid
 from landlang.layers.read.vector_file import VectorFile
@@ -21,7 +22,9 @@ from landlang.tools.init.names import quoted
 from landlang.tools.init.scan import ScannedLayer
 from landlang.tools.init.vector_lines import MAX_FIELDS, VectorLayer, field_values
 
-CLASS_FIELD = re.compile(rf"{w.LAND_USE.pattern}|class|code|type|categ|地类")
+CLASS_FIELD = re.compile(
+    rf"{w.LAND_USE.pattern}|clas|code|type|tipo|categ|kelas|^niv|level|^dl(bm|mc)"
+)
 ID_FIELD = re.compile(r"(object|[fo])?id(_\d+)?")
 # The suggested cell size gives a square map at most about this many cells along a side.
 CELLS_PER_SIDE = 1000
@@ -33,6 +36,7 @@ class PolygonLayer(NamedTuple):
     layer: VectorLayer
     field: str
     values: set[str]  # the different values in that field
+    others: list[str]  # the other fields that could hold classes
 
 
 def polygon_maps(layers: Sequence[VectorLayer], folder: Folder, chosen: bool) -> list[ScannedLayer]:
@@ -52,7 +56,11 @@ def polygon_maps(layers: Sequence[VectorLayer], folder: Folder, chosen: bool) ->
         file, name, title, options = each.layer
         options += (f"field = {quoted(each.field)}",)
         grid = _suggested_grid(file)
-        return ScannedLayer((file.node.path,), (name,), title, grid, codes, options, labels=labels)
+        guess = f"the classes are in the field {each.field}"
+        guess += f", and not in {listing(each.others)}" * bool(each.others)
+        return ScannedLayer(
+            (file.node.path,), (name,), title, grid, codes, options, labels=labels, guess=guess
+        )
 
     return list(map(as_scanned, found))
 
@@ -74,7 +82,8 @@ def _with_class_field(layer: VectorLayer, folder: Folder, chosen: bool) -> Polyg
     repeats = len(field_values(file, field)) >= 2 * len(choices[field]) > 2
     unnamed = (repeats or CLASS_FIELD.search(w.words(field))) and not w.ADMIN.search(about)
     likely = chosen or w.LAND_USE.search(about) or unnamed
-    return PolygonLayer(layer, field, choices[field]) if likely else None
+    others = [other for other, values in choices.items() if other != field and len(values) > 1]
+    return PolygonLayer(layer, field, choices[field], others) if likely else None
 
 
 def _class_values(layer: VectorLayer, field: str, folder: Folder) -> set[str]:

@@ -43,6 +43,7 @@ class ScannedLayer:
     # A small copy of the raster, made of every nth row and column. Nodata is NaN.
     thumbnail: Array = field(default_factory=lambda: np.full((1, 1), np.nan))
     labels: dict[int, str] = field(default_factory=dict)
+    guess: str = ""  # about how it is read
 
     @property
     def tag(self) -> float | None:

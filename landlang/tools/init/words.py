@@ -22,7 +22,7 @@ def _any_of(anywhere: str, alone: str = "") -> re.Pattern[str]:
 
 LAND_USE = _any_of(
     "land.?(use|cover) lulc lucc clcd nlcd clc corine (?<!tree)(?<!tree.)cover classif "
-    "mapbiomas tutupan penutup penggunaan uso.?(d[eo]l?.)?s(ue|o)lo cobertura occ.?sol "
+    "supervised mapbiomas tutupan penutup penggunaan uso.?(d[eo]l?.)?s(ue|o)lo cobertura occ.?sol "
     "occupation nutzung 土地 用地 地类 覆被",
     "l[uc] lcc lccs ocs",
 )
