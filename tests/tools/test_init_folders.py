@@ -456,3 +456,12 @@ def test_polygons_with_no_telling_names_are_maps_if_their_values_repeat(folder, 
     study = init()
     assert list(maps(study)) == [2009, 2021]
     assert "Guess: the classes are in the field A, and not in B" in comments(study)
+
+
+def test_drivers_that_arcgis_has_projected_and_terrain_that_is_copied_into_each_year(write, init):
+    write({f"My Project/lu{2000 + 10 * age}.tif": age for age in range(3)})
+    write({f"{year}/dem.tif": HEIGHTS for year in (2010, 2020)})
+    write({f"bio{n}_{year}.tif": field(n) + year for n in (1, 12) for year in (2000, 2010)})
+    write({"dist_road_ProjectRaster.tif": field(7)})
+    expected = ["bio1", "bio12", "dem", "dist_road_project_raster", "steepness"]
+    assert names(init().drivers) == expected

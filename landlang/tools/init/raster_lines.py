@@ -1,25 +1,20 @@
 """Writing a driver or a zone for each raster that is not one of the maps."""
 
-import itertools
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from landlang.tools.init import words as w
+from landlang.tools.init.exclusion import FEW_CODES, is_categorical, is_ground, reason_against
 from landlang.tools.init.folder import Folder
-from landlang.tools.init.likeness import agreement, is_copy, is_filler, seen_on, shows_change
+from landlang.tools.init.likeness import is_copy, is_filler, seen_on
 from landlang.tools.init.lines import StudyLine, too_late
 from landlang.tools.init.names import UniqueNames
 from landlang.tools.init.placing import Placing
 from landlang.tools.init.scan import ScannedLayer, leave_out
-from landlang.tools.init.series import holds_classes, is_forecast, named_as_land_use
-from landlang.tools.init.years import short_years, this_year, without_years, years_in
+from landlang.tools.init.years import short_years, without_years, years_in
 
-FEW_CODES = 20
-# A raster of classes that agrees this well with a map is a map too.
-SAME_LAND = 0.6
 HEIGHTS = (-500, 9000)  # metres
 
 Versions = dict[int | None, ScannedLayer]  # by year; an undated layer has None
@@ -43,7 +38,9 @@ class RasterLines:
     def lines(self, rasters: Sequence[ScannedLayer]) -> Iterator[StudyLine]:
         kept: list[ScannedLayer] = []
         for layer in sorted(rasters, key=_preference):
-            if reason := self._reason_against(layer, kept):
+            if reason := reason_against(layer, self._maps.values(), self._land) or self._copy_of(
+                layer, kept
+            ):
                 leave_out(self._folder, layer, reason)
             else:
                 kept.append(layer)
@@ -58,54 +55,12 @@ class RasterLines:
                     f"driver {self._names.new('steepness', 'driver')} = slope({name})", guess
                 )
 
-    def _reason_against(self, layer: ScannedLayer, kept: Sequence[ScannedLayer]) -> str | None:
-        maps, path = self._maps.values(), w.words(layer.folder)
-        is_input = any(
-            p.search(layer.words) for p in (w.QUANTITY, w.SOIL, w.NETWORK, w.RESTRICTION)
-        )
-        elsewhere = not any(layer.folder == each.folder for each in maps)
-        predictor = re.search(r"(?i)pred(ictor)?.?\d{1,3}$", layer.title) and not layer.codes
-        if max(years_in(layer.title), default=0) > this_year():
-            return "its year is in the future, so it is a forecast"
-        if (is_forecast(layer) and not predictor) or (
-            elsewhere
-            and not _is_fixed(layer)
-            and (w.RESULT.search(path) or (w.FORECAST.search(path) and not is_input))
-        ):
-            return "its name or its folder suggests that it is another program's result"
-        if any(is_copy(layer, each) for each in maps):
-            return "it is a copy of one of the maps"
-        if named_as_land_use(layer) and not is_input and not holds_classes(layer):
-            return "it is named like a land-use map, but holds fractions or too many values for one"
-        if holds_classes(layer) and (
-            (named_as_land_use(layer) and not is_input)
-            or (_is_categorical(layer) and any(agreement(each, layer) > SAME_LAND for each in maps))
-        ):
-            return "it looks like a land-use map of another series, or with no year"
-        if w.QUALITY.search(layer.words) or (w.IMAGERY.search(layer.words) and not is_input):
-            return "its name suggests a satellite's image, or a layer of its quality"
-        if w.DERIVED.search(layer.words) and not w.NATURAL.search(f"{path} {layer.words}"):
-            return "its name suggests that it was computed from the maps' change"
-        pairs = itertools.combinations(maps, 2)
-        if _is_categorical(layer) and any(shows_change(layer, *pair) for pair in pairs):
-            return "its values mark the cells that changed between two of the maps"
-        unplaced = self._base.grid.transform.is_identity or layer.grid.transform.is_identity
-        if unplaced and layer.grid.shape != self._base.grid.shape:
-            return "it cannot be placed on the maps, because one of them has no coordinates"
-        if twin := next(
-            (
-                each
-                for each in kept
-                if is_copy(layer, each) and self._year(layer) == self._year(each)
-            ),
-            None,
-        ):
-            return f"it is a copy of {twin.names[0]}"
-        values = seen_on(layer, self._base)[self._land]
-        if len(layer.codes or ()) == 1 and values.size and not np.isnan(values).any():
-            return "it has the same value on all the land"
-        if np.isnan(layer.thumbnail).all() and not layer.codes and layer.stride == 1:
-            return "it has no data"
+    def _copy_of(self, layer: ScannedLayer, kept: Sequence[ScannedLayer]) -> str | None:
+        for other in kept:
+            if is_copy(layer, other) and (
+                is_ground(layer) or self._year(layer) == self._year(other)
+            ):
+                return f"it is a copy of {other.names[0]}"
         return None
 
     def _year(self, layer: ScannedLayer) -> int | None:
@@ -119,7 +74,11 @@ class RasterLines:
         series: dict[object, Versions] = defaultdict(dict)
         for layer in layers:
             year = self._year(layer) or next(iter(years_in(layer.folder)[::-1]), None)
-            name = re.sub(r"\d+", "#", f"{layer.folder}/{layer.title}".lower()) if year else None
+            path = f"{layer.folder}/{layer.title}".lower()
+            short = (
+                each for each, digits in short_years(path).items() if digits == (year or 0) % 100
+            )
+            name = without_years(path) if years_in(path) else next(short, path)
             key: object = (name, *(o for o in layer.options if o.startswith("layer")))
             series[layer if not year or year in series[key] else key][year] = layer
         return (versions for versions in series.values() if versions)
@@ -129,12 +88,12 @@ class RasterLines:
         years = sorted(year for year in versions if year)
         first = versions[years[0] if years else None]
         title = (
-            first.title if len(years) < 2 and not _is_fixed(first) else without_years(first.title)
+            first.title if len(years) < 2 and not is_ground(first) else without_years(first.title)
         )
         if len(versions) == 1 and (zone := self._zone(first, title)):
             return zone
         name = self._names.new(title, "driver")
-        categorical = all(map(_is_categorical, versions.values()))
+        categorical = all(map(is_categorical, versions.values()))
         is_network = all(map(self._is_network, versions.values()))
         guess = f"{name} holds categories, and not amounts" if categorical else ""
         if is_network:
@@ -145,21 +104,21 @@ class RasterLines:
             else self._call(layer, categorical)
             for year, layer in versions.items()
         }
-        value = "{ " + ", ".join(f"{year}: {calls[year]}" for year in years) + " }"
-        if not years or (len(years) == 1 and _is_fixed(first)):
-            timeless = (
-                f"{name} is the same in every year, though its path says {years[0]}"
-                if years
-                else ""
-            )
-            guess = "; ".join(filter(None, (timeless, guess)))
-            return name, [StudyLine(f"driver {name} = {next(iter(calls.values()))}", guess)]
-        if years[0] > min(self._maps):
-            # The earliest layer would have to stand for the first map's year too.
-            early = value.replace(str(years[0]), str(min(self._maps)), 1)
-            code = f"driver {name} = {early if years[1:] else calls[years[0]]}"
-            return name, [StudyLine(code, left_out=too_late(years[0], min(self._maps)))]
-        return name, [StudyLine(f"driver {name} = {value}", guess)]
+        start = min(self._maps)
+        if len(years) > 1 or (years and years[0] <= start and not is_ground(first)):
+            # If the first layer is late, it has to stand for the first map's year too.
+            dates = [min(years[0], start), *years[1:]]
+            entries = (f"{date}: {calls[year]}" for date, year in zip(dates, years, strict=True))
+            value = "{ " + ", ".join(entries) + " }"
+        else:
+            [value] = calls.values()
+        line = StudyLine(f"driver {name} = {value}", guess)
+        if years and is_ground(first):
+            timeless = f"{name} holds for all years, though its path says {years[0]}"
+            line.guess = "; ".join(filter(None, (timeless, guess)))
+        elif years and years[0] > start:
+            line.left_out = too_late(years[0], start)
+        return name, [line]
 
     def _call(self, layer: ScannedLayer, categorical: bool = False) -> str:
         """Return the text that reads a layer. 255 is nodata if it lies mostly off the land."""
@@ -235,15 +194,3 @@ def _preference(layer: ScannedLayer) -> tuple[bool, bool, int]:
         not layer.grid.crs,
         len(layer.names[0]),
     )
-
-
-def _is_fixed(layer: ScannedLayer) -> bool:
-    """Return whether a layer is of the ground itself, which does not change with the land use."""
-    named = w.TERRAIN.search(layer.words) or w.SOIL.search(layer.words)
-    return bool(named) and not w.DISTANCE.search(layer.words) and not named_as_land_use(layer)
-
-
-def _is_categorical(layer: ScannedLayer) -> bool:
-    if not holds_classes(layer) or w.QUANTITY.search(layer.words):
-        return False
-    return len(layer.codes or ()) <= FEW_CODES or bool(w.CATEGORY.search(layer.words))

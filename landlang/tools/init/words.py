@@ -68,8 +68,8 @@ BOUNDARY = _any_of(
 ADMIN = _any_of("admin district county provin municip village bound 行政")
 # Another program's forecasts.
 FORECAST = _any_of(
-    "simul predic predik previs prognos forecast proye projec(?!ted) projet s?[ck]enario futur "
-    "tahmin прогноз 模拟 预测 情景",
+    "simul predic predik previs prognos forecast proye(ks|cci|ctad) projec(tion|ao) s?[ck]enario "
+    "futur tahmin прогноз 模拟 预测 情景",
     "sim pred bau ssp rcp landscape",
 )
 # The names of models. They mark a forecast if the other maps do not have them.
