@@ -6,6 +6,7 @@ import shapely
 from numpy.testing import assert_array_equal
 
 from tests import gis
+from tests.studies import simulate, sprawling, write_study
 
 WEST, SOUTH, EAST, NORTH = 179.9, -16.9, 180.1, -16.7
 SIDE = 40
@@ -85,3 +86,16 @@ def test_a_polygon_that_counts_from_0_to_360(bench):
     bench.raster("map.tif", np.ones((4, 4), int), cell=0.1, crs="EPSG:4326", origin=(-65, -16.6))
     bench.vector("park.gpkg", [shapely.box(295, -16.8, 295.2, -16.6)], crs="EPSG:4326")
     assert bench.zone('vector("park.gpkg")').sum() == 4
+
+
+def test_no_cell_of_a_protected_island_changes(tmp_path):
+    text = """zone island = vector("island.gpkg")
+    scenario trend { model = nearest_edge, until = 2020, step = 5 years }
+    scenario safe extends trend { protect island }"""
+    grid = GRIDS["Fiji's projection"] | {"origin": (2_127_000, 4_025_000), "cell": 250}
+    path = write_study(tmp_path, sprawling(), text, **grid)
+    gis.write_vector(tmp_path / "island.gpkg", [shapely.MultiPolygon(HALVES)], crs="EPSG:4326")
+    changed = [
+        (maps[0] != maps[-1]).sum() for maps, _ in (simulate(path, n) for n in ("trend", "safe"))
+    ]
+    assert changed[0] > 100 and changed[1] == 0

@@ -42,7 +42,7 @@ HEIGHTS = 500 + 100 * field(5)
 
 @pytest.fixture(autouse=True)
 def today(monkeypatch):
-    for module in ("years", "series", "raster_lines"):
+    for module in ("years", "series", "exclusion"):
         monkeypatch.setattr(f"landlang.tools.init.{module}.this_year", lambda: 2026)
 
 
@@ -196,7 +196,9 @@ def test_a_class_0_that_fills_the_edge_and_loses_a_little_land_stays_a_class(wri
 
 def test_maps_of_forest_alone_get_a_second_class(write, init, context):
     write({f"forest{2000 + age}.tif": land(age, (1, 0, 0)) for age in (0, 1)}, nodata=0)
-    cells = context.result(open_landscape(init()).map(2001))["cells"]
+    study = init()
+    assert [each.name for each in study.classes] == ["other", "forest"]
+    cells = context.result(open_landscape(study).map(2001))["cells"]
     assert cells == [(land(1) != 1).sum(), (land(1) == 1).sum()]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from landlang.layers.read.class_maps import is_code
 from landlang.layers.tables.sheet import GARBLED
+from landlang.tools.init import words as w
 from landlang.tools.init.background import background, edge_share
 from landlang.tools.init.folder import Folder
 from landlang.tools.init.legend import find_legend, recodings
@@ -72,12 +73,19 @@ class ClassLines:
             yield StudyLine(
                 guess=f"{', '.join(quoted(name) for name in legend.sources)} is the maps' legend"
             )
+        unlabelled = {}
+        theme = w.THEME.search(self._maps[-1].words)
+        if theme and not legend.labels and len(self.codes) == 2 and min(self.codes) == 0:
+            unlabelled = {0: "other", max(self.codes): theme[0]}
+            yield StudyLine(guess=f"{max(self.codes)} is {theme[0]}, as the maps' names suggest")
         for code in sorted(self.codes):
             label = legend.labels.get(code)
             if label and GARBLED in label:
                 yield StudyLine(f"# The label of {code} is not in UTF-8, so it is not used.")
                 label = None
-            name = names.new(label or str(code).replace("-", "minus "), "class")
+            name = names.new(
+                label or unlabelled.get(code) or str(code).replace("-", "minus "), "class"
+            )
             settings = [f"codes = [{code}]"]
             settings += [f"label = {quoted(label)}"] if label else []
             settings += [f'color = "{legend.colors[code]}"'] if code in legend.colors else []

@@ -94,6 +94,8 @@ SAMPLES = _any_of(
 HARMLESS = re.compile(
     rf"{LAND_USE.pattern}|final|clip\w*|new|reclass\w*|utm|map|land|use|true|\b[a-z]\b"
 )
+# What a map of only two classes may be a map of.
+THEME = _any_of("", "forest urban built")
 CLASS_NAME = _any_of(
     "fores?t flores wood grass crop farm agric urban built settle water bare shrub wetland past "
     "bosque agua cultiv hutan sawah mukiman 林 草 耕 水 建设"
