@@ -1,5 +1,6 @@
 """The versions of the software. They are part of every key, and run.json records them."""
 
+import contextlib
 import functools
 import hashlib
 import json
@@ -9,14 +10,18 @@ from pathlib import Path
 
 LIBRARIES = (
     "numpy", "scipy", "numba", "rasterio", "pyogrio", "shapely", "pyproj", "scikit-learn",
-    "torch", "torch-geometric", "resvg-py",
+    "openpyxl", "resvg-py",
 )  # fmt: skip
+OPTIONAL_LIBRARIES = ("torch", "torch-geometric")
 
 
 @functools.cache
 def versions() -> dict[str, str]:
     """Return the version of Python, of landlang and of each library that can change a result."""
     found = {name: metadata.version(name) for name in ("landlang", *LIBRARIES)}
+    for name in OPTIONAL_LIBRARIES:
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            found[name] = metadata.version(name)
     return {"python": sys.version.split()[0], **found}
 
 
