@@ -1,5 +1,6 @@
 """Build the sdist, build the wheel from it, and use that wheel as a new user would."""
 
+import json
 import subprocess
 import sys
 import sysconfig
@@ -18,11 +19,21 @@ with tempfile.TemporaryDirectory() as name:
     run(sys.executable, "-m", "venv", "env", cwd=folder)
     python, landlang = folder / "env/bin/python", folder / "env/bin/landlang"
     run(python, "-m", "pip", "install", "--no-deps", *folder.glob("*.whl"), cwd=folder)
-    # The dependencies are borrowed. A plain path brings none of the editable install's hooks.
+    # The dependencies are borrowed, all but torch, which a plain install lacks. A plain path brings
+    # none of the editable install's hooks.
+    borrowed = folder / "borrowed"
+    borrowed.mkdir()
+    for each in Path(sysconfig.get_path("purelib")).iterdir():
+        if not each.name.startswith("torch"):
+            (borrowed / each.name).symlink_to(each)
     [packages] = folder.glob("env/lib/*/site-packages")
-    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    (packages / "borrowed.pth").write_text(str(borrowed))
+    [metadata] = packages.glob("landlang-*.dist-info/METADATA")
+    for line in metadata.read_text("utf-8").splitlines():
+        assert not line.startswith("Requires-Dist: torch") or 'extra == "deep"' in line, line
     home = run(python, "-c", "import landlang.api; print(landlang.api.__file__)", cwd=folder)
     assert Path(home).is_relative_to(packages), home
     run(landlang, "init", "--demo", "study", cwd=folder)
     print(run(landlang, "run", "demo.lus", cwd=folder / "study"))
     assert (folder / "study/out/demo/report.html").exists()
+    assert "torch" not in json.loads((folder / "study/out/demo/run.json").read_bytes())["versions"]

@@ -38,6 +38,8 @@ def quick_figures(monkeypatch):
 
 @pytest.mark.parametrize("group", GROUPS)
 def test_a_warm_run_equals_a_cold_run(group, workspace, seed):
+    if group == "networks":
+        pytest.importorskip("torch_geometric")
     edits = chosen(group, seed, WANTED)
     if not edits:
         pytest.skip("LANDLANG_EDITS names no edit of this group")

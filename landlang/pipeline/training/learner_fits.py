@@ -13,6 +13,7 @@ from landlang.learn.inputs import Training
 from landlang.learn.members import Member, drivers_of
 from landlang.learn.regions import Region
 from landlang.pipeline.training.fit_regions import regions_task
+from landlang.pipeline.training.requirements import require_device, require_libraries
 from landlang.pipeline.training.training_data import (
     FIT_MEMORY,
     TrainingTasks,
@@ -65,6 +66,8 @@ class Trainer:
 
     def fit(self, member: Member) -> Task:
         raise_errors(_not_trainable(self._model, member))
+        require_libraries(self._model, member)
+        require_device(member, self._device)
         fit = call(_fit, member.for_fit(), self._training([member]))
         return self._task(f"fit {member.name or 'networks'}", fit, [member])
 

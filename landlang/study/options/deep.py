@@ -42,6 +42,10 @@ class DeepOptions(LearnerOptions):
         0.0005, ge=0, le=1, description="The weight decay, which is decoupled as in AdamW."
     )
 
+    def libraries(self) -> tuple[str, ...]:
+        """Return the modules of the `deep` extra that this learner imports."""
+        return ("torch",)
+
 
 class AttentionOptions(DeepOptions):
     heads: int = Field(
@@ -83,6 +87,9 @@ class Gat(AttentionOptions):
         description="If true, a fast method for grids is used. If false, torch-geometric's "
         "GATConv computes the same values from a list of edges.",
     )
+
+    def libraries(self) -> tuple[str, ...]:
+        return ("torch",) if self.stencil else ("torch", "torch_geometric")
 
 
 class Transformer(AttentionOptions, HistoryOptions):

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+pytest.importorskip("torch")
+
 from landlang.learn.deep import batches, joint, single
 from landlang.learn.deep.blocks import Blocks, priority_sample
 from landlang.learn.deep.network import BranchSpec

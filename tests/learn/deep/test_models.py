@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from landlang import api
-from landlang.learn.deep import training
 from tests.studies import CROP, FOREST, TOWN, simulate, sprawling, totals, write_study
 
 ROOT = Path(__file__).parents[3]
@@ -16,8 +15,10 @@ ROOT = Path(__file__).parents[3]
 
 @pytest.mark.parametrize("model", ["gt_landsds", "gctp", "uesp", "lstm_ca", "ann_ca"])
 def test_a_model_runs_with_its_defaults_and_keeps_the_rules(model, tmp_path, monkeypatch):
-    monkeypatch.setattr(training, "MIN_STEPS", 1)
-    monkeypatch.setattr(training, "MIN_IMPROVEMENT", 1)
+    if model != "ann_ca":
+        pytest.importorskip("torch")
+        monkeypatch.setattr("landlang.learn.deep.training.MIN_STEPS", 1)
+        monkeypatch.setattr("landlang.learn.deep.training.MIN_IMPROVEMENT", 1)
     text = f"""
         import "std/models/{model}.lus"
         driver row = raster("row.tif")
@@ -52,6 +53,7 @@ def test_a_study_with_no_deep_learner_never_imports_torch(tmp_path):
 
 
 def test_suppression_and_the_weight_sweep_each_train_one_network(data, tmp_path):
+    pytest.importorskip("torch")
     for study, label in (("suppression", "fit networks"), ("fusion_weight", "fit deep")):
         path = ROOT / "scenarios" / "kathmandu" / f"{study}.lus"
         tasks = api.plan(path, {"data": data / "kathmandu"}, cache=tmp_path)

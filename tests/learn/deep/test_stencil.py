@@ -1,6 +1,9 @@
 import itertools
 
 import pytest
+
+pytest.importorskip("torch_geometric")
+
 import torch
 from torch import nn
 from torch_geometric.nn import GATConv

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from tests.gis import write_raster
 
@@ -10,4 +11,6 @@ def prepare(folder):
 
 
 def patch(monkeypatch):
-    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    torch = pytest.importorskip("torch")
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.mps, "is_available", lambda: False)
