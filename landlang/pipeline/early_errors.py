@@ -11,19 +11,9 @@ from landlang.diagnostics.span import Span
 from landlang.layers.errors import collect_errors
 from landlang.layers.layer import Layer
 from landlang.pipeline.training.fit_regions import may_lack_change
-from landlang.study.node import Node, walk
-from landlang.study.options.deep import DeepOptions
 from landlang.tasks.context import Context
 from landlang.tasks.inputs import leaves
 from landlang.tasks.task import Task
-
-
-def require_device(part: Node, device: str) -> None:
-    """Raise an error if a study or a model has a neural network, and its GPU is missing."""
-    if device in ("cuda", "mps") and any(isinstance(node, DeepOptions) for node in walk(part)):
-        from landlang.learn.deep.device import choose_device
-
-        choose_device(device)
 
 
 def early_errors(tasks: Iterable[Task], context: Context) -> list[Diagnostic]:

@@ -18,7 +18,7 @@ from landlang.layers.errors import collect_errors
 from landlang.layers.landscape import Landscape
 from landlang.layers.opening import open_landscape
 from landlang.layers.read.offline import offline
-from landlang.pipeline.early_errors import early_errors, require_device
+from landlang.pipeline.early_errors import early_errors
 from landlang.pipeline.feasibility import check_feasibility
 from landlang.pipeline.scenarios.runs import Runs
 from landlang.pipeline.training.model_fit import fit_model
@@ -66,7 +66,6 @@ def simulate_arrays(
     scenario = _scenario(study, name)
     if not 0 < cell < np.inf:
         raise ValueError(f"cell is the side of a cell in metres, so it cannot be {cell}")
-    require_device(scenario.model, device)
     # Arrays have no coordinate system, and their coordinates are in metres.
     grid = (study.grid or GridSettings()).model_copy(update={"unit": 1.0})
     study = study.model_copy(update={"grid": grid})

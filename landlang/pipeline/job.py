@@ -11,7 +11,7 @@ from landlang.diagnostics.span import Span
 from landlang.layers.checks.data import check_data
 from landlang.layers.errors import collect_errors
 from landlang.layers.opening import open_landscape
-from landlang.pipeline.early_errors import early_errors, require_device
+from landlang.pipeline.early_errors import early_errors
 from landlang.pipeline.feasibility import check_feasibility
 from landlang.pipeline.outputs.collect import Outputs
 from landlang.pipeline.outputs.publish import Destination
@@ -34,7 +34,6 @@ class Job:
             message = f"this study has no scenario or validation named `{name}`"
             fix = f"give --only one of: {', '.join(names)}" if names else "leave out --only"
             raise StudyError(Diagnostic(RunCode.NO_SUCH_PART, message, self.span, fix))
-        require_device(study, device)
         self.land = open_landscape(study)
         self.outputs = Outputs(self.land, only, device)
 
