@@ -82,7 +82,6 @@ class CellStory:
     def _potentials(self, scenario: Scenario) -> Iterator[str]:
         """Yield the potentials on the start map, and again for each year when a driver changes."""
         land, model = self.land, scenario.model
-        fitted = fit_model(land, model, scenario.start, land.study.seed)
         for year in (scenario.start, *driver_changes(scenario, model)):
             later = "" if year == scenario.start else f", with the drivers of {year}"
             yield f"  potentials of {model.name} in {scenario.start}{later}"
@@ -92,6 +91,7 @@ class CellStory:
             else:
                 if not self.run.has_model_of(scenario):
                     yield "    (from this version of the model, which may differ from the run's)"
+                fitted = fit_model(land, model, scenario.start, land.study.seed)
                 task = start_potentials(land, scenario, model, fitted, year)
                 chances = decode(self._value(task)).tolist()
             for name, chance in zip(self.names, chances, strict=True):
