@@ -9,6 +9,7 @@ from typing import Any
 
 from landlang.diagnostics.codes.run import RunCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
+from landlang.diagnostics.extras import install_extra
 from landlang.diagnostics.span import Span
 from landlang.tasks.cache import DiskCache
 from landlang.tasks.context import Context
@@ -73,7 +74,7 @@ def _connected(address: str, context: Context, span: Span) -> Iterator[Any]:
     try:
         from distributed import Client, LocalCluster
     except ImportError:
-        raise fault("--cluster needs Dask", "install landlang with its `cluster` extra") from None
+        raise fault("--cluster needs Dask", install_extra("cluster")) from None
     with contextlib.ExitStack() as opened:
         scratch = opened.enter_context(context.cache.scratch()).path()
         target: Any = address
