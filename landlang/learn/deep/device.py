@@ -1,9 +1,11 @@
-"""The choice of torch's device, and settings that give equal results on any number of cores."""
+"""The choice of torch's device, and the threads and the precision with which it is used."""
 
 import contextlib
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
 import torch
 
@@ -11,10 +13,16 @@ from landlang.diagnostics.codes.devices import DeviceCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
 
+Result = TypeVar("Result")
+
+# torch's MPS backend has one stream of commands, and threads that share it can crash the process.
+SERIAL_DEVICES = ("mps",)
+_serial_thread = ThreadPoolExecutor(1)
+
 
 def choose_device(name: str) -> torch.device:
-    """Return the named device. `auto` means the first of cuda, mps and cpu that is available."""
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
+    """Return the named device. `auto` means cuda if it is there, and otherwise cpu, never mps."""
+    present = {"cuda": torch.cuda.is_available(), "cpu": True, "mps": torch.mps.is_available()}
     usable = [device for device in present if present[device]]
     if name not in ("auto", *usable):
         message = f"torch finds no `{name}` device on this machine"
@@ -23,6 +31,21 @@ def choose_device(name: str) -> torch.device:
             Diagnostic(DeviceCode.NO_SUCH_DEVICE, message, Span(Path("--device")), fix)
         )
     return torch.device(usable[0] if name == "auto" else name)
+
+
+def is_serial(device: torch.device) -> bool:
+    """Return whether only one thread may use the device."""
+    return device.type in SERIAL_DEVICES
+
+
+def on_device(device: torch.device, function: Callable[..., Result], *args: object) -> Result:
+    """Call a function that uses the device. Every task hands a serial device's work to one thread.
+
+    The function must not call `on_device` itself, or that thread would wait for itself.
+    """
+    if is_serial(device):
+        return _serial_thread.submit(function, *args).result()
+    return function(*args)
 
 
 @contextlib.contextmanager

@@ -10,7 +10,7 @@ import torch
 from landlang.learn.deep.batches import BatchSampler
 from landlang.learn.deep.blocks import scan_intervals
 from landlang.learn.deep.channels import InputEncoding, KMeansZones, encode, is_continuous
-from landlang.learn.deep.device import choose_device, one_thread
+from landlang.learn.deep.device import choose_device, on_device, one_thread
 from landlang.learn.deep.network import BranchSpec, Network
 from landlang.learn.deep.prediction import NetworkPredictor
 from landlang.learn.deep.training import TrainingCurves, train
@@ -63,7 +63,7 @@ def fit_network(specs: Sequence[BranchSpec], training: Training, context: Contex
     folds = max((options.folds for options in convolutional), default=1)
     encoding, findings = _fit_encoding(specs, training, context)
     counts, blocks = scan_intervals(training.intervals, context)
-    networks = [_network(specs, encoding, seed, fold).to(device) for fold in range(folds)]
+    networks = [_network(specs, encoding, seed, fold) for fold in range(folds)]
     settings = {"encoding": encoding.as_json(), "balance": balance, "folds": folds}
     settings |= {"dates": 1, "span": 0}
     fold_curves = []
@@ -80,7 +80,7 @@ def fit_network(specs: Sequence[BranchSpec], training: Training, context: Contex
                 train(network, sampler, block_folds == fold, fold_seed, device, context)
             )
     arrays = {
-        f"{fold}.{name}": value.cpu().numpy()
+        f"{fold}.{name}": value.numpy()
         for fold, network in enumerate(networks)
         for name, value in network.state_dict().items()
     }
@@ -97,7 +97,7 @@ def network_predictor(
     for fold, network in enumerate(networks):
         names = network.state_dict()
         network.load_state_dict({n: torch.tensor(fitted.arrays[f"{fold}.{n}"]) for n in names})
-        network.to(device)
+        on_device(device, network.to, device)
     return NetworkPredictor(
         networks,
         encoding,

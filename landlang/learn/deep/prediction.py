@@ -9,7 +9,7 @@ import torch
 
 from landlang.learn.deep.batches import ages, decode_features, latest_years
 from landlang.learn.deep.channels import InputEncoding
-from landlang.learn.deep.device import one_thread
+from landlang.learn.deep.device import on_device, one_thread
 from landlang.learn.deep.network import Network
 from landlang.learn.deep.network_input import CORE, NetworkInput
 from landlang.learn.deep.weighting import log_prior, loss_weights
@@ -60,11 +60,11 @@ class NetworkPredictor:
                 cells = torch.from_numpy(np.flatnonzero(land))
                 classes = torch.from_numpy(source[inner][land]).long()
                 inputs = NetworkInput(features, valid, ages(years, self.span), halo, cells, classes)
-                out[:, *inner][:, land] = self._chances(inputs.to(self.device))
+                out[:, *inner][:, land] = on_device(self.device, self._chances, inputs)
         return out[:, : tile.height, : tile.width]
 
     def _chances(self, inputs: NetworkInput) -> Array:
-        weights = loss_weights(self.counts, self.balance)
+        inputs, weights = inputs.to(self.device), loss_weights(self.counts, self.balance)
         weighted, real = (
             torch.from_numpy(log_prior(counts)).to(self.device)
             for counts in (self.counts * weights, self.counts)

@@ -9,15 +9,13 @@ exp(source) * exp(target) and the scaled product exp(SLOPE * source) * exp(SLOPE
 exponentials are computed once for each cell, and not once for each edge.
 """
 
-import functools
-import importlib.util
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from landlang.learn.deep.compilation import compiled_on_cuda
 from landlang.raster.kernel import kernel
 from landlang.raster.tiled import Array
 
@@ -49,7 +47,7 @@ class _Attend(torch.autograd.Function):
             out = values.new_empty(*values.shape[:2], *target.shape[1:])
             _forward(*map(_rows, (values, senders, receivers, out)))
         else:
-            out = _compiled(forward_by_slices, values.is_cuda)(values, senders, receivers)
+            out = forward_by_slices(values, senders, receivers)
         ctx.save_for_backward(values, senders, receivers, out)
         return out
 
@@ -59,7 +57,7 @@ class _Attend(torch.autograd.Function):
         gradient = gradient.contiguous()
         given = values, senders, receivers, gradient, (gradient * out).sum(1, True)
         if not values.is_cpu:
-            return *_compiled(backward_by_slices, values.is_cuda)(*given), None
+            return *backward_by_slices(*given), None
         found = [torch.zeros_like(like) for like in (values, senders[:, :1], receivers[:, :1])]
         _backward(*map(_rows, (*given, *found)))
         return found[0], found[1][:, 0], found[2][:, 0], None
@@ -152,18 +150,13 @@ def _backward(
                         d_target[h, 0, row, i] += d_score[i]
 
 
-@functools.cache
-def _compiled(function: Callable[..., Any], cuda: bool) -> Callable[..., Any]:
-    """Compile the function if CUDA and Triton are there, which fuses it into a few kernels."""
-    return torch.compile(function) if cuda and importlib.util.find_spec("triton") else function
-
-
 def _shifts(senders: Tensor, receivers: Tensor) -> list[tuple[Any, ...]]:
     rows, cols = receivers.shape[2:4]
     side = range(senders.shape[2] - rows + 1)
     return [(..., slice(r, r + rows), slice(c, c + cols), slice(None)) for r in side for c in side]
 
 
+@compiled_on_cuda
 def forward_by_slices(values: Tensor, senders: Tensor, receivers: Tensor) -> Tensor:
     """Compute the same as `_forward` with shifted slices, which work on any device."""
     out, total = values.new_zeros(()), values.new_full((), TINY)
@@ -173,6 +166,7 @@ def forward_by_slices(values: Tensor, senders: Tensor, receivers: Tensor) -> Ten
     return out / total
 
 
+@compiled_on_cuda
 def backward_by_slices(
     values: Tensor, senders: Tensor, receivers: Tensor, gradient: Tensor, mean: Tensor
 ) -> tuple[Tensor, Tensor, Tensor]:

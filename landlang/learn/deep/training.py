@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from landlang.learn.deep.batches import WINDOWS, Batch, BatchSampler
-from landlang.learn.deep.device import one_thread, training_precision
+from landlang.learn.deep.device import is_serial, on_device, one_thread, training_precision
 from landlang.learn.deep.network import Network
 from landlang.raster.rng import stream
 from landlang.raster.tiled import Array
@@ -60,7 +60,7 @@ def train(
     device: torch.device,
     context: Context,
 ) -> TrainingCurves:
-    """Train `network` and leave it with the weights that did best on the `held_out` blocks."""
+    """Train `network`, and leave it on the CPU with the weights that did best on `held_out`."""
     options = [spec.options for spec in network.specs]
     epochs, patience = max(o.epochs for o in options), max(o.patience for o in options)
     # If either side would have no block, as on a map of one block, both use all the blocks.
@@ -69,8 +69,10 @@ def train(
         for b in (~held_out, held_out)
     )
     steps = min(max(o.batches for o in options), max(MIN_STEPS, _batch_count(train_sums) // SHARDS))
+    spread = map if is_serial(device) else context.map
+    on_device(device, network.to, device)
     # A moving average of the weights is scored and kept, because it has less noise.
-    averaged = copy.deepcopy(network).requires_grad_(False)
+    averaged = on_device(device, copy.deepcopy, network).requires_grad_(False)
     parameters: list[Tensor] = list(network.parameters())
     # Plain Adam makes the decay stronger where gradients are small, and so erases weights that have
     # not learned yet. AdamW does not.
@@ -90,34 +92,42 @@ def train(
 
     def step(number: int) -> Tensor:
         keys = [stream(seed, "batch", number, shard) for shard in range(SHARDS)]
-        found, shards = zip(*context.map(gradients, keys), strict=True)
+        found, shards = zip(*spread(gradients, keys), strict=True)
         with one_thread(), torch.no_grad():
             for parameter, *parts in zip(parameters, *shards, strict=True):
                 parameter.grad = functools.reduce(torch.add, parts).contiguous()
-            torch.nn.utils.clip_grad_norm_(parameters, 2.0, foreach=True)
+            torch.nn.utils.clip_grad_norm_(parameters, 2.0)
             optimiser.step()
             rate = max(1 / steps, 4 / (number + 4))
             torch._foreach_lerp_(list(averaged.parameters()), parameters, rate)
         return torch.stack(found).mean(0)
 
+    def run_epoch(epoch: int) -> tuple[Array, Array]:
+        trained = _mean([step(epoch * steps + number) for number in range(steps)])
+        checks = range(min(MAX_HELD_OUT_BATCHES, 4 + _batch_count(held_out_sums)))
+        return trained, _mean(list(spread(evaluate, checks)))
+
+    def snapshot() -> dict[str, Tensor]:
+        return {name: value.to("cpu", copy=True) for name, value in averaged.state_dict().items()}
+
     train_losses, held_out_losses = [], []
-    best, last_improved = copy.deepcopy(averaged.state_dict()), 0
+    best, last_improved = on_device(device, snapshot), 0
     shares = np.ones(len(network.voters))
-    checks = range(min(MAX_HELD_OUT_BATCHES, 4 + _batch_count(held_out_sums)))
     with context.listener.bar("Training " + ", ".join(network.voters), epochs) as advance:
         for epoch in range(epochs):
-            train_losses.append(_mean([step(epoch * steps + number) for number in range(steps)]))
-            held_out_losses.append(_mean(list(context.map(evaluate, checks))))
+            trained, scored = on_device(device, run_epoch, epoch)
+            train_losses.append(trained)
+            held_out_losses.append(scored)
             advance()
             lowest = min((row[0] for row in held_out_losses[:-1]), default=np.inf)
             if held_out_losses[-1][0] < lowest:
-                best = copy.deepcopy(averaged.state_dict())
+                best = on_device(device, snapshot)
                 shares = held_out_losses[-1][len(train_losses[0]) :]
             if held_out_losses[-1][0] < held_out_losses[last_improved][0] * (1 - MIN_IMPROVEMENT):
                 last_improved = epoch
             if epoch - last_improved >= patience:
                 break
-    network.load_state_dict(best)
+    on_device(device, network.cpu).load_state_dict(best)
     return TrainingCurves(
         np.array(train_losses),
         np.array(held_out_losses)[:, : len(train_losses[0])],
