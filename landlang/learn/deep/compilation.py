@@ -7,10 +7,10 @@ from typing import TypeVar
 import torch
 from torch import Tensor
 
-Result = TypeVar("Result")
+Computed = TypeVar("Computed")
 
 
-def compiled_on_cuda(function: Callable[..., Result]) -> Callable[..., Result]:
+def compiled_on_cuda(function: Callable[..., Computed]) -> Callable[..., Computed]:
     """Run a function of tensors compiled if they are on CUDA, until the compiler first fails.
 
     The compiler needs Triton, which Windows lacks, and a C compiler. It starts at the first call,
@@ -21,7 +21,7 @@ def compiled_on_cuda(function: Callable[..., Result]) -> Callable[..., Result]:
     failed = False
 
     @functools.wraps(function)
-    def call(*tensors: Tensor) -> Result:
+    def call(*tensors: Tensor) -> Computed:
         nonlocal failed
         if tensors[0].is_cuda and not failed:
             try:

@@ -13,7 +13,7 @@ from landlang.diagnostics.codes.devices import DeviceCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
 
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 # torch's MPS backend has one stream of commands, and threads that share it can crash the process.
 SERIAL_DEVICES = ("mps",)
@@ -38,7 +38,7 @@ def is_serial(device: torch.device) -> bool:
     return device.type in SERIAL_DEVICES
 
 
-def on_device(device: torch.device, function: Callable[..., Result], *args: object) -> Result:
+def on_device(device: torch.device, function: Callable[..., Returned], *args: object) -> Returned:
     """Call a function that uses the device. Every task hands a serial device's work to one thread.
 
     The function must not call `on_device` itself, or that thread would wait for itself.
