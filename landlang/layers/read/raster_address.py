@@ -71,11 +71,10 @@ def as_source(address: str, driver: str) -> str:
 
 def rasters_among(paths: Iterable[Path]) -> list[Path]:
     """Return the files that have a raster's suffix, and the folders of Arc/Info grids."""
-    grids = {"hdr.adf"}
     return [
-        path.parent if path.name.lower() in grids else path
+        path.parent if path.name.lower() == "hdr.adf" else path
         for path in paths
-        if path.suffix.lower() in SUFFIXES or path.name.lower() in grids
+        if path.suffix.lower() in SUFFIXES or path.name.lower() == "hdr.adf"
     ]
 
 
@@ -111,7 +110,7 @@ def _checked(path: Path, dataset: DatasetReader, span: Span) -> RasterAddress:
         own = {Path(name).name for name in dataset.files}
         size = max(sizes.get(path.with_name(name), 0) for name in own)
         return RasterAddress(address, dataset.driver, (holder,), size)
-    _check_sidecars(path, dataset, span, [*path.parent.iterdir(), *path.glob("*")])
+    _check_sidecars(path, dataset, span, [*path.parent.glob("*"), *path.glob("*")])
     files = [file for file in (path, *map(Path, dataset.files)) if _affects_cells(file)]
     size = max(file.stat().st_size for file in files if file.suffix != ".xml" or file == path)
     return RasterAddress(address, dataset.driver, tuple(dict.fromkeys(files)), size)

@@ -39,6 +39,7 @@ class VectorFile:
     field: str | None  # the chosen field, spelled as in the file
     geometry: str  # the type of its shapes, such as "Polygon"
     encoding: str | None  # None if GDAL decodes the text, as a Shapefile's .cpg file tells it to
+    stored_fields: tuple[str, ...]  # the names before they are decoded
     shapefile: bool
 
     def batches(self, geometry: bool = True) -> Iterator[tuple[Array, Array | None]]:
@@ -63,15 +64,13 @@ class VectorFile:
     def _read(self, fields: list[str], **options: Any) -> tuple[int, Array, dict[str, Array]]:
         """Return the number of features, their shapes, and the fields' values as stored."""
         with reading(self.node) as pyogrio:
-            encoding = BYTES if self.encoding else None
-            stored = pyogrio.read_info(self.address, self.layer, encoding)["fields"].tolist()
-            names = dict(zip(stored, self.fields, strict=True))
+            names = dict(zip(self.stored_fields, self.fields, strict=True))
             try:
                 meta, ids, shapes, columns = pyogrio.raw.read(
                     self.address,
                     layer=self.layer,
-                    encoding=encoding,
-                    columns=[name for name in stored if names[name] in fields],
+                    encoding=BYTES if self.encoding else None,
+                    columns=[name for name in names if names[name] in fields],
                     force_2d=True,
                     return_fids=True,
                     **options,
@@ -144,14 +143,7 @@ def read_header(node: Vector) -> VectorFile:
         raise data_error(DataCode.LAYER, node.span, f"{node.name} has {problem}", fix)
     address, layer = layers[wanted[0]]
     with reading(node) as pyogrio:
-        encoding = node.encoding or _encoding(pyogrio, address, layer)
-        info = pyogrio.read_info(
-            address,
-            layer,
-            BYTES if encoding else None,
-            force_feature_count=True,
-            force_total_bounds=True,
-        )
+        info, encoding = _describe(pyogrio, address, layer, node.encoding)
     if not info["features"] or info["total_bounds"] is None:
         raise data_error(
             DataCode.LAYER, node.span, f"{node.name} has no features", "name another file"
@@ -174,16 +166,21 @@ def read_header(node: Vector) -> VectorFile:
         _find_field(node, fields),
         info["geometry_type"],
         encoding,
+        tuple(info["fields"].tolist()),
         info["driver"] == "ESRI Shapefile",
     )
 
 
-def _encoding(pyogrio: Any, address: str, layer: str | None) -> str | None:
-    """Return None if GDAL can decode the names of the fields as the file says, or else UTF-8."""
-    try:
-        return "utf-8" if pyogrio.read_info(address, layer)["encoding"] == BYTES else None
-    except UnicodeDecodeError:
-        return "utf-8"
+def _describe(
+    pyogrio: Any, address: str, layer: str | None, stated: str | None
+) -> tuple[Any, str | None]:
+    """Return pyogrio's account of a layer, and its encoding, or None if GDAL can decode it."""
+    counts = {"force_feature_count": True, "force_total_bounds": True}
+    if not stated:
+        with contextlib.suppress(UnicodeDecodeError):
+            info = pyogrio.read_info(address, layer, **counts)
+            return info, "utf-8" if info["encoding"] == BYTES else None
+    return pyogrio.read_info(address, layer, BYTES, **counts), stated or "utf-8"
 
 
 def _is_garbled(fields: tuple[str, ...]) -> bool:
@@ -212,7 +209,7 @@ def read_attributes(path: Path) -> list[list[str]]:
         # Bytes 12 and 13 of a dBASE header are zero, which is not true of any text format.
         if file.read(14)[12:] == b"\0\0":
             with reading(Vector(path=path)) as pyogrio:
-                encoding = _encoding(pyogrio, address := literal_address(path), None)
+                _, encoding = _describe(pyogrio, address := literal_address(path), None, None)
                 meta, _, _, columns = pyogrio.raw.read(
                     address, encoding=BYTES if encoding else None, max_features=BATCH
                 )

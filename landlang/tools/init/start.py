@@ -118,6 +118,6 @@ def _no_maps_error(folder: Folder, rasters: Sequence[ScannedLayer], named: bool)
         message = f"{name} has no maps" if folder.root.is_dir() else f"{name} does not exist"
         fix = "name the folder that holds the maps, or try landlang init --demo"
     message += f"; these hold class codes: {listing(likely, 8)}" * bool(likely)
-    reasons = list(folder.reasons.items())[:3]
+    reasons = sorted(folder.reasons.items())[:3]
     message += "".join(f"; {file} is left out, because {reason}" for file, reason in reasons)
     return StudyError(Diagnostic(ToolCode.NO_MAPS, message, Span(folder.root), fix))
