@@ -1,22 +1,21 @@
-"""Reporting a folder that cannot be written to."""
+"""Reporting a file or a folder that a tool cannot write."""
 
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from landlang.diagnostics.codes.run import RunCode
-from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.span import Span
+from landlang.disk.faults import cannot_write
 
 
 @contextlib.contextmanager
-def writing_in(folder: Path, span: Span | None = None) -> Iterator[None]:
-    """Turn an `OSError` from the `with` block into a `StudyError` that names the folder."""
+def writing_in(place: Path, span: Span | None = None) -> Iterator[None]:
+    """Turn an `OSError` from the `with` block into a `StudyError` that names the place.
+
+    The error's own path is not shown, because it is mostly that of a temporary file.
+    """
     try:
         yield
     except OSError as error:
-        message = f"cannot write in {folder.name}: {error.strerror or error}"
-        fix = "use a folder that you may write to and that has room"
-        raise StudyError(
-            Diagnostic(RunCode.CANNOT_WRITE, message, span or Span(folder), fix)
-        ) from None
+        error.filename, error.filename2 = str(place), None
+        raise cannot_write(error, span or Span(place)) from None
