@@ -11,6 +11,8 @@ import numpy as np
 import xxhash
 from numpy.typing import DTypeLike, NDArray
 
+from landlang.disk.patience import patiently
+
 # The side of a tile, in cells. It never changes, because float results depend on the batch size.
 TILE = 512
 # The value of a class map outside the study area.
@@ -84,12 +86,12 @@ class TiledRaster:
         raster = cls(shape, dtype, fill, folder, bands)
         folder.mkdir(parents=True, exist_ok=True)
         header = {"shape": raster.shape, "dtype": raster.dtype.str, "fill": fill, "bands": bands}
-        (folder / "raster.json").write_text(json.dumps(header))
+        (folder / "raster.json").write_bytes(json.dumps(header).encode())
         return raster
 
     @classmethod
     def open(cls, folder: Path) -> "TiledRaster":
-        return cls(folder=folder, **json.loads((folder / "raster.json").read_text()))
+        return cls(folder=folder, **json.loads((folder / "raster.json").read_bytes()))
 
     @classmethod
     def of(cls, array: Array, fill: float = OUTSIDE) -> "TiledRaster":
@@ -129,10 +131,7 @@ class TiledRaster:
             raise ValueError(f"values of shape {values.shape} do not fit {tile}")
         empty = self._is_fill(values.ravel()[::997]) and self._is_fill(values)
         if self.folder is not None:
-            # Overwriting in place would make some file systems wait for the disk.
-            self._file(tile).unlink(missing_ok=True)
-            if not empty:
-                self._file(tile).write_bytes(_narrowed(values).data)
+            patiently(self._write, tile, None if empty else _narrowed(values))
         elif empty:
             self._held.pop(tile, None)
         else:
@@ -187,6 +186,12 @@ class TiledRaster:
         if stored != self.dtype and self.dtype.kind == "f":
             wide[values == np.iinfo(stored).max] = np.nan
         return wide
+
+    def _write(self, tile: Tile, stored: Array | None) -> None:
+        # Overwriting in place would make some file systems wait for the disk.
+        self._file(tile).unlink(missing_ok=True)
+        if stored is not None:
+            self._file(tile).write_bytes(stored.data)
 
     def _file(self, tile: Tile) -> Path:
         assert self.folder is not None

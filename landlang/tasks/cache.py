@@ -3,7 +3,6 @@
 import contextlib
 import json
 import shutil
-import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Protocol
@@ -11,6 +10,9 @@ from typing import Protocol
 import xxhash
 from filelock import FileLock, Timeout
 
+from landlang.disk.faults import naming
+from landlang.disk.patience import patiently
+from landlang.disk.scratch import NAME_PATTERN, scratch_in, unique_name
 from landlang.tasks.entry import Entry
 
 # The file in each entry that lists the checksums of the other files.
@@ -78,13 +80,14 @@ class DiskCache:
         self.root = root.absolute()
         self.entries = self.root / "steps"
         self._verified: set[str] = set()
-        self._work = self.root / "work" / uuid.uuid4().hex
+        self._work = self.root / "work" / unique_name()
         self._lock = FileLock(self._work.with_suffix(".lock"), thread_local=False)
 
     def open(self) -> None:
         if not self.root.exists():
             self.root.mkdir(parents=True, exist_ok=True)
-            (self.root / ".gitignore").write_text("*\n")
+            with naming(self.root):
+                (self.root / ".gitignore").write_bytes(b"*\n")
         for folder in (self.entries, self._work.parent):
             folder.mkdir(exist_ok=True)
         with self._trim_lock():
@@ -94,7 +97,8 @@ class DiskCache:
     def close(self) -> None:
         shutil.rmtree(self._work, ignore_errors=True)
         self._lock.release()
-        self._work.with_suffix(".lock").unlink(missing_ok=True)
+        with contextlib.suppress(OSError):  # The next trim removes it.
+            self._work.with_suffix(".lock").unlink()
 
     def holds(self, key: str) -> bool:
         return (self.entries / key / MANIFEST).exists()
@@ -117,9 +121,9 @@ class DiskCache:
         with self.scratch() as entry:
             yield entry
             folder = entry.path()
-            (folder / MANIFEST).write_text(json.dumps(_checksums(folder)))
+            (folder / MANIFEST).write_bytes(json.dumps(_checksums(folder)).encode())
             try:
-                folder.rename(self.entries / key)
+                patiently(folder.rename, self.entries / key)
             except OSError:
                 if not self.holds(key):  # If it does, another run finished the task first.
                     raise
@@ -127,12 +131,8 @@ class DiskCache:
 
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Entry]:
-        folder = self._work / uuid.uuid4().hex
-        folder.mkdir()
-        try:
+        with naming(self.root), scratch_in(self._work) as folder:
             yield Entry(folder)
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
 
     def size(self) -> int:
         return sum(size for _, size, _ in self._entries())
@@ -141,6 +141,7 @@ class DiskCache:
         """Remove the entries that were used longest ago, until `limit` bytes remain.
 
         Return the bytes freed. If another run has the cache open, remove nothing and return None.
+        This needs no free space and no open cache. It skips what another program has open.
         """
         with self._trim_lock():
             if self._others_running():
@@ -149,8 +150,12 @@ class DiskCache:
             excess, freed = sum(size for _, size, _ in entries) - limit, 0
             for _, size, folder in entries:
                 if freed < excess or limit == 0:
-                    self._discard(folder)
-                    freed += size
+                    self._verified.discard(folder.name)
+                    with contextlib.suppress(OSError):
+                        # Without its manifest, what is left of an entry is never used.
+                        (folder / MANIFEST).unlink(missing_ok=True)
+                        shutil.rmtree(folder)
+                        freed += size
             return freed
 
     def _trim_lock(self) -> FileLock:
@@ -170,21 +175,23 @@ class DiskCache:
     def _others_running(self) -> bool:
         """Return whether another run has the cache open, and remove what killed runs left."""
         running = False
-        for path in (self.root / "work").glob(f"{KEY_PATTERN}.lock"):
+        for path in (self.root / "work").glob(f"{NAME_PATTERN}.lock"):
             if path.stem == self._work.name:
                 continue
             try:
                 with FileLock(path, timeout=0):
                     shutil.rmtree(path.with_suffix(""), ignore_errors=True)
-                path.unlink(missing_ok=True)
             except Timeout:
                 running = True
+            else:
+                with contextlib.suppress(OSError):
+                    path.unlink()
         return running
 
     def _discard(self, folder: Path) -> None:
         self._verified.discard(folder.name)
         with self.scratch() as trash, contextlib.suppress(FileNotFoundError):
-            folder.rename(trash.path("entry"))
+            patiently(folder.rename, trash.path("entry"))
 
 
 def _checksums(folder: Path) -> dict[str, list[int]]:

@@ -1,12 +1,12 @@
 """An entry holds what one task produced: rasters, files and a JSON result."""
 
 import io
-import shutil
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from landlang.disk.patience import remove_folder
 from landlang.raster.tiled import Array, Shape, TiledRaster
 
 # The name of the raster of a task that makes only one.
@@ -55,7 +55,7 @@ class Entry:
         if self._folder is None:
             self._rasters[name] = TiledRaster(shape, dtype, fill, bands=bands)
             return self._rasters[name]
-        shutil.rmtree(self.path(name), ignore_errors=True)
+        remove_folder(self.path(name))
         return TiledRaster.create(self.path(name), shape, dtype, fill, bands)
 
     def raster(self, name: str = RASTER) -> TiledRaster:
