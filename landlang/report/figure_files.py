@@ -40,7 +40,7 @@ def save(figure: Figure, note: str | None, folder: Path, context: Context) -> No
         drawing = f"{frame.removesuffix('</svg>')}{image}</svg>"
         box = [ZOOM * length for length in (MARGIN, top, inset.width, inset.height)]
         task = Task("report", f"fill {figure.name}", call(_paste_map, task, inset.png, box))
-    (folder / f"{figure.name}.svg").write_text(drawing, "utf-8")
+    (folder / f"{figure.name}.svg").write_bytes(drawing.encode())
     shutil.copyfile(context.run(task).path(PNG), folder / f"{figure.name}.png")
 
 

@@ -2,7 +2,8 @@
 
 import functools
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -38,6 +39,9 @@ def write_report(
 ) -> None:
     atlas = Atlas(summary, pictures)
     sections = [each for each in _sections(study, summary, atlas) if each.blocks]
+    blocks = [*(block for each in sections for block in each.blocks), *atlas.figures]
+    _name_apart(block for block in blocks if isinstance(block, Figure))
+    _name_apart(block for block in blocks if isinstance(block, ReportTable))
     render = functools.partial(
         _templates().get_template("report.html").render,
         summary=summary,
@@ -50,15 +54,23 @@ def write_report(
     )
     # The images get the bytes that are left after the page is rendered without them.
     images, stride = atlas.images(MAX_PAGE_BYTES - len(render(images={}, stride=1).encode()))
-    (folder / "report.html").write_text(render(images=images, stride=stride), "utf-8")
+    (folder / "report.html").write_bytes(render(images=images, stride=stride).encode())
     for part in ("figures", "tables"):
         (folder / part).mkdir()
-    for block in [*(block for each in sections for block in each.blocks), *atlas.figures]:
+    for block in blocks:
         if isinstance(block, Figure):
             figure_files.save(block, summary.note, folder / "figures", context)
         elif isinstance(block, ReportTable):
             rows = ([cell.raw for cell in row] for row in block.cells)
             write_csv(folder / "tables" / f"{block.name}.csv", block.header, rows)
+
+
+def _name_apart(blocks: Iterable[Figure | ReportTable]) -> None:
+    """Number the names that would be one file on a disk that ignores case."""
+    seen = Counter[str]()
+    for block in blocks:
+        seen[key := block.name.casefold()] += 1
+        block.name += f"-{seen[key]}" if seen[key] > 1 else ""
 
 
 def _sections(study: Study, summary: Summary, atlas: Atlas) -> Iterator[Section]:

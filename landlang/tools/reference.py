@@ -150,4 +150,4 @@ def _highlighting() -> dict[str, Any]:
 
 if __name__ == "__main__":
     for name, text in generated().items():
-        Path(name).write_text(text, encoding="utf-8")
+        Path(name).write_bytes(text.encode())

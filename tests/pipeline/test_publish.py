@@ -6,6 +6,7 @@ import pytest
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.diagnostics.span import Span
 from landlang.pipeline.outputs.publish import Destination
+from tests.disks import link
 
 OLD = {"summary.json": "old", "s/2011.tif": "old", "s/2012.tif": "old", "gone/2011.tif": "old"}
 NEW = {"summary.json": "new", "s/2011.tif": "new", "t/2011.tif": "new"}
@@ -54,12 +55,12 @@ def test_a_failed_run_leaves_the_earlier_results(error, mine, tmp_path):
     assert contents(tmp_path) == {f"out/{name}": text for name, text in (OLD | mine).items()}
 
 
-@pytest.mark.parametrize("survived", range(4))
+@pytest.mark.parametrize("survived", range(9))
 def test_the_next_run_completes_one_killed_while_moving_in(survived, mine, tmp_path, monkeypatch):
     moves = iter(range(survived + 1))
 
     def dying(move):
-        return lambda path, target: (next(moves), move(path, target))[1]
+        return lambda path, target: (path == target or next(moves), move(path, target))[1]
 
     with monkeypatch.context() as patch:
         patch.setattr(Path, "rename", dying(Path.rename))
@@ -91,7 +92,7 @@ def test_an_edited_result_is_kept_under_another_name(mine, tmp_path):
 def test_a_forged_record_reaches_nothing_outside_the_folder(tmp_path):
     put(tmp_path, {"secret": "mine", "elsewhere/secret": "mine"})
     publish(tmp_path / "out", OLD)
-    (tmp_path / "out/link").symlink_to(tmp_path / "elsewhere")
+    link(tmp_path / "out/link", tmp_path / "elsewhere")
     record = json.loads((tmp_path / "out/run.json").read_text())
     record["files"] |= dict.fromkeys(["../secret", str(tmp_path / "secret"), "link/secret"], "0")
     (tmp_path / "out/run.json").write_text(json.dumps(record))

@@ -2,7 +2,6 @@
 
 import gc
 import json
-import signal
 import subprocess
 import sys
 
@@ -11,6 +10,7 @@ import pytest
 
 import landlang
 from landlang import api
+from tests.disks import files
 from tests.studies import OUTSIDE, evolving, simulate, sprawling, totals, write_study
 
 POLICY = """
@@ -26,10 +26,6 @@ scenario green extends trend {
 def study(tmp_path):
     north = np.repeat([1, 0], 20)[:, None] * np.ones(40, int)
     return write_study(tmp_path, sprawling(), POLICY, layers={"north": north})
-
-
-def files(folder, pattern="*"):
-    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob(pattern) if p.is_file()}
 
 
 def command(*words):
@@ -141,7 +137,7 @@ def test_a_policy_in_its_own_file_changes_no_other_scenario(study):
 def test_a_killed_run_resumes_and_two_may_run_at_once(study):
     with subprocess.Popen(command("run", study), stdout=subprocess.PIPE, text=True) as killed:
         next(line for line in killed.stdout if "simulate green" in line)
-        killed.send_signal(signal.SIGKILL)
+        killed.kill()
     assert not (study.parent / "out/study").exists()
     with subprocess.Popen(command("run", study), stdout=subprocess.DEVNULL) as other:
         resumed = landlang.run(study)

@@ -84,7 +84,7 @@ class Outputs:
                 copy_maps(context.run(task).path(), folder / "potentials" / name)
             write_report(folder, self.land.study, summary, self._pictures(context), context)
         summary.timings = {p: round(context.seconds.get(p, 0.0), 3) for p in get_args(Phase)}
-        (folder / "summary.json").write_text(summary.model_dump_json(indent=1), "utf-8")
+        (folder / "summary.json").write_bytes(summary.model_dump_json(indent=1).encode())
         return summary
 
     def unmet(self, summary: Summary) -> list[Diagnostic]:

@@ -2,10 +2,10 @@
 
 import contextlib
 import hashlib
-import os
 from pathlib import Path
 from typing import Any
 
+from landlang.disk.paths import shown_path
 from landlang.layers.landscape import Landscape
 from landlang.layers.tables import workbook
 from landlang.study.demand import Table
@@ -33,8 +33,7 @@ def run_record(land: Landscape) -> dict[str, Any]:
 
 def recorded_path(study: Study, path: Path) -> str:
     """Return a path from the study's folder, so that the record tells nothing about the machine."""
-    same_drive = path.drive == study.file.drive
-    return Path(os.path.relpath(path, study.file.parent) if same_drive else path).as_posix()
+    return shown_path(path, study.file.parent)
 
 
 def _tables(land: Landscape) -> dict[str, str]:
