@@ -72,6 +72,8 @@ def _point(text: str) -> tuple[float, float]:
 def _stories(
     study: "Study", names: list[str], point: tuple[float, float], out: Path, cache: Path
 ) -> list[list[str]]:
+    from rasterio.errors import RasterioIOError
+
     from landlang.diagnostics.span import Span
     from landlang.layers.opening import open_landscape
     from landlang.pipeline.job import opened
@@ -93,5 +95,5 @@ def _stories(
     with opened(Context(cache), Span(study.file)) as context:
         try:
             return [list(CellStory(land, context, run, *place).story(each)) for each in scenarios]
-        except (OSError, ValueError):
+        except (RasterioIOError, FileNotFoundError, ValueError):
             raise typer.BadParameter(f"a map in {out} is missing or damaged; run again") from None

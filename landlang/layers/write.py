@@ -1,7 +1,10 @@
 """Writing rasters as Cloud-Optimised GeoTIFFs (COGs)."""
 
-import tempfile
-from collections.abc import Callable, Mapping, Sequence
+import contextlib
+import errno
+import os
+import shutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +12,11 @@ import rasterio
 import rasterio.shutil
 from numpy.typing import DTypeLike
 from rasterio.enums import Resampling
+from rasterio.errors import RasterioIOError
 from rasterio.windows import Window
 
+from landlang.disk.patience import patiently
+from landlang.disk.scratch import scratch_in
 from landlang.layers.grid import Grid
 from landlang.layers.read.offline import GDAL_ERRORS, offline
 from landlang.raster.tiled import OUTSIDE, TILE, Array, Tile, TiledRaster, tiles
@@ -56,7 +62,7 @@ def write_raster(
     colors: Mapping[int, str] | None = None,
     names: Mapping[int, str] | None = None,
 ) -> None:
-    """Write a raster with one band. Raise `OSError` if it cannot be written in full.
+    """Write a raster with one band. If it cannot be whole, raise `OSError` and leave no file.
 
     `convert` turns the values of a tile into the values to write. `colors` gives a value its
     colour, as "#rrggbb", and `names` gives it a label.
@@ -72,58 +78,75 @@ def write_raster(
     def values(tile: Tile) -> Array:
         return convert(raster.get(tile)).astype(dtype, copy=False)
 
+    # The overviews add a third, and the header less than a megabyte.
+    room = len(to_write) * TILE**2 * np.dtype(dtype).itemsize * 4 // 3 + (1 << 20)
+    # GDAL makes a COG only by copying, so an uncompressed GeoTIFF is written first.
+    with scratch_in(path.parent) as folder, _explained(path, room), offline():
+        draft, final = folder / "draft.tif", folder / "final.tif"
+        with rasterio.open(
+            draft,
+            "w",
+            "GTiff",
+            grid.shape[1],
+            grid.shape[0],
+            1,
+            grid.crs,
+            grid.transform,
+            np.dtype(dtype).name,
+            nodata,
+            tiled=True,
+            blockxsize=TILE,
+            blockysize=TILE,
+            sparse_ok=True,
+            bigtiff="yes",
+        ) as uncompressed:
+            uncompressed.update_tags(1, **tags)
+            if colors and np.dtype(dtype) in (np.uint8, np.uint16):
+                palette = {code: (*bytes.fromhex(rgb[1:7]), 255) for code, rgb in colors.items()}
+                uncompressed.write_colormap(1, palette)
+            for tile in to_write:
+                uncompressed.write(values(tile)[None], window=_window(tile))
+            # Overviews take the nearest cell, because an average would invent class codes.
+            factors = [2 << level for level in range(20) if max(grid.shape) > TILE << level]
+            if factors:
+                uncompressed.build_overviews(factors, Resampling.nearest)
+        rasterio.shutil.copy(
+            draft,
+            final,
+            driver="COG",
+            compress="deflate",
+            level=1,
+            predictor="yes" if np.dtype(dtype).kind == "f" else "no",
+            blocksize=TILE,
+            bigtiff="if_safer",
+            resampling="nearest",
+        )
+        # If the disk fills up while GDAL closes a file, the last blocks are lost with no error.
+        # So they are read back and compared.
+        with rasterio.open(final, driver="GTiff") as written:
+            for tile in {*to_write[-1:], tiles(raster.shape)[-1]}:
+                found = written.read(1, window=_window(tile))
+                if tile in to_write and not np.array_equal(found, values(tile), equal_nan=True):
+                    raise RasterioIOError("a part of it was lost")
+        patiently(draft.unlink)
+        # GDAL puts a coordinate system that a GeoTIFF cannot hold in a second file.
+        for file in folder.glob(f"{final.name}*"):
+            patiently(file.replace, f"{path}{file.name.removeprefix(final.name)}")
+
+
+@contextlib.contextmanager
+def _explained(path: Path, room: int) -> Iterator[None]:
+    """Raise an error of GDAL as an `OSError`. GDAL does not pass on that the disk is full.
+
+    So the disk counts as full if it has less than the `room` that the file could need.
+    """
     try:
-        # GDAL makes a COG only by copying, so an uncompressed GeoTIFF is written first.
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder, offline():
-            with rasterio.open(
-                Path(folder, "draft.tif"),
-                "w",
-                "GTiff",
-                grid.shape[1],
-                grid.shape[0],
-                1,
-                grid.crs,
-                grid.transform,
-                np.dtype(dtype).name,
-                nodata,
-                tiled=True,
-                blockxsize=TILE,
-                blockysize=TILE,
-                sparse_ok=True,
-                bigtiff="yes",
-            ) as uncompressed:
-                uncompressed.update_tags(1, **tags)
-                if colors and np.dtype(dtype) in (np.uint8, np.uint16):
-                    palette = {
-                        code: (*bytes.fromhex(rgb[1:7]), 255) for code, rgb in colors.items()
-                    }
-                    uncompressed.write_colormap(1, palette)
-                for tile in to_write:
-                    uncompressed.write(values(tile)[None], window=_window(tile))
-                # Overviews take the nearest cell, because an average would invent class codes.
-                factors = [2 << level for level in range(20) if max(grid.shape) > TILE << level]
-                if factors:
-                    uncompressed.build_overviews(factors, Resampling.nearest)
-            rasterio.shutil.copy(
-                Path(folder, "draft.tif"),
-                path,
-                driver="COG",
-                compress="deflate",
-                level=1,
-                predictor="yes" if np.dtype(dtype).kind == "f" else "no",
-                blocksize=TILE,
-                bigtiff="if_safer",
-                resampling="nearest",
-            )
-            # If the disk fills up while GDAL closes a file, the last blocks are lost with no error.
-            # So they are read back and compared.
-            with rasterio.open(path, driver="GTiff") as written:
-                for tile in {*to_write[-1:], tiles(raster.shape)[-1]}:
-                    found = written.read(1, window=_window(tile))
-                    if tile in to_write and not np.array_equal(found, values(tile), equal_nan=True):
-                        raise OSError(f"cannot write all of {path.name}")
+        yield
     except GDAL_ERRORS as error:
-        raise OSError(f"cannot write {path.name}: {error.__cause__ or error}") from error
+        if shutil.disk_usage(path.parent).free < room:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path)) from error
+        reason = f"GDAL cannot write it: {error.__cause__ or error}"
+        raise OSError(errno.EIO, reason, str(path)) from error
 
 
 def _window(tile: Tile) -> Window:
