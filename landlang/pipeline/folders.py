@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from landlang.disk.scratch import is_read_only
 from landlang.study.study import Study
 
 FilePath = str | os.PathLike[str]
@@ -23,10 +24,10 @@ def run_folder(study: FilePath | Study, chosen: FilePath | None = None) -> Path:
 def cache_for_reading(study: FilePath | Study, chosen: FilePath | None = None) -> Iterator[Path]:
     """Give the cache for a command with no results. A read-only study gets a temporary one."""
     usual = cache_folder(study, chosen)
-    if chosen or os.access(usual if usual.exists() else usual.parent, os.W_OK):
+    if chosen or not is_read_only(usual if usual.exists() else usual.parent):
         yield usual
     else:
-        with tempfile.TemporaryDirectory(prefix="landlang-") as folder:
+        with tempfile.TemporaryDirectory(prefix="landlang-", ignore_cleanup_errors=True) as folder:
             yield Path(folder)
 
 

@@ -61,5 +61,9 @@ def write_class_map(
 
 def copy_maps(source: Path, target: Path) -> None:
     """Make copies and not links, so that editing a result cannot change the cache."""
-    bookkeeping = shutil.ignore_patterns(MANIFEST, RESULT)
-    shutil.copytree(source, target, ignore=bookkeeping, dirs_exist_ok=True)
+    # `shutil.copytree` would turn each error into text, and a full disk would go unrecognised.
+    for file in source.rglob("*"):
+        if file.is_file() and file.name not in (MANIFEST, RESULT):
+            copy = target / file.relative_to(source)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)

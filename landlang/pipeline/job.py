@@ -8,6 +8,7 @@ from landlang.assess.summary import Summary
 from landlang.diagnostics.codes.run import RunCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError, raise_errors
 from landlang.diagnostics.span import Span
+from landlang.disk.faults import cannot_write
 from landlang.layers.checks.data import check_data
 from landlang.layers.errors import collect_errors
 from landlang.layers.opening import open_landscape
@@ -89,6 +90,4 @@ def opened(context: Context, span: Span) -> Iterator[Context]:
         with context:
             yield context
     except OSError as error:
-        message = f"cannot write {error.filename or 'the results'}: {error.strerror or error}"
-        fix = "free some space, or choose other folders with --out and --cache"
-        raise StudyError(Diagnostic(RunCode.CANNOT_WRITE, message, span, fix)) from None
+        raise cannot_write(error, span, "choose other folders with --out and --cache") from None

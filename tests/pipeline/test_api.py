@@ -9,6 +9,7 @@ import pytest
 from landlang import api
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.tasks.progress import ProgressListener
+from tests.disks import read_only
 from tests.gis import block, write_vector
 from tests.studies import sprawling, write_study
 
@@ -22,12 +23,11 @@ def test_only_spares_a_run_the_conflicts_of_other_scenarios(tmp_path):
     assert list(api.run(path, only=["trend"]).summary.scenarios) == ["trend"]
 
 
-def test_check_writes_nothing_in_a_read_only_folder(tmp_path, monkeypatch):
+def test_check_writes_nothing_in_a_read_only_folder(tmp_path):
     path = write_study(tmp_path, sprawling(), TREND)
-    before, access = sorted(tmp_path.iterdir()), os.access
-    # Permissions would not stop root.
-    monkeypatch.setattr(os, "access", lambda at, mode: at != tmp_path and access(at, mode))
-    assert api.check(path) == []
+    before = sorted(tmp_path.iterdir())
+    with read_only(tmp_path):
+        assert api.check(path) == []
     assert sorted(tmp_path.iterdir()) == before
 
 

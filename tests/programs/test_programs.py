@@ -67,7 +67,11 @@ def test_bad_program_gives_its_whole_message(program, tmp_path, monkeypatch, cap
     monkeypatch.setattr(sys, "argv", ["landlang", *command_of(program)])
     with pytest.raises(SystemExit) as stopped:
         main()
-    printed = capsys.readouterr().err.replace(str(folder.resolve()), ".")
+    printed = re.sub(
+        re.escape(str(folder.resolve())) + r"(\S*)",
+        lambda path: "." + path[1].replace(os.sep, "/"),
+        capsys.readouterr().err,
+    )
 
     code = program.name.partition("_")[0]
     assert re.search(rf": (error|warning) {code}: ", printed), printed
