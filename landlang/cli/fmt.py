@@ -1,16 +1,14 @@
 """`landlang fmt` rewrites .lus files in the standard layout."""
 
+import errno
 import os
 import shutil
-import tempfile
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from landlang.diagnostics.codes.language import LanguageCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
-from landlang.diagnostics.span import Span
 
 
 def fmt(
@@ -26,11 +24,13 @@ def fmt(
     errors: list[Diagnostic] = []
     changed = False
     for given in files:
-        for shown in sorted(given.rglob("*.lus")) if given.is_dir() else [given]:
+        for shown in _studies_in(given) if given.is_dir() else [given]:
             file = Path(os.path.realpath(shown))
             try:
-                formatted = format_text(read_source(file), file).encode()
-                if formatted != file.read_bytes():
+                text, before = format_text(read_source(file), file), file.read_bytes()
+                crlf = before.partition(b"\n")[0].endswith(b"\r")
+                formatted = text.replace("\n", "\r\n" if crlf else "\n").encode()
+                if formatted != before:
                     changed = True
                     if not check:
                         _replace(file, formatted)
@@ -43,15 +43,22 @@ def fmt(
         raise typer.Exit(1)
 
 
+def _studies_in(folder: Path) -> list[Path]:
+    # On a USB stick or a network drive, macOS keeps a file's attributes in `._NAME` beside it.
+    return sorted(path for path in folder.rglob("*.lus") if not path.name.startswith("._"))
+
+
 def _replace(file: Path, content: bytes) -> None:
     """Replace a file through a temporary one, so that a full disk cannot destroy the old text."""
-    try:
-        with tempfile.TemporaryDirectory(dir=file.parent, prefix=".fmt") as folder:
-            temporary = Path(folder) / file.name
-            temporary.write_bytes(content)
-            shutil.copymode(file, temporary)
-            temporary.replace(file)
-    except OSError as error:
-        message = f"{file.name} cannot be written: {error.strerror}"
-        fix = "check its folder's permissions and free space"
-        raise StudyError(Diagnostic(LanguageCode.UNREADABLE, message, Span(file), fix)) from None
+    from landlang.disk.patience import patiently
+    from landlang.disk.scratch import scratch_in
+    from landlang.tools.unwritable import writing_in
+
+    with writing_in(file), scratch_in(file.parent) as folder:
+        if not os.access(file, os.W_OK):
+            raise PermissionError(errno.EACCES, "it is read-only")
+        temporary = folder / "part"
+        temporary.write_bytes(content)
+        shutil.copymode(file, temporary)
+        patiently(file.rename, file)  # Only this says that another program has the file open.
+        patiently(temporary.replace, file)
