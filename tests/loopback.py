@@ -59,10 +59,23 @@ def serve():
             with Path(log).open("ab") as file:
                 return file.write(b".")
 
-    class Quiet(http.server.SimpleHTTPRequestHandler):
+    class Handler(http.server.SimpleHTTPRequestHandler):
         def log_message(self, *_):
             pass
 
-    with Counting(("127.0.0.1", 0), functools.partial(Quiet, directory=root)) as server:
+        def do_GET(self):
+            """An address that ends in ?FAULT=N fails for the first N connections."""
+            fault, _, count = self.path.partition("?")[2].partition("=")
+            if not count.isdigit() or Path(log).stat().st_size > int(count):
+                super().do_GET()
+            elif fault.isdigit():
+                self.send_error(int(fault))
+            elif fault == "half":
+                with self.send_head() as file:
+                    self.wfile.write(file.read(4))
+            elif fault == "stall":
+                self.rfile.read(1)  # This ends when the client gives up.
+
+    with Counting(("127.0.0.1", 0), functools.partial(Handler, directory=root)) as server:
         print(server.server_address[1], flush=True)
         server.serve_forever()

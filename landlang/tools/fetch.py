@@ -4,19 +4,25 @@ A `download` line pins a file: it gives the file's address and its SHA-256 hash.
 """
 
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pooch
+import pooch.core
 import requests
+from requests.exceptions import ChunkedEncodingError
 
 from landlang.diagnostics.codes.tools import ToolCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError, raise_errors
+from landlang.disk.patience import patiently
+from landlang.disk.scratch import scratch_in
 from landlang.study.study import Download, Study
 from landlang.tools.unwritable import writing_in
 
 TIMEOUT = 30  # seconds to wait while the server sends nothing
+RETRIES = 3  # pooch waits 1, 2 and 3 seconds before them
+# With these answers, and with any from 500 on, a server says that it may work later.
+BUSY = (408, 429)
 
 
 def fetch(
@@ -34,7 +40,7 @@ def fetch(
     for download in study.downloads:
         try:
             if not _already_fetched(download):
-                with writing_in(download.path.parent, download.span):
+                with writing_in(download.path, download.span):
                     _fetch_one(download, copies)
                 count += 1
                 on_fetched(download.path)
@@ -79,28 +85,48 @@ def _fetch_one(download: Download, copies: Path | None) -> None:
     """Download or copy a file to a temporary folder, check its hash, and move it into place."""
     source = None if copies is None else _find_copy(copies, download)
     download.path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".fetch-", dir=download.path.parent) as folder:
-        temporary = Path(folder, "part")
+    with scratch_in(download.path.parent) as folder:
+        temporary = folder / download.path.name
         if source is None:
             _download(download, temporary)
         else:
             shutil.copyfile(source, temporary)
         if not _has_pinned_hash(temporary, download):
             raise _wrong_hash_error(download, download.url, temporary)
-        temporary.rename(download.path)
+        patiently(temporary.rename, download.path)
 
 
 def _download(download: Download, temporary: Path) -> None:
+    """pooch tries again after any error of `requests`. So a lasting one is raised as our own."""
+
+    def attempt(url: str, file: str, _: object) -> None:
+        patiently(Path(file).unlink)  # pooch made it so that no other user could read it.
+        try:
+            pooch.HTTPDownloader(timeout=TIMEOUT, chunk_size=1 << 20)(url, file, None)
+        except requests.RequestException as error:
+            if _may_pass(error):
+                raise
+            raise _unavailable_error(download, error) from error
+
     try:
-        downloader = pooch.HTTPDownloader(timeout=TIMEOUT, chunk_size=1 << 20)
-        downloader(download.url, str(temporary), None)
+        pooch.core.stream_download(download.url, temporary, None, attempt, retry_if_failed=RETRIES)
     except requests.RequestException as error:
-        reason = "it cannot be reached"
-        if isinstance(error, requests.HTTPError) and error.response is not None:
-            reason = f"the server answers {error.response.status_code}"
-        message = f"{download.url} is not to be had: {reason}"
-        fix = "check the address and the connection, or use a copy with --from DIR"
-        raise StudyError(Diagnostic(ToolCode.UNAVAILABLE, message, download.span, fix)) from error
+        raise _unavailable_error(download, error) from error
+
+
+def _may_pass(error: requests.RequestException) -> bool:
+    if error.response is not None:
+        return error.response.status_code >= 500 or error.response.status_code in BUSY
+    return isinstance(error, requests.ConnectionError | requests.Timeout | ChunkedEncodingError)
+
+
+def _unavailable_error(download: Download, error: requests.RequestException) -> StudyError:
+    reason = "the download broke off" if isinstance(error, ChunkedEncodingError) else ""
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        reason = f"the server answers {error.response.status_code}"
+    message = f"{download.url} is not to be had: {reason or 'it cannot be reached'}"
+    fix = "check the address and the connection, or use a copy with --from DIR"
+    return StudyError(Diagnostic(ToolCode.UNAVAILABLE, message, download.span, fix))
 
 
 def _find_copy(folder: Path, download: Download) -> Path:

@@ -2,13 +2,17 @@
 
 import hashlib
 from pathlib import Path
+from types import SimpleNamespace
 
+import pooch.core
 import pytest
 
 from landlang.diagnostics.diagnostic import StudyError
 from landlang.study.load import load
+from landlang.tools import fetch as tool
 from landlang.tools.fetch import fetch
 from tests import loopback
+from tests.disks import link
 
 running_server, server = loopback.running_server, loopback.server
 
@@ -58,6 +62,35 @@ def test_a_failed_download_leaves_no_file_and_the_others_go_on(study, tmp_path):
     assert written_files(tmp_path) == ["z"]
 
 
+@pytest.fixture
+def no_waiting(monkeypatch):
+    monkeypatch.setattr(pooch.core, "time", SimpleNamespace(sleep=lambda seconds: None))
+
+
+@pytest.mark.parametrize("fault", ["503", "429", "drop", "half", "stall"])
+def test_a_passing_fault_is_tried_again(fault, study, server, no_waiting, tmp_path, monkeypatch):
+    monkeypatch.setattr(tool, "TIMEOUT", 1)
+    assert fetch(study(x=f"a.tif?{fault}=2")) == 1
+    assert ((tmp_path / "study/x").read_bytes(), server.connections()) == (CONTENT, 3)
+    assert len({path.stat().st_mode for path in (tmp_path / "study").iterdir()}) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "said", "attempts"),
+    [
+        ("a.tif?500=9", "the server answers 500", 4),
+        ("a.tif?half=9", "the download broke off", 4),
+        ("a.tif?drop=9", "it cannot be reached", 4),
+        ("gone.tif", "the server answers 404", 1),
+        ("changed.tif", "not the pinned one", 1),
+    ],
+)
+def test_a_lasting_fault_is_given_up(name, said, attempts, study, server, no_waiting, tmp_path):
+    with pytest.raises(StudyError, match=said):
+        fetch(study(x=name))
+    assert (written_files(tmp_path), server.connections()) == ([], attempts)
+
+
 def test_an_edited_file_is_kept(study, tmp_path):
     (tmp_path / "study/x").write_text("my edits")
     assert error_codes(study(x="a.tif")) == ["T002"]
@@ -68,7 +101,8 @@ def test_an_edited_file_is_kept(study, tmp_path):
     "path", ["../x", "data/../../x", "link/x", ".git/hooks/pre-commit", "{}/x"]
 )
 def test_a_hidden_path_or_one_outside_the_folder_is_refused(study, server, tmp_path, path):
-    (tmp_path / "study/link").symlink_to(tmp_path)
+    if path.startswith("link"):
+        link(tmp_path / "study/link", tmp_path)
     assert error_codes(study(**{"fine": "a.tif", path.format(tmp_path): "a.tif"})) == ["T003"]
     assert (written_files(tmp_path), server.connections()) == ([], 0)
 
