@@ -5,6 +5,7 @@ sides are. `landlang.tools.diff` compares them.
 """
 
 import re
+import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -117,7 +118,8 @@ def _load(file: Path, revision: str | None) -> "Side":
         return resolve_side(Program(file))
     commit = find_commit(file, revision)
     if commit is None:
-        raise typer.BadParameter(f"git knows no revision {revision} for {file}; give {_FORMS}")
+        problem = "git knows" if shutil.which("git") else "git is not installed, so there is"
+        raise typer.BadParameter(f"{problem} no revision {revision} for {file}; give {_FORMS}")
     return load_revision(file, commit)
 
 

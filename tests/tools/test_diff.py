@@ -143,9 +143,16 @@ def test_two_scenarios():
 
 
 def commit():
+    if not shutil.which("git"):
+        pytest.skip("git is not installed")
     for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "x", "--no-gpg-sign"]):
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
         subprocess.run(["git", *identity, *words], check=True)
+
+
+def test_a_missing_git_is_named(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert "git is not installed" in diff("old.lus", status=2)
 
 
 def test_a_new_file_is_compared_with_what_it_builds_on():

@@ -1,12 +1,12 @@
 """Compares the data files of two studies or two runs by their content."""
 
 import contextlib
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from landlang.diagnostics.diagnostic import StudyError
+from landlang.disk.paths import shown_path
 from landlang.layers.errors import listing
 from landlang.tools.diff.contents import Store
 from landlang.tools.diff.datasets import Dataset, read_dataset
@@ -17,11 +17,6 @@ Sections = dict[str, list[str]]  # a heading and its changes
 MOST_CELLS = 20
 MOST_NAMES = 6
 _TABLES = {"Table", "Allow"}
-
-
-def shown_path(path: Path, folder: Path) -> str:
-    """Return a path as it is printed: from `folder`, unless it lies on another drive."""
-    return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()
 
 
 class Inputs:

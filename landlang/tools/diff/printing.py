@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any, get_args
 
+from landlang.disk.paths import shown_path
 from landlang.study import expressions as ex
 from landlang.study import rules
 from landlang.study.node import Node
@@ -10,7 +11,6 @@ from landlang.study.resolve.values import as_codes
 from landlang.study.strictness import split_factor
 from landlang.study.study import SimulationSpec
 from landlang.syntax.units import AREA, LENGTH, PLAIN, Dimension
-from landlang.tools.diff.inputs import shown_path
 from landlang.tools.diff.side import Side
 
 _FUNCTIONS = ("min", "max", "abs", "sqrt", "log", "exp")

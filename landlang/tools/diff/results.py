@@ -16,6 +16,7 @@ from landlang.layers.write import write_raster
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
 from landlang.tools.diff.inputs import Sections
 from landlang.tools.diff.recorded_inputs import compare_recorded_inputs
+from landlang.tools.unwritable import writing_in
 
 
 def read_summary(folder: Path) -> Summary:
@@ -136,11 +137,12 @@ def _write_difference(old: Path, before: Summary, new: Path, after: Summary, out
             return "no cell differs"
         stems = (f"{new.parent.name}_{new.stem}" + f"_{n}" * (n > 1) for n in count(1))
         path = next(p for stem in stems if not (p := out / f"{stem}.tif").exists())
-        out.mkdir(parents=True, exist_ok=True)
         keys = dict(enumerate(after.classes.values(), 1))
         colors = {0: "#eeeeee"} | {number: key.color for number, key in keys.items()}
         names = {0: "the same"} | {number: f"now {key.label}" for number, key in keys.items()}
-        write_raster(
-            path, raster, grids[1], nodata=OUTSIDE, dtype="uint8", colors=colors, names=names
-        )
+        with writing_in(path):
+            out.mkdir(parents=True, exist_ok=True)
+            write_raster(
+                path, raster, grids[1], nodata=OUTSIDE, dtype="uint8", colors=colors, names=names
+            )
     return f"{cells:,} cells differ; the difference map is {path}"

@@ -101,7 +101,7 @@ class _LabelledSheet:
 
 def _read(data: bytes, call: Described) -> Sheet:
     """Return the cells as a study would read them."""
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         path = Path(folder) / f"table{Path(call.get('path') or call['table']).suffix}"
         path.write_bytes(data)
         return read_sheet(
