@@ -1,6 +1,8 @@
 """The arguments and options that several commands share."""
 
 import re
+import shlex
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -29,6 +31,13 @@ def parse_size(text: str) -> int:
 def format_size(size: float) -> str:
     """Format a number of bytes, as in "1.5 GB" or "300 MB"."""
     return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+
+
+def shell_word(path: Path) -> str:
+    """Return a path as the user would type it in a command. cmd.exe knows no single quotes."""
+    if sys.platform == "win32":
+        return str(path) if re.fullmatch(r"[\w.:\\/-]+", str(path)) else f'"{path}"'
+    return shlex.quote(str(path))
 
 
 def parse_params(settings: list[str] | None) -> dict[str, str]:
