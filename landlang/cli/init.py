@@ -1,11 +1,12 @@
 """`landlang init` writes a first study for a folder of maps, or copies the demo."""
 
 import re
-import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from landlang.cli.arguments import shell_word
 
 
 def init(
@@ -37,7 +38,7 @@ def init(
     typer.echo(f"Wrote {file}")
     for remark in remarks:
         typer.echo(f"  {remark}")
-    typer.echo(f"Read it through, then: landlang run {shlex.quote(str(file))}")
+    typer.echo(f"Read it through, then: landlang run {shell_word(file)}")
 
 
 def _by_year(texts: list[str]) -> dict[int, Path]:

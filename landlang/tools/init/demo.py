@@ -12,7 +12,6 @@ def copy_demo(folder: Path) -> Path:
     copies = {folder / file.name: file for file in demo.iterdir() if file.name.endswith(".lus")}
     copies |= {folder / "data" / file.name: file for file in (demo / "data").iterdir()}
     refuse_existing(copies)
-    for path, file in copies.items():
-        create(path, file.read_bytes())
     add_gitignore(folder)
+    create({path: file.read_bytes() for path, file in copies.items()})
     return folder / "demo.lus"

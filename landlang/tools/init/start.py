@@ -41,7 +41,10 @@ def start_study(path: Path, maps: Mapping[int, Path] = {}) -> tuple[Path, list[s
     file = path.resolve() / STUDY_FILE
     refuse_existing([file])
     folder = Folder(file.parent)
-    with tempfile.TemporaryDirectory() as cache, Context(Path(cache)) as context:
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache,
+        Context(Path(cache)) as context,
+    ):
         scans = context.map(functools.partial(scan_file, folder), folder.rasters)
         rasters = join_tiles([layer for layers in scans for layer in layers], folder)
         vectors = vector_layers(folder)
@@ -55,8 +58,8 @@ def start_study(path: Path, maps: Mapping[int, Path] = {}) -> tuple[Path, list[s
         text = "\n".join(line.text for line in lines)
         named = {each for each in (*folder.files, *folder.rasters) if _names(lines, folder, each)}
         unused = folder.unused(named)
-        create(file, format_text("\n".join([text, *unused_lines(unused)]), file).encode())
         add_gitignore(folder.root)
+        create({file: format_text("\n".join([text, *unused_lines(unused)]), file).encode()})
         study = check(load(file)[0], context).study
     return path / STUDY_FILE, list(_remarks(study, series, lines, sum(map(len, unused.values()))))
 

@@ -1,11 +1,12 @@
 """Trying the lines of a new study on its data, and leaving out those that fail."""
 
 import itertools
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError, raise_errors
+from landlang.disk.patience import patiently
+from landlang.disk.scratch import unique_name
 from landlang.layers.checks.data import check_data
 from landlang.layers.landscape import Landscape
 from landlang.layers.opening import open_landscape
@@ -14,6 +15,7 @@ from landlang.study.load import load
 from landlang.study.study import Study
 from landlang.tasks.context import Context
 from landlang.tools.init.lines import StudyLine
+from landlang.tools.init.writing import create
 
 OPTIONAL = ("driver", "zone", "region")
 
@@ -40,16 +42,15 @@ def check(study: Study, context: Context) -> Landscape:
 def _failures(lines: list[StudyLine], root: Path, context: Context) -> list[tuple[int, str]]:
     """Return the number of each line of the text that fails, with the reason."""
     # A study's paths are relative to its file, so the temporary file must be in the same folder.
-    with tempfile.NamedTemporaryFile(dir=root, prefix=".", suffix=".lus", delete=False) as file:
-        file.write("\n".join(line.text for line in lines).encode())
-    temporary = Path(file.name)
+    temporary = root / f".{unique_name()}.lus"
+    create({temporary: "\n".join(line.text for line in lines).encode()})
     try:
         return list(_leaks(check(load(temporary)[0], context), context))
     except StudyError as error:
         own = (d for d in error.diagnostics if d.severity == "error" and d.span.file == temporary)
         return [(each.span.line, _reason(each)) for each in own]
     finally:
-        temporary.unlink()
+        patiently(temporary.unlink)
 
 
 def _reason(error: Diagnostic) -> str:
