@@ -1,6 +1,7 @@
 """Opening a study's data: reading the headers of its files, and choosing its grid."""
 
 import contextlib
+import functools
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -44,7 +45,8 @@ def open_landscape(study: Study, in_memory: Mapping[Path, str] = {}) -> Landscap
 @contextlib.contextmanager
 def _throwaway_context(on_disk: bool) -> Iterator[Context]:
     with contextlib.ExitStack() as opened:
-        cache = Path(opened.enter_context(tempfile.TemporaryDirectory())) if on_disk else None
+        temporary = functools.partial(tempfile.TemporaryDirectory, ignore_cleanup_errors=True)
+        cache = Path(opened.enter_context(temporary())) if on_disk else None
         yield opened.enter_context(Context(cache))
 
 
