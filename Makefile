@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint wheel bench constraints
+.PHONY: demo test lint wheel windows bench constraints
 
 demo: .venv/installed
 	$(BIN)/landlang run scenarios/demo/demo.lus
@@ -19,6 +19,12 @@ lint: .venv/installed
 # The wheel is built from the sdist, installed apart from the checkout and run from elsewhere.
 wheel: .venv/installed
 	$(BIN)/python .ci/try_wheel.py
+
+# The same wheel on the Python for Windows, under Wine. This is too slow for CI.
+windows: .venv/installed
+	.ci/windows install
+	.ci/windows demo
+	.ci/windows test -q
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks
