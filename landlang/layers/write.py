@@ -11,6 +11,7 @@ import numpy as np
 import rasterio
 import rasterio.shutil
 from numpy.typing import DTypeLike
+from rasterio._err import _ERROR_STACK, stack_errors
 from rasterio.enums import Resampling
 from rasterio.errors import RasterioIOError
 from rasterio.windows import Window
@@ -108,8 +109,14 @@ def write_raster(
                 uncompressed.write(values(tile)[None], window=_window(tile))
             # Overviews take the nearest cell, because an average would invent class codes.
             factors = [2 << level for level in range(20) if max(grid.shape) > TILE << level]
-            if factors:
-                uncompressed.build_overviews(factors, Resampling.nearest)
+            # rasterio raises no error for a block that it fails to write in these two calls.
+            with stack_errors():
+                if factors:
+                    uncompressed.build_overviews(factors, Resampling.nearest)
+                uncompressed.close()
+                faults = _ERROR_STACK.get()
+            if faults:
+                raise faults[0]
         rasterio.shutil.copy(
             draft,
             final,
