@@ -4,7 +4,9 @@ import ast
 from collections import defaultdict
 from pathlib import Path
 
-SOURCE = Path(__file__).parents[1] / "landlang"
+import landlang
+
+SOURCE = Path(landlang.__file__).parent
 
 
 def defined_names(module):

@@ -2,6 +2,7 @@
 
 import io
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -17,6 +18,8 @@ from landlang.cli.lsp import lsp
 from landlang.cli.plan import plan
 from landlang.cli.run import run
 from landlang.diagnostics.diagnostic import StudyError
+from landlang.diagnostics.span import Span
+from landlang.disk.faults import cannot_write, is_disk_full
 
 app = typer.Typer(
     add_completion=False,
@@ -46,6 +49,15 @@ def landlang(
     """Check, run and compare land-use change studies."""
 
 
+def _run() -> None:
+    try:
+        app(prog_name="landlang")
+    except OSError as error:  # Any command may write a temporary file, or print into a file.
+        if is_disk_full(error):
+            raise cannot_write(error, Span(Path())) from None
+        raise
+
+
 def main() -> None:
     """Run the command. If it raises a `StudyError`, print the diagnostics and exit with 1."""
     for stream in (sys.stdout, sys.stderr):
@@ -53,7 +65,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app(prog_name="landlang")
+        _run()
     except StudyError as error:
         from landlang.cli.diagnostics import show
 

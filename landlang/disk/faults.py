@@ -18,15 +18,22 @@ _IN_USE = (32, 33)
 _LONGEST_PATH = 247
 
 
+def is_disk_full(error: OSError) -> bool:
+    # `tempfile` says this if it cannot write four bytes in any of the usual folders.
+    no_temporary = str(error.strerror).startswith("No usable temporary directory")
+    windows = getattr(error, "winerror", None) in _DISK_FULL
+    return windows or no_temporary or error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
 def cannot_write(error: OSError, span: Span, otherwise: str = "") -> StudyError:
     """Return the error to show. `otherwise` is a second remedy, such as another folder."""
-    path, number = str(error.filename or "the results"), getattr(error, "winerror", None)
+    path, number = str(error.filename or "the output"), getattr(error, "winerror", None)
     target = str(error.filename2 or path)  # A copy or a move names its source first.
     not_found = sys.platform == "win32" and isinstance(error, FileNotFoundError)
     if number in _IN_USE:
         message = f"{path} is open in another program, such as Excel or QGIS"
         fix = "close it there and try again"
-    elif number in _DISK_FULL or error.errno in (errno.ENOSPC, errno.EDQUOT):
+    elif is_disk_full(error):
         message, fix = f"cannot write {target}: the disk is full", "free some space"
     elif error.errno == errno.ENAMETOOLONG or (not_found and len(target) > _LONGEST_PATH):
         message = f"cannot write {target}: the path is too long for this system"

@@ -3,10 +3,14 @@
 import errno
 import hashlib
 import shutil
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
 import pytest
+import rasterio.shutil
 from affine import Affine
 
 from landlang import api
@@ -15,7 +19,6 @@ from landlang.disk.faults import cannot_write
 from landlang.layers.grid import Grid
 from landlang.layers.write import write_raster
 from landlang.raster.tiled import TiledRaster
-from tests import gis
 from tests.command_line import landlang
 from tests.disks import files, refusal
 from tests.studies import sprawling, write_study
@@ -46,10 +49,11 @@ def test_a_run_fails_cleanly_wherever_the_disk_fills_up(option, small_disk, tmp_
     assert failures > 3 and files(out / "scenarios") == files(fresh.folder / "scenarios")
 
 
-def test_a_geotiff_is_whole_or_absent(small_disk):
+def test_a_geotiff_is_whole_or_absent(small_disk, tmp_path):
     values = np.random.default_rng(0).integers(0, 9, (1100, 1100), np.uint8)
     raster, grid = TiledRaster.of(values), Grid(values.shape, Affine.scale(30, -30))
     path, written = small_disk.folder / "map.tif", []
+    write_raster(whole := tmp_path / "whole.tif", raster, grid, nodata=255, dtype="uint8")
     for free in range(0, 5_000_000, 150_000):
         small_disk.leave(free)
         try:
@@ -57,10 +61,22 @@ def test_a_geotiff_is_whole_or_absent(small_disk):
         except OSError as error:
             assert (error.errno, error.filename) == (errno.ENOSPC, str(path))
         else:
-            written.append(np.array_equal(gis.read_raster(path), values))
+            written.append(path.read_bytes() == whole.read_bytes())
             path.unlink()
         assert [each.name for each in small_disk.folder.iterdir()] == ["ballast"]
     assert 0 < len(written) < 20 and all(written)
+
+
+def test_a_geotiff_loses_no_overview_if_the_disk_is_full_for_a_moment(small_disk, monkeypatch):
+    """Another thread frees room whenever it finishes a file."""
+    values, copy = np.ones((1100, 1100), np.uint8), rasterio.shutil.copy
+    raster, grid = TiledRaster.of(values), Grid(values.shape, Affine.scale(30, -30))
+    monkeypatch.setattr(
+        rasterio.shutil, "copy", lambda *it, **more: (small_disk.leave(10**7), copy(*it, **more))
+    )
+    small_disk.leave(3_000_000)  # This is enough for the cells, but not for the overviews.
+    with pytest.raises(OSError, match="No space"):
+        write_raster(small_disk.folder / "map.tif", raster, grid, nodata=255, dtype="uint8")
 
 
 def test_the_cache_can_be_cleared(small_disk):
@@ -118,6 +134,23 @@ def test_a_first_study_can_be_written_once_there_is_room(small_disk):
     assert files(small_disk.folder).keys() == {"2000.tif", "2010.tif", "ballast"}
     small_disk.leave(10_000_000)
     assert landlang("init", small_disk.folder).status == 0
+
+
+def test_printing_into_a_file(small_disk, tmp_path):
+    study = write_study(tmp_path, sprawling(), TREND)
+    small_disk.leave(0)
+    with (small_disk.folder / "log.txt").open("wb") as log:
+        command = [sys.executable, "-m", "landlang", "explain", study]
+        done = subprocess.run(command, stdout=log, stderr=subprocess.PIPE, text=True)
+    assert done.returncode and "the disk is full" in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_full_temporary_folder(small_disk, tmp_path, monkeypatch):
+    study = write_study(tmp_path, sprawling(), TREND)
+    small_disk.leave(0)
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    monkeypatch.setattr(tempfile, "_candidate_tempdir_list", lambda: [str(small_disk.folder)])
+    assert is_called_full(landlang("run", study), "the output")
 
 
 @pytest.mark.parametrize(
