@@ -9,10 +9,11 @@ demo: .venv/installed
 test: .venv/installed
 	$(BIN)/pytest -q -n auto --maxprocesses 4
 
+# mypy checks for Windows, which lacks some calls. The tests cover Linux.
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/mypy --platform win32
 	$(BIN)/lint-imports
 	$(BIN)/deptry landlang
 
