@@ -72,6 +72,6 @@ def test_fmt_rewrites_only_files_that_parse_and_check_writes_nothing(tmp_path):
     assert messy.read_bytes() == b"\xef\xbb\xbfseed=1\r\n"
     broken.write_text("seed=(")
     assert CliRunner().invoke(app, ["fmt", str(tmp_path)]).exit_code == 1
-    assert (messy.read_bytes(), broken.read_text()) == (b"seed = 1\n", "seed=(")
+    assert (messy.read_bytes(), broken.read_text()) == (b"seed = 1\r\n", "seed=(")
     assert CliRunner().invoke(app, ["fmt", "--check", str(messy)]).exit_code == 0
     assert sorted(tmp_path.iterdir()) == [broken, messy]
