@@ -116,7 +116,7 @@ def test_maps_may_be_arc_info_grids(folder, init):
 
 def test_the_error_names_a_folder_that_cannot_be_made(tmp_path):
     (tmp_path / "file").touch()
-    with pytest.raises(StudyError, match="cannot write in demo"):
+    with pytest.raises(StudyError, match="cannot write .*demo: "):
         init_command(tmp_path / "file" / "demo", demo=True)
 
 
