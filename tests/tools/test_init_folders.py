@@ -2,6 +2,7 @@
 # ruff: noqa: E501  (a folder keeps to one line, however long)
 
 import shutil
+import sys
 import zipfile
 from pathlib import Path
 
@@ -296,7 +297,13 @@ def test_a_stack_gives_a_map_for_each_band(folder, write, init, name, bands):
         ("nc", "netCDF"),
         ("ers", "ERS"),
         ("grd", "RRASTER"),
-        ("map", "PCRaster"),
+        pytest.param(
+            "map",
+            "PCRaster",
+            marks=pytest.mark.skipif(
+                sys.platform == "win32", reason="there GDAL opens PCRaster only under an ASCII path"
+            ),
+        ),
         ("txt", "AAIGrid"),
         ("dat", "ENVI"),
     ],
