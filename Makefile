@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint wheel windows bench constraints
+.PHONY: demo test lint wheel windows lowest bench constraints
 
 demo: .venv/installed
 	$(BIN)/landlang run scenarios/demo/demo.lus
@@ -26,6 +26,10 @@ windows: .venv/installed
 	.ci/windows install
 	.ci/windows demo
 	.ci/windows test -q
+
+# The demo and the tests, with the lowest version of each library that pyproject.toml allows.
+lowest:
+	$(PYTHON) .ci/try_lowest.py .venv-lowest
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks

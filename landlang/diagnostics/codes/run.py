@@ -5,7 +5,10 @@ from landlang.diagnostics.diagnostic import Code
 
 class RunCode(Code):
     FOREIGN_FILE = ("R001", "The output folder holds a file that landlang did not write.")
-    CANNOT_WRITE = ("R002", "The output folder or the cache cannot be written.")
+    CANNOT_WRITE = (
+        "R002",
+        "A file cannot be written: it is in use or read-only, or the disk is full.",
+    )
     NO_SUCH_PART = ("R003", "--only names no scenario or validation of the study.")
     NO_CLUSTER = ("R004", "The cluster cannot be used.")
     EDITED = (

@@ -1,6 +1,7 @@
 """Finding a safe address for a raster. An address is the text that GDAL opens."""
 
 import re
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -51,6 +52,9 @@ def safe_address(path: Path, span: Span, depth: int = 0) -> RasterAddress:
         fix = "copy the file again with its sidecars, or save it as a GeoTIFF"
         for header in (path.with_suffix(".grd"), path.with_name(f"{path.name}.ers")):
             fix = f"name its header, {header.name}" if header != path and header.is_file() else fix
+        if sys.platform == "win32" and path.suffix.lower() == ".map" and not str(path).isascii():
+            message = f"on Windows, the PCRaster file {path.name} cannot be read from this path"
+            fix = "move it to a path that has only English letters, or save it as a GeoTIFF"
         raise data_error(DataCode.UNREADABLE, span, message, fix)
     if depth == MAX_VRT_DEPTH:
         raise not_local(path, span, f"nests virtual rasters more than {MAX_VRT_DEPTH} deep")
