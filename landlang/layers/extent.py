@@ -9,12 +9,13 @@ from rasterio.crs import CRS
 
 from landlang.layers.geodesy import apply_affine, transformer
 from landlang.layers.grid import Bounds, Grid
-from landlang.raster.tiled import Array, Tile
+from landlang.raster.tiled import Array, Shape, Tile
 
 # Two grids are aligned if their corners agree to this fraction of a cell. An exact test would fail,
 # because headers in text files round the coordinates.
 ALIGNMENT_TOLERANCE = 0.01
 TURNS = (0, -360, 360)
+THUMBNAIL_SIDE = 512  # cells
 
 
 def reproject(x: Array, y: Array, source: CRS | None, target: CRS | None) -> tuple[Array, Array]:
@@ -77,6 +78,17 @@ def cells_on(source: Grid, grid: Grid, rows: Array, cols: Array) -> tuple[Array,
             x = x - 360 * np.rint((x - (source.bounds[0] + source.bounds[2]) / 2) / 360)
         col, row = apply_affine(~source.transform, x, y)
     return row, col
+
+
+def lie_on(source: Grid, grid: Grid, rows: Array, cols: Array) -> Array:
+    """Return whether each of these points of `grid` lies within the extent of `source`."""
+    rows, cols = cells_on(source, grid, rows, cols)
+    return (rows > 0) & (rows < source.shape[0]) & (cols > 0) & (cols < source.shape[1])
+
+
+def thumbnail_shape(shape: Shape) -> Shape:
+    """Return the shape in which to read a raster when a sample of its cells is enough."""
+    return min(shape[0], THUMBNAIL_SIDE), min(shape[1], THUMBNAIL_SIDE)
 
 
 def grid_offset(source: Grid, grid: Grid) -> tuple[int, int] | None:

@@ -170,3 +170,14 @@ class Score(Expr):
 
     measure: str
     model: str
+
+
+def operands(expr: Expr) -> list[Expr]:
+    """Return the expressions that an expression is directly made of."""
+    return _expressions(tuple(vars(expr).values()))
+
+
+def _expressions(held: object) -> list[Expr]:
+    if isinstance(held, tuple):
+        return [expr for part in held for expr in _expressions(part)]
+    return [held] if isinstance(held, Expr) else []

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from landlang.layers.extent import cells_on, grid_offset
+from landlang.layers.extent import grid_offset, lie_on
 from landlang.layers.grid import Grid
 from landlang.layers.landscape import Landscape
 from landlang.raster.tiled import Array, Tile, tiles
@@ -75,8 +75,7 @@ def _count(
             rows, cols = np.divmod(
                 missing[:: 1 + missing.size * len(wanted) // SAMPLES], tile.width
             )
-            rows, cols = cells_on(extent, grid, rows + tile.row + 0.5, cols + tile.col + 0.5)
-            reached = (rows > 0) & (rows < extent.shape[0]) & (cols > 0) & (cols < extent.shape[1])
+            reached = lie_on(extent, grid, rows + tile.row + 0.5, cols + tile.col + 0.5)
             beyond = missing.size * (1 - reached.mean())
         # Once there are many values, no further tile can change the result.
         tallies = tally and len(values) <= FEW_VALUES

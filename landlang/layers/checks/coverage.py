@@ -9,7 +9,7 @@ from landlang.layers.checks.census import census
 from landlang.layers.landscape import Landscape
 from landlang.layers.read.grid_choice import overlap_error
 from landlang.layers.read.raster_file import RasterFile
-from landlang.study.expressions import Binary, Distance, Expr, Part, Raster, Share, Vector
+from landlang.study.expressions import Binary, Distance, Expr, Part, Raster, Share, Vector, operands
 from landlang.study.study import Map
 from landlang.tasks.context import Context
 
@@ -17,14 +17,6 @@ from landlang.tasks.context import Context
 # the second share gets a warning.
 ENOUGH = 0.5
 NEARLY_ALL = 0.9
-
-
-def operands(expr: Expr) -> Iterator[Expr]:
-    for _, value in expr:
-        for item in value if isinstance(value, tuple) else (value,):
-            child = item[1] if isinstance(item, tuple) and item else item
-            if isinstance(child, Expr):
-                yield child
 
 
 def quantities(expr: Expr) -> Iterator[Raster | Vector]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from landlang.diagnostics.codes.data import DataCode
 from landlang.diagnostics.diagnostic import Diagnostic
+from landlang.layers.extent import thumbnail_shape
 from landlang.layers.landscape import Landscape
 from landlang.layers.read.mosaic import mosaic, overlapping
 from landlang.layers.read.raster_file import RasterFile
@@ -15,7 +16,6 @@ from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
 
 NOTICEABLE = 0.01  # of the known cells
-THUMBNAIL_SIDE = 512
 
 
 def contradictions(land: Landscape, node: Raster, context: Context) -> Iterator[Diagnostic]:
@@ -38,7 +38,7 @@ def contradictions(land: Landscape, node: Raster, context: Context) -> Iterator[
 
 
 def _share_hidden(context: Context, file: RasterFile, ignore: tuple[int, ...]) -> float:
-    shape, drawn = tuple(min(side, THUMBNAIL_SIDE) for side in file.grid.shape), []
+    shape, drawn = thumbnail_shape(file.grid.shape), []
     for reverse in (False, True):
         with mosaic(file.node, file.pieces, ignore, reverse).open() as dataset:
             drawn.append(dataset.read(1, out_shape=shape))

@@ -10,11 +10,10 @@ from functools import reduce
 from landlang.diagnostics.codes.data import DataCode
 from landlang.diagnostics.diagnostic import Diagnostic
 from landlang.layers.checks.census import Census, raster_census
-from landlang.layers.checks.coverage import operands
 from landlang.layers.checks.masks import raster_tests
 from landlang.layers.extent import extent_text
 from landlang.layers.landscape import Landscape
-from landlang.study.expressions import Binary, Dated, Distance, Expr, Raster, Share, Unary
+from landlang.study.expressions import Binary, Dated, Distance, Expr, Raster, Share, Unary, operands
 from landlang.study.rules import Zone
 from landlang.tasks.context import Context
 

@@ -12,7 +12,7 @@ import numpy as np
 from landlang.diagnostics.codes.data import DataCode
 from landlang.diagnostics.diagnostic import Diagnostic
 from landlang.layers.checks.masks import RasterTest, raster_tests
-from landlang.layers.extent import cells_on, extent_text
+from landlang.layers.extent import extent_text, lie_on, thumbnail_shape
 from landlang.layers.grid import Grid
 from landlang.layers.landscape import Landscape
 from landlang.layers.read.grid_choice import bounds_and_crs
@@ -29,7 +29,6 @@ FAR = 0.25  # of the area
 SAMPLES = 10_000  # cells of land, to tell which features lie on it
 # A feature with less than this share of the zone's land is a neighbour that only grazes it.
 GRAZING = 0.02
-THUMBNAIL_SIDE = 512
 # A larger mask is not a drawing of one zone, and would take long to read.
 MAX_MASK_CELLS = 400_000_000
 
@@ -80,7 +79,8 @@ def _polygons_beyond(context: Context, file: VectorFile, grid: Grid, on: Task | 
     land = None if on is None else shapely.STRtree(shapely.points(_sample(context.raster(on))))
     found = [np.zeros((3, 0))]
     for parts, _ in shapes(file, grid, 0):
-        whole, inside = shapely.area(parts), shapely.area(parts)
+        whole = shapely.area(parts)
+        inside = whole.copy()
         edge = ~shapely.covers(frame, shapely.envelope(parts))
         inside[edge] = shapely.area(shapely.clip_by_rect(parts[edge], *frame.bounds))
         hits: Array = np.ones(len(parts))
@@ -111,11 +111,10 @@ def _mask_beyond(
 
     if file.grid.cells > MAX_MASK_CELLS:
         return 0.0
-    shape = tuple(min(side, THUMBNAIL_SIDE) for side in file.grid.shape)
+    shape = thumbnail_shape(file.grid.shape)
     centres = np.indices(shape) + 0.5
     rows, cols = (centres[at] * file.grid.shape[at] / shape[at] for at in (0, 1))
-    rows, cols = cells_on(grid, file.grid, rows, cols)
-    mapped = (rows > 0) & (rows < grid.shape[0]) & (cols > 0) & (cols < grid.shape[1])
+    mapped = lie_on(grid, file.grid, rows, cols)
     if mapped.all():
         return 0.0
     with file.open() as dataset:

@@ -7,12 +7,12 @@ from rasterio.io import DatasetReader
 
 from landlang.diagnostics.codes.data import DataCode
 from landlang.layers.errors import data_error, listing
+from landlang.layers.extent import thumbnail_shape
 from landlang.layers.read.netcdf import band_date
 from landlang.study.expressions import Raster
 
 # A netCDF file gives the edges of its cells, and of its periods, in variables with such names.
 EDGES = re.compile(r"(bnds|bounds)$|^bounds?_")
-SAMPLE_SIDE = 512  # cells
 
 
 def layer_addresses(dataset: DatasetReader) -> dict[str, str]:
@@ -58,8 +58,7 @@ def has_false_alpha(dataset: DatasetReader) -> bool:
         return False
     if dataset.nodata is not None or (dataset.descriptions[3] or "alpha").lower() != "alpha":
         return True
-    shape = tuple(min(side, SAMPLE_SIDE) for side in dataset.shape)
-    alpha = dataset.read(4, out_shape=shape)
+    alpha = dataset.read(4, out_shape=thumbnail_shape(dataset.shape))
     # A real alpha band is 255 on nearly all the cells that it shows.
     return bool((alpha == 255).sum() <= 0.9 * (alpha > 0).sum())
 

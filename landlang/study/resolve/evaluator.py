@@ -130,18 +130,10 @@ class Evaluator(Scope):
         the expression so that Python cannot reuse its id.
         """
         if id(expr) not in self._sizes:
-            inner = [
-                self._size(part) for held in vars(expr).values() for part in _expressions(held)
-            ]
+            inner = [self._size(part) for part in ex.operands(expr)]
             depth = 1 + max((size[1] for size in inner), default=0)
             self._sizes[id(expr)] = (1 + sum(size[0] for size in inner), depth, expr)
         return self._sizes[id(expr)]
-
-
-def _expressions(held: object) -> list[ex.Expr]:
-    if isinstance(held, tuple):
-        return [expr for part in held for expr in _expressions(part)]
-    return [held] if isinstance(held, ex.Expr) else []
 
 
 def _too_large(span: Span, problem: str) -> StudyError:

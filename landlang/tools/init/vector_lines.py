@@ -109,14 +109,12 @@ class VectorLines:
         for at, layer in enumerate(layers):
             with _noting(self._folder, layer.file.node.path, layer.name):
                 drawn[at] = self._polygons(layer)
-        boundaries = [at for at, each in drawn.items() if each and _is_boundary(layers[at], each)]
+        outlines = {
+            at: each for at, each in drawn.items() if each and _is_boundary(layers[at], each)
+        }
         # A layer of districts can be the boundary too, if there is no plain outline.
-        region = min(
-            boundaries,
-            key=lambda at: -(drawn[at] or Polygons(np.zeros(0), 0)).largest,
-            default=None,
-        )
-        outline = None if region is None else drawn[region]
+        region = max(outlines, key=lambda at: outlines[at].largest, default=None)
+        outline = None if region is None else outlines[region]
         within = outline.covers if outline else np.ones(len(self._land.geometries), bool)
         for at, polygons in drawn.items():
             layer = layers[at]
