@@ -55,9 +55,9 @@ def load(path: FilePath, params: Params = None) -> Study:
     >>> [land_class.name for land_class in study.classes]
     ['forest', 'cropland', 'built', 'water']
     """
-    study, warnings = resolve(Program(Path(path), _as_text(params)))
+    study, warnings = resolve(program := Program(Path(path), _as_text(params)))
     digests = {file: hashlib.sha256(file.read_bytes()).hexdigest() for file in study.sources}
-    return study.with_origin(warnings, digests)
+    return study.with_origin(warnings, digests, program.dimensions)
 
 
 def check(
@@ -283,8 +283,8 @@ def _from_text(text: str, params: Params) -> Study:
             "\n".join(text.splitlines()) if file.name == TEXT_NAME else read_source(file, asked_at)
         )
 
-    study, warnings = resolve(Program(Path.cwd() / TEXT_NAME, _as_text(params), read))
-    return study.with_origin(warnings, {})
+    study, warnings = resolve(program := Program(Path.cwd() / TEXT_NAME, _as_text(params), read))
+    return study.with_origin(warnings, {}, program.dimensions)
 
 
 def _as_text(params: Params) -> dict[str, str]:

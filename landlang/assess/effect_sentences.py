@@ -1,6 +1,6 @@
 """A scenario's effect against its reference, in plain words."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from landlang.assess import wording
 from landlang.assess.effects import NET_GAIN, NET_LOSS
@@ -26,9 +26,7 @@ def effect_sentences(
 ) -> Iterator[str]:
     """Yield the effects on the main classes, on each measure, and in the zone that gains most."""
     pairs, year = compared.pairs, compared.year
-    shared = {rule.rule for rule in other.rules}
-    added = [rule for rule in own.rules if rule.rule not in shared]
-    ruled = {rule.land_class for rule in added}
+    added = added_rules(own, other)
     # Another demand or model alone is another guess about the future, and saves nothing.
     policy = (bool(added) or own.params != other.params) and not any(map(_adds_land, added))
     names = {**labels, **{name: name for name in measure_units}}
@@ -47,19 +45,8 @@ def effect_sentences(
             )
         return _effect(gap, measure_units.get(name, unit), names[name], when)
 
-    def ranked(gaps: Mapping[str, PairedDifference]) -> list[str]:
-        """Return the classes that differ: first those with a rule, then those that rules help."""
-        return sorted(
-            (name for name in labels if gaps[name].differs),
-            key=lambda c: (
-                c not in ruled,
-                bool(added) and gaps[c].central < 0,
-                -abs(gaps[c].central),
-            ),
-        )
-
-    changed, gaps = ranked(compared.areas), compared.areas | compared.measures
-    for name in _main(changed, ruled) + [name for name in compared.measures if gaps[name].differs]:
+    changed, gaps = main_classes(compared.areas, added), compared.areas | compared.measures
+    for name in changed + [name for name in compared.measures if gaps[name].differs]:
         gap = gaps[name]
         first = own.value(name, year) - other.value(name, year)
         often = _often(gap, pairs, saves(name, gap))
@@ -68,9 +55,9 @@ def effect_sentences(
         every = f", in all {pairs} runs" if pairs > 1 else ""
         yield f"It changes no class's total area in {year}{every}."
     if bounds := compared.displacement:
-        main = _main(ranked(bounds.none), ruled)
-        if apart := [c for c in main if _apart(bounds.none[c].central, bounds.full[c].central)]:
-            none, full = (effect(apart[0], end[apart[0]]) for end in (bounds.none, bounds.full))
+        main = main_classes({name: bounds.none[name] for name in labels}, added)
+        if displaced := most_displaced(compared, added):
+            none, full = (effect(displaced, end[displaced]) for end in (bounds.none, bounds.full))
             yield (
                 f"Its effect turns on displacement. At 0\u00a0% it {none}. "
                 f"At 100\u00a0% it {full}. The maps cannot tell which is true."
@@ -83,8 +70,27 @@ def effect_sentences(
         yield _in_zone(best, pairs, unit)
 
 
-def _main(ranked: list[str], ruled: Collection[str | None]) -> list[str]:
+def added_rules(own: ScenarioSummary, other: ScenarioSummary) -> list[RuleAudit]:
+    shared = {rule.rule for rule in other.rules}
+    return [rule for rule in own.rules if rule.rule not in shared]
+
+
+def main_classes(gaps: Mapping[str, PairedDifference], added: Sequence[RuleAudit]) -> list[str]:
+    """Return the differences to name: first those with a rule, then those that rules help."""
+    ruled = {rule.land_class for rule in added}
+    ranked = sorted(
+        (name for name, gap in gaps.items() if gap.differs),
+        key=lambda c: (c not in ruled, bool(added) and gaps[c].central < 0, -abs(gaps[c].central)),
+    )
     return ranked[:1] + [name for name in ranked[1:CLASSES_NAMED] if name in ruled]
+
+
+def most_displaced(compared: Comparison, added: Sequence[RuleAudit]) -> str | None:
+    """Return the first main class whose difference turns on displacement, if there is one."""
+    if not (bounds := compared.displacement):
+        return None
+    main = main_classes({name: bounds.none[name] for name in compared.areas}, added)
+    return next((c for c in main if _apart(bounds.none[c].central, bounds.full[c].central)), None)
 
 
 def _effect(gap: PairedDifference, unit: str, name: str, when: str) -> str:

@@ -164,11 +164,10 @@ class Summary(BaseModel):
     def unit_of(self, quantity: str) -> str:
         return self.measure_units.get(quantity, self.unit)
 
-    def effects(self, scenario: str, on_measures: bool = True) -> list[str]:
+    def effects(self, scenario: str) -> list[str]:
         """Return sentences on how a scenario differs from its reference, if it has one."""
         if not (compared := self.comparisons.get(scenario)):
             return []
-        compared = compared if on_measures else compared.model_copy(update={"measures": {}})
         own, other = self.scenarios[scenario], self.scenarios[compared.reference]
         units = self.measure_units, self.flows, self.unit
         return list(effect_sentences(own, other, compared, self._labels(), *units))

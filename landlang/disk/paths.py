@@ -1,6 +1,8 @@
 """Paths as they are printed and recorded."""
 
 import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 
@@ -10,3 +12,11 @@ def shown_path(path: Path, folder: Path) -> str:
         return os.path.relpath(path, folder).replace(os.path.sep, "/")
     except ValueError:
         return path.as_posix()
+
+
+def named_apart(names: Iterable[str]) -> Iterator[str]:
+    """Number the names that would be one file on a disk that ignores case."""
+    seen = Counter[str]()
+    for name in names:
+        seen[key := name.casefold()] += 1
+        yield f"{name}-{seen[key]}" if seen[key] > 1 else name

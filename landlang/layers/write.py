@@ -82,7 +82,7 @@ def write_raster(
     # The overviews add a third, and the header less than a megabyte.
     room = len(to_write) * TILE**2 * np.dtype(dtype).itemsize * 4 // 3 + (1 << 20)
     # GDAL makes a COG only by copying, so an uncompressed GeoTIFF is written first.
-    with scratch_in(path.parent) as folder, _explained(path, room), offline():
+    with scratch_in(path.parent) as folder, explained(path, room), offline():
         draft, final = folder / "draft.tif", folder / "final.tif"
         with rasterio.open(
             draft,
@@ -142,14 +142,16 @@ def write_raster(
 
 
 @contextlib.contextmanager
-def _explained(path: Path, room: int) -> Iterator[None]:
+def explained(
+    path: Path, room: int, errors: tuple[type[Exception], ...] = GDAL_ERRORS
+) -> Iterator[None]:
     """Raise an error of GDAL as an `OSError`. GDAL does not pass on that the disk is full.
 
     So the disk counts as full if it has less than the `room` that the file could need.
     """
     try:
         yield
-    except GDAL_ERRORS as error:
+    except errors as error:
         if shutil.disk_usage(path.parent).free < room:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path)) from error
         reason = f"GDAL cannot write it: {error.__cause__ or error}"

@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from landlang.layers.grid import Grid
+from landlang.layers.landscape import Landscape
 from landlang.layers.write import write_classes, write_raster
 from landlang.raster.potential import decode
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
 from landlang.study.study import LandClass
 from landlang.tasks.cache import MANIFEST
 from landlang.tasks.context import RESULT, Context
+from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
 
 NO_CHANCE = -1.0
@@ -57,6 +59,12 @@ def write_class_map(
     context: Context, class_map: Task, name: str, grid: Grid, classes: tuple[LandClass, ...]
 ) -> None:
     write_classes(context.output.path(name), context.raster(class_map), grid, classes)
+
+
+def mapped_file(land: Landscape, year: int) -> Task:
+    """Return the task that writes one of the study's own maps, on the study's grid."""
+    write = call(write_class_map, land.map(year), f"{year}.tif", land.grid, land.study.classes)
+    return Task("report", f"write the map of {year}", write)
 
 
 def copy_maps(source: Path, target: Path) -> None:

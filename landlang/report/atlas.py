@@ -1,29 +1,31 @@
 """The maps of the report: interactive viewers for the page, and figures to save as files."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from landlang.assess import wording
+from landlang.assess.schema.scenario import Comparison
 from landlang.assess.summary import Summary
-from landlang.report import pictures
-from landlang.report.blocks import Figure, Frame, Inset, Viewer
-from landlang.report.charts import svg
-from landlang.report.charts.plots import LegendKey, ticks
-from landlang.report.charts.svg import INK, Panel
+from landlang.layers.grid import Grid
+from landlang.report import legends, pictures
+from landlang.report.blocks import Figure, Frame, Viewer
+from landlang.report.charts.plots import MapPanel
+from landlang.report.legends import LegendKey
+from landlang.report.place import place
 from landlang.study.study import BASELINES
 
-# The longer side of a map figure in pixels: for a grid of up to 200 cells a side, and a larger one.
-FIGURE_SIDES = (400, 700)
 MAPPED = "as mapped"
+MOST_ZONES = 24  # Each takes as much room in the page as a map.
 
 
 @dataclass(frozen=True)
 class Pictures:
-    """The paths of the map images that the tasks wrote to the cache."""
+    """The paths of the pictures that the tasks wrote to the cache."""
 
-    history: Path  # a folder with an image for each mapped year
-    outlines: dict[str, Path]  # by zone
+    history: Path  # a folder with a picture for each mapped year
+    zones: dict[str, tuple[Path, list[str]]]  # each with the labels of its parts
     scenarios: dict[str, Path]  # a folder for each scenario, from `pictures.save_changes`
     best_guesses: dict[str, Path]  # by scenario
     risks: dict[str, Path]  # by scenario
@@ -35,41 +37,45 @@ class Pictures:
 
 
 class Atlas:
-    """Builds the map viewers, and collects the images that they use.
+    """Builds the map viewers, and collects the pictures that they use.
 
-    A method that returns a viewer also adds its main maps to `figures`. Call `images` last, after
+    A method that returns a viewer also adds its main maps to `figures`. Call `packed` last, after
     every viewer is built.
     """
 
-    def __init__(self, summary: Summary, paths: Pictures) -> None:
-        self.summary, self._paths = summary, paths
+    def __init__(self, summary: Summary, paths: Pictures, grid: Grid) -> None:
+        self.summary, self._paths, self._grid = summary, paths, grid
         self._names: dict[Path, str] = {}
         self.figures: list[Figure] = []
         self._classes = [LegendKey(each.label, each.color) for each in summary.classes.values()]
-        self.outlines = {zone: self._name(path) for zone, path in paths.outlines.items()}
+        self._zones = [
+            {"name": zone, "picture": self._name(path), "parts": parts}
+            for zone, (path, parts) in list(paths.zones.items())[:MOST_ZONES]
+        ]
         width, height = summary.grid.cell or (1.0, 1.0)
-        self.span = (summary.grid.columns * width, summary.grid.rows * height)
+        self._span = (summary.grid.columns * width, summary.grid.rows * height)
+        past = [self._frame(year, paths.history / str(year)) for year in summary.history]
+        self._land = {MAPPED: past}
+        for name, scenario in summary.scenarios.items():
+            folder, years = paths.scenarios[name], list(scenario.areas)[1:]
+            self._land[name] = [frame for frame in past if frame.year <= scenario.start]
+            self._land[name] += [self._frame(year, folder / str(year), True) for year in years]
 
     def land_use(self) -> Viewer:
         """Return a viewer of the mapped years and of each scenario's simulated years."""
-        summary = self.summary
-        past = [self._frame(year, self._paths.history / f"{year}.png") for year in summary.history]
-        layers = {MAPPED: past}
+        summary, layers = self.summary, self._land
         for name, scenario in summary.scenarios.items():
-            folder, years = self._paths.scenarios[name], list(scenario.areas)[1:]
-            layers[name] = [frame for frame in past if frame.year <= scenario.start]
-            layers[name] += [self._frame(year, folder / f"{year}.png", True) for year in years]
             kind = ": one plausible future" if name in self._paths.best_guesses else ""
-            title = f"{name}, {scenario.until}{kind}"
-            self._add_figure(f"map-{name}", title, folder / "end.png", self._classes)
+            title, path = f"{name}, {scenario.until}{kind}", self._paths.scenarios[name]
+            self._add_figure(f"map-{name}", title, path / pictures.LAST, self._classes)
         if len(layers) == 1:
-            layers = {"first map": past[:1], **layers}
+            layers = {"first map": layers[MAPPED][:1], **layers}
         names = list(layers)
         caption = "Simulated years show each scenario's first run." if summary.scenarios else ""
         if self._paths.best_guesses:
             caption += " It is one plausible future: read its pattern and totals, not single cells."
         pairs = [(each.reference, name) for name, each in summary.comparisons.items()]
-        sides = pairs[-1] if pairs else (names[len(names) > 2], names[-1])
+        sides = pairs[0] if pairs else (names[len(names) > 2], names[-1])
         return Viewer("land-use", "Land use by year", layers, self._classes, sides, caption)
 
     def best_guesses(self) -> list[Viewer]:
@@ -77,7 +83,7 @@ class Atlas:
         layers = {}
         for name, path in self._paths.best_guesses.items():
             until = self.summary.scenarios[name].until
-            plausible = self._paths.scenarios[name] / "end.png"
+            plausible = self._paths.scenarios[name] / pictures.LAST
             layers[f"{name}, one plausible future"] = [self._frame(until, plausible)]
             layers[f"{name}, best guess"] = [self._frame(until, path)]
             title = f"{name}, {until}: the best guess for each cell"
@@ -89,13 +95,13 @@ class Atlas:
             "Use it to ask about one place. It gathers change more than real land does, so do not "
             "add it up by district."
         )
-        *_, left, right = layers
+        left, right, *_ = layers
         title = "The best guess for each cell"
         return [Viewer("best-guess", title, layers, self._classes, (left, right), caption)]
 
     def risks(self) -> list[Viewer]:
         """Return a viewer of each cell's chance of change in each scenario, if there is any."""
-        layers, legend = {}, pictures.RISK
+        layers, legend = {}, legends.RISK
         for name, path in self._paths.risks.items():
             until = self.summary.scenarios[name].until
             layers[name] = [self._frame(until, path)]
@@ -109,12 +115,12 @@ class Atlas:
             "ensemble/probability of each scenario has a map for each class."
         )
         return [
-            Viewer("risk", "The chance of change", layers, legend, _first_and_last(layers), caption)
+            Viewer("risk", "The chance of change", layers, legend, _first_alone(layers), caption)
         ]
 
     def priorities(self) -> list[Viewer]:
         """Return a viewer of where each scenario may be expected to lose most of each measure."""
-        layers, legend, sentences = {}, pictures.PRIORITY, []
+        layers, legend, sentences = {}, legends.PRIORITY, []
         for index, (name, paths) in enumerate(self._paths.priorities.items()):
             scenario = self.summary.scenarios[name]
             for measure, path in paths.items():
@@ -135,9 +141,11 @@ class Atlas:
             "converting. Each map ranks its own land. Each scenario's folder `priority` has the "
             "amounts for a hectare."
         )
-        first, caption = next(iter(layers)), " ".join([opening, *sentences])
+        caption = " ".join([opening, *sentences])
         return [
-            Viewer("priority", "Where most is at risk", layers, legend, (first, first), caption)
+            Viewer(
+                "priority", "Where most is at risk", layers, legend, _first_alone(layers), caption
+            )
         ]
 
     def winners(self) -> Iterator[Viewer]:
@@ -147,11 +155,13 @@ class Atlas:
             found = self.summary.searches[name]
             winner = found.winner_name
             layers = {
-                MAPPED: [self._frame(year, self._paths.history / f"{year}.png")],
+                MAPPED: [self._frame(year, self._paths.history / str(year))],
                 winner: [self._frame(found.until, path)],
             }
             self._add_figure(f"map-{winner}", f"{winner}, {found.until}", path, self._classes)
-            zone = next((zone for zone in self.outlines if zone.endswith(f" of {winner}")), None)
+            zone = next(
+                (zone for zone in self._paths.zones if zone.endswith(f" of {winner}")), None
+            )
             caption = "It is one plausible future. Run the saved scenario for all its results."
             title = f"The winner of {name}"
             yield Viewer(
@@ -159,21 +169,32 @@ class Atlas:
             )
 
     def differences(self) -> Viewer:
-        """Return a viewer of the cells where each scenario differs from its reference."""
-        layers, legend = {}, [*self._classes, pictures.SAME]
+        """Return a viewer of the three ways in which each scenario differs from its reference."""
+        found = {}
         for name, compared in self.summary.comparisons.items():
-            label, path = f"{name} vs {compared.reference}", self._paths.differences[name]
-            layers[label] = [self._frame(compared.year, path)]
-            self._add_figure(f"difference-{name}", f"{label}, {compared.year}", path, legend)
-        caption = "Cells that end in another class than in the reference, coloured by that class."
-        effects = [each for one in self.summary.comparisons.values() for each in one.effects]
+            label, keys = f"{name} against {compared.reference}", legends.difference_keys(name)
+            path, title = self._paths.differences[name], f"{label}, {compared.year}"
+            self._add_figure(f"difference-{name}", title, path, keys)
+            found[label] = {
+                "scenario": name,
+                "reference": compared.reference,
+                "year": compared.year,
+                "legends": list(self._difference_legends(name, compared)),
+            }
+        caption = (
+            "Spared land changes under the scenario that is compared with, but not under this one. "
+            "Land that changed differently changes under both, to different classes. The map is of "
+            "one run. Far from any rule, a difference is change that moved, and its exact place "
+            "is luck."
+        )
+        effects = next(iter(self.summary.comparisons.values())).effects
         zone = max(effects, key=lambda each: each.saved_inside.mean).zone if effects else None
-        title = "Where they differ"
-        return Viewer("differences", title, layers, legend, _first_and_last(layers), caption, zone)
+        sides = (next(iter(found)), None)
+        return Viewer("differences", "Where they differ", {}, (), sides, caption, zone, found)
 
     def agreement(self) -> Viewer:
         """Return a viewer of how far the runs of each scenario agree."""
-        layers, legend, sentences = {}, pictures.AGREEMENT, []
+        layers, legend, sentences = {}, legends.AGREEMENT, []
         for name, path in self._paths.agreements.items():
             scenario = self.summary.scenarios[name]
             layers[name] = [self._frame(scenario.until, path)]
@@ -184,7 +205,7 @@ class Atlas:
             )
         caption = " ".join(["The share of runs that give a cell its commonest class.", *sentences])
         return Viewer(
-            "agreement", "How far the runs agree", layers, legend, _first_and_last(layers), caption
+            "agreement", "How far the runs agree", layers, legend, _first_alone(layers), caption
         )
 
     def errors(self, validation: str) -> Viewer:
@@ -198,55 +219,73 @@ class Atlas:
                 shown = f"{model}, best guess" if model in guessed else model
                 title = f"{shown}, {wording.period(hindcast.period)} ({hindcast.terms})"
                 self._add_figure(
-                    f"errors-{validation}-{model}", title, paths[model], pictures.ERRORS
+                    f"errors-{validation}-{model}", title, paths[model], legends.ERRORS
                 )
         title = "Hits, misses and false alarms"
         caption = f"For {wording.listed(guessed)}, this is the best guess." if guessed else ""
         return Viewer(
-            f"errors-{validation}", title, layers, pictures.ERRORS, _first_and_last(layers), caption
+            f"errors-{validation}", title, layers, legends.ERRORS, _first_alone(layers), caption
         )
 
-    def images(self, budget: int) -> tuple[dict[str, str], int]:
-        """Return each image as a data URL, by name, and the number of cells along a pixel's side.
+    def packed(self, budget: int) -> tuple[dict[str, bytes], int]:
+        """Return each picture by its name, and the number of cells along a pixel's side.
 
-        All images are halved in size until together they fit in `budget` bytes.
+        All pictures are halved in size until together they fit in `budget` bytes.
         """
-        grid = self.summary.grid
-        stride = pictures.stride((grid.rows, grid.columns))
-        images = {name: path.read_bytes() for path, name in self._names.items()}
-        # Base64 takes 4 bytes for every 3.
-        while sum(map(len, images.values())) * 4 / 3 > budget and stride < max(
-            grid.rows, grid.columns
-        ):
-            images, stride = (
-                {name: pictures.halved(png) for name, png in images.items()},
-                2 * stride,
-            )
-        return {name: pictures.data_url(png) for name, png in images.items()}, stride
+        shape, stride = self._grid.shape, pictures.stride(self._grid.shape)
+        found = {name: path.read_bytes() for path, name in self._names.items()}
+        while sum(map(len, found.values())) > budget and stride < max(shape):
+            before = pictures.sampled_shape(shape, stride)
+            found = {
+                n: pictures.pack(pictures.unpack(p, before)[::2, ::2]) for n, p in found.items()
+            }
+            stride *= 2
+        return found, stride
+
+    def data(self) -> dict[str, Any]:
+        """Return what all the viewers share, for the page's script."""
+        return {
+            "cells": self._grid.shape,
+            "span": self._span,
+            "metric": self._grid.units_known,
+            "place": place(self._grid),
+            "classes": [{"label": key.label, "color": key.color} for key in self._classes],
+            "land": self._land,
+            "zones": self._zones,
+            "note": self.summary.note,
+        }
+
+    def _difference_legends(self, name: str, compared: Comparison) -> Iterator[dict[str, Any]]:
+        """Yield the legend for all classes, and then that for each class, with their areas."""
+
+        def area(value: float, sign: bool = False) -> str:
+            return f"{wording.number(value, sign)} {self.summary.unit}"
+
+        def legend(keys: Sequence[LegendKey], areas: Sequence[float], total: str) -> dict[str, Any]:
+            texts = zip(keys, ["", *map(area, areas)], strict=True)
+            shown = [{"label": key.label, "color": key.color, "area": text} for key, text in texts]
+            return {"keys": shown, "total": total}
+
+        total = f"In all, {area(compared.different)} differs."
+        yield legend(legends.difference_keys(name), compared.by_zone[0].areas, total)
+        for key, found in zip(self._classes, compared.by_class.values(), strict=True):
+            areas = (found.spared, found.gained, found.changed_only, found.not_gained)
+            total = f"Net effect on this map: {area(found.net, True)} of {key.label}."
+            yield legend(legends.class_difference_keys(name, key.label), areas, total)
 
     def _frame(self, year: int, path: Path, overlay: bool = False) -> Frame:
         return Frame(year, self._name(path), overlay)
 
     def _name(self, path: Path) -> str:
-        """Register an image for the page, and return its short name there."""
+        """Register a picture for the page, and return its short name there."""
         return self._names.setdefault(path, f"p{len(self._names)}")
 
     def _add_figure(self, name: str, title: str, path: Path, legend: Sequence[LegendKey]) -> None:
-        """Add a map with a scale bar to `figures`."""
-        cells = max(self.summary.grid.rows, self.summary.grid.columns)
-        longest = FIGURE_SIDES[cells > 200]
-        scale = longest / max(self.span)
-        width, height = (max(1, side * scale) for side in self.span)
-        length = ticks(0, longest / scale, whole=True, count=8)[1]
-        label = f"{length / 1000:g} km" if length >= 1000 else f"{length:g} m"
-        label = label if self.summary.grid.cell else f"{length:g} cells"
-        scale_bar = svg.rect(0, height + 12, length * scale, 4, INK)
-        body = svg.joined([scale_bar, svg.text(length * scale + 6, height + 18, label)])
-        panel = Panel(title, longest, round(height) + 24, body)
-        inset = Inset(path.read_bytes(), width, height)
-        self.figures.append(Figure(name, title, [panel], legend, inset=inset))
+        shape = pictures.sampled_shape(self._grid.shape, pictures.stride(self._grid.shape))
+        colors, metric = [key.color for key in legend], self._grid.units_known
+        panel = MapPanel(title, path.read_bytes(), shape, colors, self._span, metric)
+        self.figures.append(Figure(name, title, [panel], legend))
 
 
-def _first_and_last(layers: dict[str, list[Frame]]) -> tuple[str, str]:
-    """Return the names of the first and the last layer."""
-    return next(iter(layers)), next(reversed(layers))
+def _first_alone(layers: Mapping[str, object]) -> tuple[str, None]:
+    return next(iter(layers)), None

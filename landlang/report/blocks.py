@@ -5,16 +5,20 @@ The functions at the end format one value as a table cell.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from landlang.assess import wording
 from landlang.assess.schema.ranges import PairedDifference, Range
-from landlang.assess.summary import Summary
-from landlang.report.charts.plots import LegendKey
-from landlang.report.charts.svg import Panel
+from landlang.assess.summary import ClassKey, Summary
+from landlang.report.charts.plots import Panel
+from landlang.report.legends import LegendKey
 
 # The page shows at most this many cells of a table. The CSV file has all of them.
 MAX_CELLS = 2500
+LONG_TEXT = (
+    24  # A cell with more letters may be broken anywhere, and has a line of its own on a phone.
+)
+WHOLE = "whole"  # the one part of a zone that is no partition
 
 Rating = Literal["good", "doubt", "bad"]
 
@@ -25,16 +29,67 @@ class RatedAspect(NamedTuple):
     rating: Rating
     headline: str
     detail: str
+    plain: str = ""  # the same, for a reader who knows no score
 
 
 class Conclusion(NamedTuple):
-    """A main result, shown at the top of the page."""
+    """A rated result, at the head of its section."""
 
     rating: Rating
     headline: str
     detail: str
-    link: str  # the name of the section that has the details
     aspects: Sequence[RatedAspect] = ()
+
+
+class Statement(NamedTuple):
+    """A few plain sentences on the first screen. `lead` is in bold, and `points` are a list."""
+
+    lead: str
+    text: str = ""
+    rating: Rating | None = None
+    points: Sequence[str] = ()
+
+
+class Answer(NamedTuple):
+    """One of the reader's questions on the first screen."""
+
+    question: str
+    link: str  # the name of the chapter that has the details
+    statements: Sequence[Statement]
+
+
+class ChangeBar(NamedTuple):
+    """The net change of one class, as a bar on a card. Places on the bar run from 0 to 1."""
+
+    key: ClassKey
+    change: str
+    beside: str  # its range, or else the change as a percentage of the start area
+    bar: tuple[float, float]
+    whisker: tuple[float, float] | None
+    zero: float
+
+
+class Card(NamedTuple):
+    """A short overview of one scenario."""
+
+    name: str
+    years: str
+    lead: str
+    ranged: bool
+    bars: list[ChangeBar]
+    notes: list[str]
+
+
+class Cards(NamedTuple):
+    cards: Sequence[Card]
+    caption: str
+
+
+class Notes(NamedTuple):
+    """A list of sentences, which is folded if it is long."""
+
+    title: str
+    sentences: Sequence[str]
 
 
 class TableCell(NamedTuple):
@@ -56,25 +111,16 @@ class ReportTable:
     rows: Sequence[Sequence[TableCell | str]]
     caption: str = ""
     folded: bool = False  # whether only the title shows until the reader opens it
+    total: Sequence[TableCell] = ()  # a last row, which the file lacks so that its columns add up
 
     @property
     def cells(self) -> list[list[TableCell]]:
-        return [
-            [TableCell(c, c, "words") if isinstance(c, str) else c for c in r] for r in self.rows
-        ]
+        return [[words(c) if isinstance(c, str) else c for c in row] for row in self.rows]
 
     @property
     def max_rows(self) -> int:
         """Return the number of rows that the page shows at most."""
         return MAX_CELLS // len(self.header)
-
-
-class Inset(NamedTuple):
-    """A map that is drawn from the top left corner of a figure's first panel."""
-
-    png: bytes
-    width: float
-    height: float
 
 
 @dataclass
@@ -86,14 +132,13 @@ class Figure:
     panels: Sequence[Panel]
     legend: Sequence[LegendKey] = ()
     caption: str = ""
-    inset: Inset | None = None
 
 
 class Frame(NamedTuple):
-    """The image of one year in a viewer."""
+    """The picture of one year in a viewer."""
 
     year: int
-    picture: str  # the image's name on the page
+    picture: str  # the picture's name on the page
     overlay: bool = False  # whether it has only the cells that changed since the previous frame
 
 
@@ -105,9 +150,20 @@ class Viewer:
     title: str
     layers: dict[str, list[Frame]]
     legend: Sequence[LegendKey]
-    sides: tuple[str, str]  # the layers shown at first, on the left and on the right
+    sides: tuple[str, str | None]  # the layers shown at first, on the left and on the right
     caption: str = ""
     outline: str | None = None  # the zone whose border is shown at first
+    # These take the place of layers. The page works them out from the scenarios' own maps.
+    differences: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    @property
+    def has_years(self) -> bool:
+        return any(frames[1:] for frames in self.layers.values())
+
+    def data(self) -> dict[str, Any]:
+        """Return what the page's script needs."""
+        known = {name: getattr(self, name) for name in ("name", "title", "layers", "differences")}
+        return known | {"legend": [{"label": k.label, "color": k.color} for k in self.legend]}
 
 
 @dataclass
@@ -116,7 +172,7 @@ class Paragraph:
     style: str = ""  # a CSS class
 
 
-ReportBlock = ReportTable | Figure | Viewer | Paragraph
+ReportBlock = ReportTable | Figure | Viewer | Paragraph | Conclusion | Cards | Notes
 
 
 @dataclass
@@ -124,6 +180,19 @@ class Section:
     name: str
     title: str
     blocks: list[ReportBlock] = field(default_factory=list)
+
+
+class Chapter(NamedTuple):
+    """The sections that answer one question."""
+
+    name: str
+    label: str  # in the menu
+    title: str
+    sections: list[Section]
+
+
+def words(text: str, style: str = "words") -> TableCell:
+    return TableCell(text, text, style + " long" * (len(text) > LONG_TEXT))
 
 
 def amount(value: float | None, sign: bool = False) -> TableCell:
@@ -147,12 +216,16 @@ def p_value(value: float | None) -> TableCell:
 
 
 def code(text: str) -> TableCell:
-    return TableCell(text, text, "code")
+    return words(text, "code")
 
 
 def land_class(summary: Summary, name: str) -> TableCell:
     key = summary.classes[name]
     return TableCell(key.label, key.label, "words", key.color)
+
+
+def part(label: str | None) -> TableCell:
+    return words(label or WHOLE)
 
 
 def quantity(summary: Summary, name: str) -> TableCell:

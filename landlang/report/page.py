@@ -1,25 +1,29 @@
 """Writing report.html, with its figures and tables as files beside it."""
 
+import base64
 import functools
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+import shutil
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from landlang.assess.summary import Summary
-from landlang.report import figure_files
+from landlang.disk.paths import named_apart
+from landlang.layers.landscape import Landscape
 from landlang.report.atlas import Atlas, Pictures
-from landlang.report.blocks import Figure, ReportTable, Section
+from landlang.report.blocks import Chapter, Figure, ReportBlock, ReportTable, Section
+from landlang.report.figure_files import PNG, SVG, figure_task
+from landlang.report.first_screen.answers import answers
 from landlang.report.sections import (
     areas,
     assumptions,
     best,
+    cards,
     comparisons,
-    first_screen,
-    horizon,
     learning,
     measures,
     methods,
@@ -27,80 +31,147 @@ from landlang.report.sections import (
     policy,
     ranges,
     risk,
+    settings,
     skill,
     where_to_act,
 )
 from landlang.report.spreadsheet import write_csv
-from landlang.study.study import Study
 from landlang.tasks.context import Context
 
 MAX_PAGE_BYTES = 14_000_000
+# The page holds a copy of each figure's and table's file, the smallest first, up to this in all.
+# It links to the rest.
+MAX_SAVED_BYTES = 2_000_000
 
 
 def write_report(
-    folder: Path, study: Study, summary: Summary, pictures: Pictures, context: Context
+    folder: Path, land: Landscape, summary: Summary, pictures: Pictures, context: Context
 ) -> None:
-    atlas = Atlas(summary, pictures)
-    sections = [each for each in _sections(study, summary, atlas) if each.blocks]
-    overview = measures.overview(summary)
-    blocks = [*(block for each in sections for block in each.blocks), *atlas.figures]
-    blocks += [overview] if overview else []
-    _name_apart(block for block in blocks if isinstance(block, Figure))
-    _name_apart(block for block in blocks if isinstance(block, ReportTable))
-    render = functools.partial(
-        _templates().get_template("report.html").render,
-        summary=summary,
-        overview=overview,
-        conclusions=[
-            *best.conclusions(summary),
-            *first_screen.conclusions(summary),
-            *horizon.conclusions(study, summary),
-        ],
-        cards=first_screen.cards(summary),
-        about_ranges=ranges.summary_line(summary),
-        sections=sections,
-        span=atlas.span,
-        outlines=atlas.outlines,
+    units = {n: re.sub(r"\b(k?m)2\b", r"\1²", unit) for n, unit in summary.measure_units.items()}
+    summary = summary.model_copy(update={"measure_units": units})
+    atlas = Atlas(summary, pictures, land.grid)
+    chapters = [each for each in _chapters(land, summary, atlas) if each.sections]
+    blocks = [b for chapter in chapters for section in chapter.sections for b in section.blocks]
+    figures = [block for block in blocks if isinstance(block, Figure)]
+    tables = [block for block in blocks if isinstance(block, ReportTable)]
+    drawings = _write_figures(folder / "figures", [*figures, *atlas.figures], summary.note, context)
+    _write_tables(folder / "tables", tables)
+    files = [f"figures/{each.name}.svg" for each in figures]
+    saved = _packed(folder, files + [f"tables/{each.name}.csv" for each in tables])
+    shared, first_screen = atlas.data(), answers(land.study, summary)
+
+    def render(bundle: dict[str, bytes], stride: int) -> bytes:
+        page = _templates().get_template("report.html")
+        return page.render(
+            summary=summary,
+            answers=first_screen,
+            chapters=chapters,
+            drawings=drawings,
+            atlas=shared | {"stride": stride},
+            bundle={name: base64.b64encode(data).decode() for name, data in bundle.items()},
+        ).encode()
+
+    # The pictures get the room that is left without them. Base64 takes 4 bytes for every 3.
+    packed, stride = atlas.packed((MAX_PAGE_BYTES - len(render(saved, 1))) * 3 // 4)
+    (folder / "report.html").write_bytes(render(saved | packed, stride))
+
+
+def _chapters(land: Landscape, summary: Summary, atlas: Atlas) -> Iterator[Chapter]:
+    """Yield the chapters in the order of the first screen's questions. Some may be empty."""
+    study = land.study
+
+    def chapter(
+        name: str, label: str, title: str, *sections: tuple[str, str, Iterable[ReportBlock]]
+    ) -> Chapter:
+        built = (Section(key, heading, list(blocks)) for key, heading, blocks in sections)
+        return Chapter(name, label, title, [each for each in built if each.blocks])
+
+    opening = "What happens" if summary.scenarios else "The maps"
+    yield chapter(
+        "future",
+        opening,
+        opening,
+        ("overview", "The scenarios", cards.blocks(summary)),
+        ("maps", "Maps", [atlas.land_use(), *atlas.best_guesses()]),
+        ("areas", "Areas", areas.blocks(summary)),
+        ("measures", "Measures", measures.blocks(summary)),
     )
-    # The images get the bytes that are left after the page is rendered without them.
-    images, stride = atlas.images(MAX_PAGE_BYTES - len(render(images={}, stride=1).encode()))
-    (folder / "report.html").write_bytes(render(images=images, stride=stride).encode())
-    for part in ("figures", "tables"):
-        (folder / part).mkdir()
-    for block in blocks:
-        if isinstance(block, Figure):
-            figure_files.save(block, summary.note, folder / "figures", context)
-        elif isinstance(block, ReportTable):
-            rows = ([cell.raw for cell in row] for row in block.cells)
-            write_csv(folder / "tables" / f"{block.name}.csv", block.header, rows)
+    yield chapter(
+        "policies",
+        "Policies",
+        "What each policy changes",
+        ("comparison", "Scenarios compared", comparisons.comparisons(summary, atlas)),
+        ("best", "Best plans and policies", best.blocks(summary, atlas)),
+        ("rules", "Rules", policy.rules(summary)),
+    )
+    yield chapter(
+        "places",
+        "Land at risk",
+        "Where land is at risk",
+        ("risk", "Risk", risk.blocks(summary, atlas)),
+        ("act", "Where to act", where_to_act.blocks(summary, atlas)),
+    )
+    yield chapter(
+        "certainty",
+        "How sure",
+        "How sure it is",
+        ("ranges", "Ranges", ranges.blocks(summary)),
+        ("assumptions", "Assumptions", assumptions.blocks(summary)),
+    )
+    several = len(summary.validation) > 1
+    yield chapter(
+        "trust",
+        "The model",
+        "How far to trust the model",
+        *(
+            (
+                f"validation-{n}",
+                "Validation" + f": {n}" * several,
+                skill.blocks(study, summary, n, atlas),
+            )
+            for n in summary.validation
+        ),
+        ("drivers", "Drivers", learning.blocks(summary)),
+        ("growth", "Past growth", past.blocks(summary)),
+    )
+    yield chapter(
+        "methods",
+        "Methods",
+        "Methods",
+        ("description", "How the study was made", methods.blocks(study, summary)),
+        ("settings", "All that is needed to repeat it", settings.blocks(land, summary)),
+    )
 
 
-def _name_apart(blocks: Iterable[Figure | ReportTable]) -> None:
-    """Number the names that would be one file on a disk that ignores case."""
-    seen = Counter[str]()
-    for block in blocks:
-        seen[key := block.name.casefold()] += 1
-        block.name += f"-{seen[key]}" if seen[key] > 1 else ""
+def _write_figures(
+    folder: Path, figures: Sequence[Figure], note: str | None, context: Context
+) -> dict[str, object]:
+    """Write each figure as SVG and as PNG, and return the drawings of its panels."""
+    folder.mkdir()
+    drawings = {}
+    for figure, name in zip(figures, named_apart(each.name for each in figures), strict=True):
+        figure.name, task = name, figure_task(figure, note)
+        drawings[name] = context.result(task)
+        for file in (SVG, PNG):
+            shutil.copyfile(context.run(task).path(file), folder / f"{name}{Path(file).suffix}")
+    return drawings
 
 
-def _sections(study: Study, summary: Summary, atlas: Atlas) -> Iterator[Section]:
-    """Yield the sections in the order of the page. Some may be empty."""
-    yield Section("best", "Best plans and policies", list(best.blocks(summary, atlas)))
-    yield Section("maps", "Maps", [atlas.land_use(), *atlas.best_guesses()])
-    yield Section("areas", "Areas", list(areas.blocks(summary)))
-    yield Section("measures", "Measures", list(measures.blocks(summary)))
-    yield Section("ranges", "Ranges", list(ranges.blocks(summary)))
-    yield Section("risk", "Risk", list(risk.blocks(summary, atlas)))
-    yield Section("act", "Where to act", list(where_to_act.blocks(summary, atlas)))
-    yield Section("rules", "Rules", list(policy.rules(summary)))
-    yield Section("comparison", "Scenarios compared", list(comparisons.comparisons(summary, atlas)))
-    yield Section("assumptions", "Assumptions", list(assumptions.blocks(summary)))
-    for name in summary.validation:
-        title = "Validation" if len(summary.validation) == 1 else f"Validation: {name}"
-        yield Section(f"validation-{name}", title, list(skill.blocks(summary, name, atlas)))
-    yield Section("drivers", "Drivers", list(learning.blocks(summary)))
-    yield Section("growth", "Past growth", list(past.blocks(summary)))
-    yield Section("methods", "Methods", list(methods.blocks(study, summary)))
+def _write_tables(folder: Path, tables: Sequence[ReportTable]) -> None:
+    folder.mkdir()
+    for table, name in zip(tables, named_apart(each.name for each in tables), strict=True):
+        table.name, rows = name, ([cell.raw for cell in row] for row in table.cells)
+        # Two classes may have one label, but a pivot table needs a name for each column.
+        write_csv(folder / f"{name}.csv", list(named_apart(table.header)), rows)
+
+
+def _packed(folder: Path, files: Sequence[str]) -> dict[str, bytes]:
+    packed = {name: zlib.compress((folder / name).read_bytes()) for name in files}
+    kept, room = {}, MAX_SAVED_BYTES
+    for name in sorted(packed, key=lambda name: len(packed[name])):
+        if (room := room - len(packed[name])) >= 0:
+            kept[name] = packed[name]
+    return kept
 
 
 @functools.cache
@@ -114,6 +185,7 @@ def _templates() -> Environment:
     )
     templates.filters["prose"] = _prose
     templates.filters["type_name"] = lambda block: type(block).__name__
+    templates.filters["zip"] = zip
     templates.policies["json.dumps_kwargs"] = {"sort_keys": False}
     return templates
 

@@ -1,12 +1,15 @@
-"""Writing CSV files that a spreadsheet opens safely."""
+"""Writing CSV files that a spreadsheet opens safely, and reading them back."""
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
 FORMULA_STARTS = ("=", "+", "-", "@")
+TEXT_COLUMNS = ("zone", "part", "class", "quantity", "measure", "from", "to")
+
+Row = dict[str, str | float]
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -17,6 +20,19 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
     # Excel needs a byte order mark to read UTF-8. The mark disturbs some other tools, so a file
     # of plain ASCII gets none.
     path.write_bytes(written.encode("ascii" if written.isascii() else "utf-8-sig"))
+
+
+def read_csv(path: Path) -> Iterator[Row]:
+    """Yield the rows of one of a scenario's tables."""
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        yield from ({k: _value(k, v) for k, v in row.items()} for row in csv.DictReader(file))
+
+
+def _value(column: str, text: str) -> str | float:
+    if column not in TEXT_COLUMNS:
+        return int(text) if text.isdigit() else float(text or "nan")
+    quoted = text[:1] == "'" and text[1:].lstrip().startswith(FORMULA_STARTS)
+    return text[1:] if quoted else text
 
 
 def _escape_formula(cell: object) -> object:

@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Literal
 
 from landlang.diagnostics.diagnostic import Diagnostic
-from landlang.study.expressions import Expr, Raster, Vector
+from landlang.study.expressions import Expr, Number, Raster, Vector
 from landlang.study.measures import CostCurve, Measure
 from landlang.study.models import Driver
 from landlang.study.node import Located, Node, walk
 from landlang.study.rules import Zone
 from landlang.study.search import CandidateSource, Search
 from landlang.study.specs import Hindcast, Scenario
+from landlang.syntax.units import Dimension
 
 BASELINES = ("persistence", "random", "nearest_edge")
 # The ends of a range, as shares of the futures that lie below them.
@@ -92,6 +93,7 @@ class Study(Node):
     # These come from reading the study. They are not part of what it says, so they are not fields.
     _warnings: tuple[Diagnostic, ...] = ()
     _source_digests: dict[Path, str] = {}
+    _dimensions: dict[Number, Dimension] = {}
     _candidates: dict[str, CandidateSource] = {}
 
     @property
@@ -104,8 +106,19 @@ class Study(Node):
         """The SHA-256 of each .lus file, as it was when the study was loaded."""
         return dict(self._source_digests)
 
-    def with_origin(self, warnings: Sequence[Diagnostic], digests: dict[Path, str]) -> "Study":
+    @property
+    def dimensions(self) -> dict[Number, Dimension]:
+        """The dimension of each number, so that it can be printed with its unit."""
+        return self._dimensions
+
+    def with_origin(
+        self,
+        warnings: Sequence[Diagnostic],
+        digests: dict[Path, str],
+        dimensions: dict[Number, Dimension],
+    ) -> "Study":
         study = self.model_copy()
+        study._dimensions = dimensions
         study._warnings, study._source_digests = tuple(warnings), digests
         return study
 

@@ -36,6 +36,7 @@ class ExpectedLoss(BaseModel):
 
     total: float
     land_with_half: float  # the smallest share of the land that holds half of it
+    steps: list[float] = []  # the least loss for a hectare in each colour of the map, but the last
 
 
 class CostOfRule(BaseModel):

@@ -165,6 +165,35 @@ class DisplacementBounds(BaseModel):
     full: dict[str, PairedDifference]  # at 100 %
 
 
+class DifferentLand(BaseModel):
+    """The land that ends in another class than under the reference, in the two first runs."""
+
+    spared: float  # It changes only under the reference.
+    changed_only: float  # It changes only under this scenario.
+    changed_differently: float
+
+    @property
+    def areas(self) -> tuple[float, float, float]:
+        return self.spared, self.changed_only, self.changed_differently
+
+
+class ClassDifference(DifferentLand):
+    """The three kinds are of land that starts as the class. The two below are of other land."""
+
+    gained: float  # It becomes the class only under this scenario.
+    not_gained: float  # It becomes the class only under the reference.
+
+    @property
+    def net(self) -> float:
+        return round(self.spared + self.gained - self.changed_only - self.not_gained, 7) + 0.0
+
+
+class ZoneDifference(DifferentLand):
+    zone: str
+    part: str | None
+    effects: dict[str, Range]  # the net difference in each class and measure, over the pairs
+
+
 class Comparison(BaseModel):
     reference: str
     year: int
@@ -173,6 +202,8 @@ class Comparison(BaseModel):
     areas: dict[str, PairedDifference]
     measures: dict[str, PairedDifference]
     effects: list[Effect]
+    by_class: dict[str, ClassDifference] = {}
+    by_zone: list[ZoneDifference] = []  # the region comes first
     displacement: DisplacementBounds | None = None  # set if an added rule can move change
 
 

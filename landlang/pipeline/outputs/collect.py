@@ -1,6 +1,6 @@
 """Collecting the tasks of a whole run, and then their results into the summary and the files."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import get_args
 
@@ -12,22 +12,23 @@ from landlang.diagnostics.codes.validation import ValidationCode
 from landlang.diagnostics.diagnostic import Diagnostic
 from landlang.layers.landscape import Landscape
 from landlang.outcomes.areas import AreaCounter
-from landlang.pipeline.geotiffs import copy_maps
-from landlang.pipeline.outputs.history import History, clusterings, outlines
+from landlang.pipeline.geotiffs import copy_maps, mapped_file
+from landlang.pipeline.outputs.history import History, clusterings, zone_shapes
 from landlang.pipeline.outputs.measure_history import MeasureHistory
 from landlang.pipeline.outputs.potential_maps import potential_maps
 from landlang.pipeline.scenarios.comparison import ComparisonResults, reference
 from landlang.pipeline.scenarios.ensemble import Ensembles
-from landlang.pipeline.scenarios.priorities import PRIORITY_PICTURE
 from landlang.pipeline.scenarios.runs import Runs
 from landlang.pipeline.scenarios.scenario import ScenarioResults
+from landlang.pipeline.scenarios.scenario_tasks import AGREEMENT
 from landlang.pipeline.search.search import SearchResults
 from landlang.pipeline.training.driver_screening import screening_task
 from landlang.pipeline.training.model_fit import findings
 from landlang.pipeline.validation.leaks import leaks
 from landlang.pipeline.validation.validation import ValidationResults
+from landlang.pipeline.zone_shapes import POLYGONS, region_shape
 from landlang.report.atlas import Pictures
-from landlang.report.page import write_report
+from landlang.report.pictures import PICTURE
 from landlang.study.study import BASELINES
 from landlang.tasks.context import Context
 from landlang.tasks.task import Phase, Task
@@ -60,7 +61,10 @@ class Outputs:
         }
         self._found: dict[str, SearchSummary] = {}
         self._history, self._measure_history = History(land), MeasureHistory(land)
-        self._outlines = outlines(land, chosen)
+        self._zones = zone_shapes(land, chosen)
+        starts = sorted({each.start for each in chosen}) or [study.maps[-1].year]
+        self._start_maps = [mapped_file(land, year) for year in starts]
+        self._region = region_shape(land, starts[-1])
         self._clusterings = clusterings(land)
         self._screening = screening_task(land, study.maps[-1].year)
         self._potentials = {
@@ -72,7 +76,9 @@ class Outputs:
             *self._potentials.values(),
             *self._history.tasks,
             *self._measure_history.tasks,
-            *self._outlines.values(),
+            *self._zones.values(),
+            *self._start_maps,
+            self._region,
             *self._clusterings.values(),
             *([self._screening] if self._screening else []),
         ]
@@ -88,6 +94,10 @@ class Outputs:
         self._found = {name: each.run(context) for name, each in self._searches.items()}
 
     def write(self, folder: Path, context: Context, warnings: Sequence[Diagnostic] = ()) -> Summary:
+        # `check` makes this object too, and should not wait for what only a run needs.
+        from landlang.handover.folder import hand_over
+        from landlang.report.page import write_report
+
         with context.timed("report"):
             summary = self._summary(context, warnings)
             for name, scenario in self._scenarios.items():
@@ -100,7 +110,14 @@ class Outputs:
                 search.write(folder / "searches" / name, self._found[name], context)
             for name, task in self._potentials.items():
                 copy_maps(context.run(task).path(), folder / "potentials" / name)
-            write_report(folder, self.land.study, summary, self._pictures(context), context)
+            for task in self._start_maps:
+                copy_maps(context.run(task).path(), folder / "maps")
+            write_report(folder, self.land, summary, self._pictures(context), context)
+            shapes = {
+                name: (context.result(task), context.run(task).read(POLYGONS))
+                for name, task in {"region": self._region, **self._all_zones()}.items()
+            }
+            hand_over(folder, summary, self.land.grid, shapes)
         summary.timings = {p: round(context.seconds.get(p, 0.0), 3) for p in get_args(Phase)}
         (folder / "summary.json").write_bytes(summary.model_dump_json(indent=1).encode())
         return summary
@@ -185,35 +202,26 @@ class Outputs:
             warnings=[f"{each.code.id}: {each.message}" for each in warnings],
         )
 
+    def _all_zones(self) -> dict[str, Task]:
+        """Return the zones that the searches chose, and then the study's own."""
+        winners = [each.maps for each in self._searches.values() if each.maps]
+        return {name: task for maps in winners for name, task in maps.zones.items()} | self._zones
+
     def _pictures(self, context: Context) -> Pictures:
-        def path(task: Task, name: str = "") -> Path:
-            return context.run(task).path(name)
+        def paths(tasks: Mapping[str, Task | None], name: str = PICTURE) -> dict[str, Path]:
+            return {key: context.run(task).path(name) for key, task in tasks.items() if task}
 
         maps = {name: each.maps for name, each in self._scenarios.items()}
-        winners = {name: each.maps for name, each in self._searches.items() if each.maps}
-        borders = self._outlines | {z: t for m in winners.values() for z, t in m.outlines.items()}
+        zones = self._all_zones()
         return Pictures(
-            winners={name: path(each.last_map, "map.png") for name, each in winners.items()},
-            priorities={
-                name: {measure: path(t, PRIORITY_PICTURE) for measure, t in m.priorities.items()}
-                for name, m in maps.items()
-            },
-            history=path(self._history.frames),
-            outlines={name: path(task, "outline.png") for name, task in borders.items()},
-            scenarios={name: path(each.frames) for name, each in maps.items()},
-            best_guesses={
-                n: path(m.best_guess, "map.png") for n, m in maps.items() if m.best_guess
-            },
-            risks={name: path(each.risk, "risk.png") for name, each in maps.items() if each.risk},
-            differences={
-                name: path(each.difference, "difference.png")
-                for name, each in self._comparisons.items()
-            },
-            agreements={
-                n: path(m.agreement, "agreement.png") for n, m in maps.items() if m.agreement
-            },
-            errors={
-                name: {model: path(task, "errors.png") for model, task in each.details.items()}
-                for name, each in self._validations.items()
-            },
+            history=context.run(self._history.frames).path(),
+            zones={n: (path, context.result(zones[n])) for n, path in paths(zones).items()},
+            scenarios=paths({name: each.frames for name, each in maps.items()}, ""),
+            best_guesses=paths({name: each.best_guess for name, each in maps.items()}),
+            risks=paths({name: each.risk for name, each in maps.items()}),
+            priorities={name: paths(each.priorities) for name, each in maps.items()},
+            winners=paths({n: s.maps.last_map for n, s in self._searches.items() if s.maps}),
+            differences=paths({n: each.difference for n, each in self._comparisons.items()}),
+            agreements=paths({name: each.agreement for name, each in maps.items()}, AGREEMENT),
+            errors={name: paths(each.details) for name, each in self._validations.items()},
         )

@@ -14,7 +14,7 @@ from landlang.outcomes import growth
 from landlang.outcomes.areas import AreaCounter
 from landlang.outcomes.growth import GrowthDiagnostics
 from landlang.outcomes.zone_parts import zone_parts
-from landlang.pipeline.scenarios.scenario_tasks import outline_task
+from landlang.pipeline.zone_shapes import zone_shape
 from landlang.report import pictures
 from landlang.study.expressions import Dated, Distance, KMeans
 from landlang.study.node import walk
@@ -27,21 +27,30 @@ from landlang.tasks.task import Task
 # Growth is shown in rings of distance for this many of the latest intervals, and of the drivers.
 # Each interval needs a distance layer of its own.
 RING_PERIODS, RING_DRIVERS = 3, 4
-MOST_OUTLINES = 12
 
 # By the name of a driver, and then by the interval at whose start it is taken.
 DistanceLayers = dict[str, dict[tuple[int, int], Task]]
 
 
-def outlines(land: Landscape, scenarios: Sequence[Scenario]) -> dict[str, Task]:
-    """Return the tasks that draw the borders of zones. The zones that rules use come first."""
-    zones = [(rule.zone, each.start) for each in scenarios for rule in each.rules if rule.zone]
-    zones += [(zone, each.start) for each in scenarios for zone in each.zones]
+def zone_shapes(land: Landscape, scenarios: Sequence[Scenario]) -> dict[str, Task]:
+    """Return the task that draws each zone. The zones that rules use come first.
+
+    A zone that has other land in a later scenario is there again, with that scenario's name.
+    """
+    uses = [(rule.zone, each) for each in scenarios for rule in each.rules if rule.zone]
+    uses += [(zone, each) for each in scenarios for zone in each.zones]
     found: dict[str, Task] = {}
-    for zone, start in zones:
-        if zone.name not in found and len(found) < MOST_OUTLINES:
-            found[zone.name] = outline_task(land, zone, start)
-    return found
+    drawn = set()
+    for zone, scenario in uses:
+        task = zone_shape(land, zone, scenario.start)
+        if (zone.name, task.key) not in drawn:
+            drawn.add((zone.name, task.key))
+            found[f"{zone.name} of {scenario.name}" if zone.name in found else zone.name] = task
+    latest = land.study.maps[-1].year
+    zones = () if scenarios else land.study.zones
+    return found | {
+        z.name: zone_shape(land, z, latest) for z in zones if first_year(z.expr) <= latest
+    }
 
 
 def clusterings(land: Landscape) -> dict[str, Task]:
@@ -61,8 +70,7 @@ class History:
     def __init__(self, land: Landscape) -> None:
         self._land, study, latest = land, land.study, land.study.maps[-1].year
         self._maps = land.maps_until(latest)
-        colors = [each.color for each in study.classes]
-        self.frames = Task("report", "picture the maps", call(_draw_maps, self._maps, colors))
+        self.frames = Task("report", "picture the maps", call(_draw_maps, self._maps))
         self.tasks, self._growth = [self.frames], None
         if len(self._maps) > 1:
             zone = next((zone for zone in study.zones if zone.partition), None)
@@ -97,10 +105,11 @@ class History:
         return found
 
 
-def _draw_maps(context: Context, maps: dict[int, Task], colors: list[str]) -> None:
+def _draw_maps(context: Context, maps: dict[int, Task]) -> None:
     for year, task in maps.items():
-        shown = pictures.sample(context.raster(task), context)
-        pictures.save(context.output.path(f"{year}.png"), shown, colors)
+        pictures.save(
+            context.output.path(str(year)), pictures.sample(context.raster(task), context)
+        )
 
 
 def _diagnose(

@@ -1,6 +1,5 @@
 """A run folder, opened as arrays and tables."""
 
-import csv
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -12,10 +11,7 @@ import rasterio
 
 from landlang.assess.summary import Summary
 from landlang.diagnostics.diagnostic import Diagnostic
-from landlang.report.spreadsheet import FORMULA_STARTS
-
-Row = dict[str, str | float]
-TEXT_COLUMNS = ("zone", "part", "class", "quantity", "measure", "from", "to")
+from landlang.report.spreadsheet import Row, read_csv
 
 
 class Results:
@@ -284,13 +280,4 @@ class Results:
             return raster.read(1, masked=True)
 
     def _table(self, scenario: str, name: str) -> list[Row]:
-        with (self.folder / "scenarios" / scenario / name).open(encoding="utf-8-sig") as file:
-            return [{k: _value(k, v) for k, v in row.items()} for row in csv.DictReader(file)]
-
-
-def _value(column: str, text: str) -> str | float:
-    if column not in TEXT_COLUMNS:
-        return int(text) if text.isdigit() else float(text or "nan")
-    # Remove the quote that stops a spreadsheet from running the text as a formula.
-    quoted = text[:1] == "'" and text[1:].lstrip().startswith(FORMULA_STARTS)
-    return text[1:] if quoted else text
+        return list(read_csv(self.folder / "scenarios" / scenario / name))

@@ -3,28 +3,46 @@
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from landlang.assess.effects import can_be_displaced, restrained_change
-from landlang.assess.schema.ranges import PairedDifference
-from landlang.assess.schema.scenario import Comparison, DisplacementBounds, Effect
+from landlang.assess.schema.ranges import PairedDifference, Range
+from landlang.assess.schema.scenario import (
+    ClassDifference,
+    Comparison,
+    DifferentLand,
+    DisplacementBounds,
+    Effect,
+    ZoneDifference,
+)
 from landlang.layers.grid import Grid
-from landlang.layers.write import write_classes
-from landlang.outcomes.areas import AreaCounter, ZoneParts
+from landlang.layers.landscape import ZoneTask
+from landlang.layers.write import write_classes, write_raster
+from landlang.outcomes.areas import AreaCounter
+from landlang.outcomes.differences import (
+    CHANGED_ONLY,
+    SPARED,
+    count_differences,
+    kinds_of_difference,
+)
+from landlang.outcomes.zone_parts import zone_parts
 from landlang.pipeline.geotiffs import ComputedRaster
 from landlang.pipeline.scenarios.ensemble import Ensemble, Ensembles
 from landlang.pipeline.scenarios.simulation import Simulation
 from landlang.pipeline.scenarios.tables import write_ranges
-from landlang.raster.tiled import OUTSIDE, Array, Tile
+from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
 from landlang.report import pictures
+from landlang.report.legends import difference_keys
 from landlang.study.node import describe
 from landlang.study.specs import Scenario
 from landlang.study.study import LandClass
 from landlang.tasks.context import Context
 from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
+
+CLASSES_FILE, KINDS_FILE = "classes.tif", "kinds.tif"
 
 
 def reference(scenario: Scenario, scenarios: Sequence[Scenario]) -> Scenario | None:
@@ -61,7 +79,13 @@ class ComparisonResults:
         self.difference = Task(
             "report",
             f"compare {own.scenario.name} with {other.scenario.name}",
-            call(_write_difference, *runs, self._year, land.grid, land.study.classes),
+            call(_write_difference, runs, self._year, land.grid, land.study.classes),
+        )
+        classes = len(land.study.classes)
+        self._counts = Task(
+            "report",
+            f"count where {own.scenario.name} differs from {other.scenario.name}",
+            call(_count_difference, runs, self._year, own.zone_tasks, land.grid, classes),
         )
         labels = [each.label for each in land.study.classes]
         shared = [describe(rule) for rule in other.scenario.rules]
@@ -87,17 +111,36 @@ class ComparisonResults:
             if any(map(can_be_displaced, added)) and not own.scenario.objective
         ]
         bounds = [task for pair in self._bounds for side in pair for task in side.tasks]
-        self.tasks = [self.difference, *counts, *bounds]
+        self.tasks = [self.difference, self._counts, *counts, *bounds]
 
     def summary(self, context: Context) -> Comparison:
         gaps = list(self._in_the_end((self._own, self._other), context).items())
         bounds = [self._in_the_end(pair, context) for pair in self._bounds]
         classes = len(self._own.land.study.classes)
+        by_place, (start, own, other) = map(np.array, context.result(self._counts))
+        by_pair = self._gaps((self._own, self._other), context)[:, :, -1]
         return Comparison(
             reference=self._other.scenario.name,
             year=self._year,
             pairs=self._own.count,
-            different=context.result(self.difference),
+            different=round(by_place[0].sum(), 9),
+            by_class={
+                name: ClassDifference(
+                    **_by_kind(start[c]),
+                    gained=round(own[c].sum() - own[c, SPARED], 9),
+                    not_gained=round(other[c].sum() - other[c, CHANGED_ONLY], 9),
+                )
+                for c, name in enumerate(self._own.names[:classes])
+            },
+            by_zone=[
+                ZoneDifference(
+                    **_by_kind(by_place[i]),
+                    zone=zone,
+                    part=part or None,
+                    effects=dict(zip(self._own.names, Range.of_each(by_pair[:, i]), strict=True)),
+                )
+                for i, (zone, part) in enumerate(self._own.places(context))
+            ],
             areas=dict(gaps[:classes]),
             measures=dict(gaps[classes:]),
             effects=[_effect(each, context) for each in self._effects],
@@ -107,7 +150,8 @@ class ComparisonResults:
     def write(self, folder: Path, context: Context) -> None:
         name = self._own.scenario.name
         folder.mkdir(exist_ok=True)
-        shutil.copyfile(context.run(self.difference).path("difference.tif"), folder / f"{name}.tif")
+        for file, ending in ((CLASSES_FILE, ""), (KINDS_FILE, "-kinds")):
+            shutil.copyfile(context.run(self.difference).path(file), folder / f"{name}{ending}.tif")
         if self._own.count > 1:
             gaps = self._gaps((self._own, self._other), context)
             write_ranges(folder / f"{name}.csv", gaps, self._own, self._years, context)
@@ -141,23 +185,56 @@ def _effect(tasks: _RuleEffect, context: Context) -> Effect:
     )
 
 
+def _maps(context: Context, runs: Sequence[Simulation], year: int) -> list[TiledRaster]:
+    """Return the start map, and then each run's map of a year."""
+    own, other = (run.maps(context) for run in runs)
+    return [own[runs[0].start], own[year], other[year]]
+
+
 def _write_difference(
     context: Context,
-    own_run: Simulation,
-    other_run: Simulation,
+    runs: Sequence[Simulation],
     year: int,
     grid: Grid,
     classes: tuple[LandClass, ...],
-) -> float:
-    """Write the cells whose class differs from the other scenario's, and return their area."""
-    own, other = own_run.maps(context)[year], other_run.maps(context)[year]
+) -> None:
+    """Write the scenario's class where it differs from the reference's, and the kind of that."""
+    maps = _maps(context, runs, year)
 
-    def read(tile: Tile) -> Array:
-        values = own.get(tile)
-        return values | (values == other.get(tile)) * np.uint8(OUTSIDE)
+    def own_class(tile: Tile) -> Array:
+        values = maps[1].get(tile)
+        return values | (values == maps[2].get(tile)) * np.uint8(OUTSIDE)
 
-    differing, counter = ComputedRaster(own, np.uint8, OUTSIDE, read), AreaCounter(grid)
-    write_classes(context.output.path("difference.tif"), differing, grid, classes)
-    colors = [each.color for each in classes]
-    pictures.save_difference(context.output.path("difference.png"), own, other, colors, context)
-    return counter.to_unit(counter.crosstab([differing], len(classes), ZoneParts(), context).sum())
+    def kind(tile: Tile) -> Array:
+        return kinds_of_difference(*(each.get(tile) for each in maps))
+
+    differing, kinds = (ComputedRaster(maps[0], np.uint8, OUTSIDE, f) for f in (own_class, kind))
+    write_classes(context.output.path(CLASSES_FILE), differing, grid, classes)
+    keys = dict(enumerate(difference_keys("the scenario")))
+    write_raster(
+        context.output.path(KINDS_FILE),
+        kinds,
+        grid,
+        nodata=OUTSIDE,
+        dtype=np.uint8,
+        colors={code: key.color for code, key in keys.items()},
+        names={code: key.label for code, key in keys.items()},
+    )
+    pictures.save_map(context, kinds)
+
+
+def _count_difference(
+    context: Context,
+    runs: Sequence[Simulation],
+    year: int,
+    zones: list[ZoneTask | None],
+    grid: Grid,
+    classes: int,
+) -> object:
+    counter, parts = AreaCounter(grid), [zone_parts(zone, context) for zone in zones]
+    counts = count_differences(_maps(context, runs, year), classes, parts, counter, context)
+    return [counter.to_unit(each) for each in counts]
+
+
+def _by_kind(areas: Array) -> dict[str, Any]:
+    return dict(zip(DifferentLand.model_fields, areas[SPARED:].tolist(), strict=True))

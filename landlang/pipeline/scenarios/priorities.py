@@ -23,7 +23,7 @@ from landlang.tasks.context import Context
 from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
 
-PRIORITY_MAP, PRIORITY_PICTURE = "priority.tif", "priority.png"
+PRIORITY_MAP = "priority.tif"
 
 
 def priority_tasks(land: Landscape, scenario: Scenario, runs: Runs) -> dict[str, Task]:
@@ -84,5 +84,5 @@ def _map(
         start, out = next(series), scratch.create_raster(land.shape, np.float32, np.nan)
         total = sum(context.map(write, land.tiles()))
         write_chances(context.output.path(PRIORITY_MAP), inputs.grid, land, out.get)
-        half = pictures.save_priority(context.output.path(PRIORITY_PICTURE), out, context)
-    return ExpectedLoss(total=total, land_with_half=half)
+        half, steps = pictures.save_priority(context.output.path(pictures.PICTURE), out, context)
+    return ExpectedLoss(total=total, land_with_half=half, steps=steps)

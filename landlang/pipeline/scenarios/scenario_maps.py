@@ -1,10 +1,10 @@
 """The tasks that write a scenario's GeoTIFFs, and that draw its maps for the report."""
 
 import shutil
-from collections import Counter
 from pathlib import Path
 
-from landlang.pipeline.geotiffs import copy_maps, write_chance_maps, write_class_map
+from landlang.disk.paths import named_apart
+from landlang.pipeline.geotiffs import copy_maps, mapped_file, write_chance_maps
 from landlang.pipeline.scenarios import scenario_tasks
 from landlang.pipeline.scenarios.ensemble import Ensemble
 from landlang.pipeline.scenarios.priorities import PRIORITY_MAP, priority_tasks
@@ -19,20 +19,15 @@ class ScenarioMaps:
     def __init__(self, ensemble: Ensemble) -> None:
         land, runs, name = ensemble.land, ensemble.runs, ensemble.scenario.name
         classes, start = land.study.classes, land.map(ensemble.scenario.start)
-        names, colors = [each.name for each in classes], [each.color for each in classes]
-        draw = call(scenario_tasks.draw_years, runs.first, colors)
+        names = [each.name for each in classes]
+        draw = call(scenario_tasks.draw_years, runs.first)
         self.frames = Task("report", f"picture {name}", draw)
-        year = ensemble.scenario.start
-        write = call(write_class_map, start, f"{year}.tif", land.grid, classes)
         # Each task that writes maps, with their folder in its entry and in the scenario's folder.
-        self._files = [
-            (runs.files, "", ""),
-            (Task("report", f"write the map of {year}", write), "", ""),
-        ]
+        self._files = [(runs.files, "", ""), (mapped_file(land, ensemble.scenario.start), "", "")]
         self.best_guess = self.agreement = self.risk = None
 
         if runs.best_guesses and runs.best_guess_file:
-            draw = call(scenario_tasks.draw_map, runs.best_guesses[0], colors)
+            draw = call(scenario_tasks.draw_map, runs.best_guesses[0])
             self.best_guess = Task("report", f"picture the best guess for {name}", draw)
             self._files.append((runs.best_guess_file, "", "ensemble"))
         chances = runs.pooled_chances()
@@ -55,10 +50,7 @@ class ScenarioMaps:
     def write(self, folder: Path, context: Context) -> None:
         for task, source, target in self._files:
             copy_maps(context.run(task).path(source), folder / target)
-        seen = Counter[str]()
-        for name, task in self.priorities.items():
-            # Two measures' names may differ only in case, and would be one file on some disks.
-            seen[key := name.casefold()] += 1
-            path = folder / "priority" / f"loss-{name}{f'-{seen[key]}' * (seen[key] > 1)}.tif"
+        for name, task in zip(named_apart(self.priorities), self.priorities.values(), strict=True):
+            path = folder / "priority" / f"loss-{name}.tif"
             path.parent.mkdir(exist_ok=True)
             shutil.copyfile(context.run(task).path(PRIORITY_MAP), path)

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from landlang.layers.grid import Grid
-from landlang.layers.landscape import Landscape, ZoneTask
+from landlang.layers.landscape import ZoneTask
 from landlang.outcomes import ensemble
 from landlang.outcomes.areas import AreaCounter
 from landlang.outcomes.class_areas import class_areas, losses_and_gains
@@ -17,12 +17,11 @@ from landlang.pipeline.scenarios.simulation import Simulation
 from landlang.raster.potential import decode
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
 from landlang.report import pictures
-from landlang.study.rules import Zone
+from landlang.report.legends import RISK_STEPS
 from landlang.tasks.context import Context
-from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
 
-AREAS, LOSSES = "areas", "losses"
+AREAS, LOSSES, AGREEMENT = "areas", "losses", "agreement"
 
 
 def count_areas(
@@ -67,13 +66,12 @@ def count_transitions(
     return counter.to_unit(counter.crosstab(ends, classes, zone_parts(zone, context), context))
 
 
-def draw_years(context: Context, run: Simulation, colors: list[str]) -> None:
-    pictures.save_changes(context.output.path(), run.maps(context), colors, context)
+def draw_years(context: Context, run: Simulation) -> None:
+    pictures.save_changes(context.output.path(), run.maps(context), context)
 
 
-def draw_map(context: Context, class_map: Task, colors: list[str]) -> None:
-    shown = pictures.sample(context.raster(class_map), context)
-    pictures.save(context.output.path("map.png"), shown, colors)
+def draw_map(context: Context, class_map: Task) -> None:
+    pictures.save_map(context, context.raster(class_map))
 
 
 def draw_risk(context: Context, chances: Task, start_map: Task) -> None:
@@ -104,7 +102,7 @@ def pool_runs(
         context.each(write, range(0 if as_chances else len(names), len(files)), "writing chances")
         if as_chances:
             _save_risk(context.raster(runs[0].start_map), chances, context)
-        pictures.save_agreement(context.output.path("agreement.png"), votes[-1], len(runs), context)
+        pictures.save_agreement(context.output.path(AGREEMENT), votes[-1], len(runs), context)
         return ensemble.unanimity(votes[-1], len(runs), context)
 
 
@@ -116,16 +114,6 @@ def _save_risk(start: TiledRaster, chances: Callable[[Tile], Array], context: Co
         stays = np.take_along_axis(
             by_class, np.minimum(start.get(tile), len(by_class) - 1)[None], 0
         )
-        return np.digitize(1 - stays[0], pictures.RISK_STEPS)
+        return np.digitize(1 - stays[0], RISK_STEPS)
 
-    shown = pictures.sample(ComputedRaster(start, np.uint8, OUTSIDE, read), context)
-    pictures.save(context.output.path("risk.png"), shown, [key.color for key in pictures.RISK])
-
-
-def outline_task(land: Landscape, zone: Zone, start: int) -> Task:
-    draw = call(_draw_outline, land.zone_task(zone, start).task)
-    return Task("report", f"outline {zone.name}", draw)
-
-
-def _draw_outline(context: Context, zone: Task) -> None:
-    pictures.save_outline(context.output.path("outline.png"), context.raster(zone), context)
+    pictures.save_map(context, ComputedRaster(start, np.uint8, OUTSIDE, read))

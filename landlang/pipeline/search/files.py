@@ -8,8 +8,8 @@ from landlang.layers.landscape import Landscape
 from landlang.layers.write import write_classes
 from landlang.pipeline.geotiffs import copy_maps
 from landlang.pipeline.scenarios.runs import Runs
-from landlang.pipeline.scenarios.scenario_tasks import outline_task
 from landlang.pipeline.scenarios.simulation import Simulation
+from landlang.pipeline.zone_shapes import zone_shape
 from landlang.report import pictures
 from landlang.report.spreadsheet import write_csv
 from landlang.study.search import Search
@@ -21,13 +21,13 @@ from landlang.tasks.task import Task
 
 
 class WinnerMaps:
-    """The last map of the winner's first run, and the border of each zone that it chose."""
+    """The last map of the winner's first run, and each zone that it chose."""
 
     def __init__(self, land: Landscape, search: Search, winner: Scenario, runs: Runs) -> None:
         work = call(_write_map, runs.first, runs.audits[0], land.grid, land.study.classes)
         self.last_map = Task("report", f"write the last map of {winner.name}", work)
-        self.outlines = {
-            f"{zone.name} of {winner.name}": outline_task(land, zone, winner.start)
+        self.zones = {
+            f"{zone.name} of {winner.name}": zone_shape(land, zone, winner.start)
             for zone in winner.zones
             if any(zone.name == chosen.name for chosen in search.zones)
         }
@@ -81,5 +81,4 @@ def _write_map(
     end, folder = run.end(context), context.output.path("maps")
     folder.mkdir()
     write_classes(folder / f"{run.years[-1]}.tif", end, grid, classes)
-    shown = pictures.sample(end, context)
-    pictures.save(context.output.path("map.png"), shown, [each.color for each in classes])
+    pictures.save_map(context, end)

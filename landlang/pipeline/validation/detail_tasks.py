@@ -32,7 +32,7 @@ def examine(
     """
     start, observed, guess, simulated = maps.open(context)
     by_cell, stored = (start, observed, guess), context.raster(chances)
-    pictures.save_errors(context.output.path("errors.png"), by_cell, context)
+    pictures.save_errors(context.output.path(pictures.PICTURE), by_cell, context)
     return {
         "resolutions": resolution.by_resolution(*by_cell, classes, context),
         "fuzzy": resolution.fuzzy(*by_cell, context),

@@ -1,82 +1,76 @@
-"""A Sankey diagram of the land that changes class."""
+"""Drawing a Sankey diagram of the land that changes class."""
 
-from collections.abc import Mapping
+from typing import NamedTuple
 
-from landlang.assess.summary import ClassKey
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.patches import Polygon, Rectangle
+
 from landlang.assess.wording import number
-from landlang.report.charts import svg
-from landlang.report.charts.svg import INK, Panel
+from landlang.report.charts import canvas
+from landlang.report.charts.canvas import LINE_HEIGHT, width_of, wrapped
+from landlang.report.charts.plots import SankeyChart
+from landlang.report.legends import INK
 
-# Sizes are in pixels.
-RIBBON_LENGTH, FLOW_HEIGHT = 130, 210
-NODE_WIDTH, NODE_GAP, LINE_HEIGHT = 9, 5, 12.5
+RIBBON_LENGTH, FLOW_HEIGHT, TOP = 130, 210, 42
+NODE_WIDTH, NODE_GAP = 9, 5
 # The margin for the labels on each side is limited, so that the diagram fits on a phone.
 MIN_MARGIN, MAX_MARGIN = 110, 150
 MAX_RIBBONS = 150
+ALONG = np.linspace(0, 1, 17)
+EASED = ALONG**2 * (3 - 2 * ALONG)
 
 
-def sankey(
-    title: str,
-    ends: tuple[int, int],
-    transitions: Mapping[str, Mapping[str, float]],
-    classes: Mapping[str, ClassKey],
-    unit: str,
-    max_area: float,
-) -> Panel:
-    """Draw the losses of each class on the left, its gains on the right, and ribbons between.
+class SankeyNode(NamedTuple):
+    """What one class loses or gains."""
 
-    `ends` are the first and the last year. `max_area` is the area that fills the height of the
-    diagram. Panels with the same `max_area` have the same scale.
-    """
-    flows = {
-        (source, target): area
-        for source, row in transitions.items()
-        for target, area in row.items()
-        if source != target and area > 0
-    }
-    widest = max(svg.width_of(f"{key.label}  {number(max_area)}") for key in classes.values())
-    margin, scale = round(min(max(widest + 14, MIN_MARGIN), MAX_MARGIN)), FLOW_HEIGHT / max_area
-    width = RIBBON_LENGTH + 2 * margin
-    parts = [svg.text(0, 14, title, size=13, color=INK, max_width=width, bold=True)]
-    edges, cursors, bottom = (margin, width - margin), {}, 0.0
-    for side, (x, anchor, direction) in enumerate(zip(edges, ("end", None), (-1, 1), strict=True)):
-        heading = f"{('lost from', 'gained by')[side]} {ends[side]}, {unit}"
-        parts.append(svg.text(x - direction * 14, 33, heading, anchor))
-        y = 42.0
-        for name, key in classes.items():
-            total = sum(area for pair, area in flows.items() if pair[side] == name)
-            if not total:
-                continue
-            gap = NODE_WIDTH + 9 + svg.width_of(number(total))
-            label = _lines(key.label, margin - gap)
-            slot, height = max(total * scale, LINE_HEIGHT * len(label)), max(total * scale, 1)
-            cursors[side, name] = top = y + (slot - height) / 2
-            base = y + slot / 2 + 4
-            parts.append(svg.rect(x - NODE_WIDTH * (1 - side), top, NODE_WIDTH, height, key.color))
-            parts.append(svg.text(x + direction * (NODE_WIDTH + 4), base, number(total), anchor))
-            for row, text in enumerate(label):
-                at = x + direction * gap, base + LINE_HEIGHT * (row - (len(label) - 1) / 2)
-                parts.append(svg.text(*at, text, anchor, color=INK, max_width=margin - gap))
+    label: str
+    area: float
+    middle: float
+
+
+def draw_sankey(chart: SankeyChart) -> Figure:
+    widest = max(width_of(f"{key.label}  {number(chart.max_area)}") for key in chart.classes)
+    margin, scale = min(max(widest + 20, MIN_MARGIN), MAX_MARGIN), FLOW_HEIGHT / chart.max_area
+    sides, bottoms = zip(*(_nodes(chart, side, margin, scale) for side in (0, 1)), strict=True)
+    figure = canvas.figure(RIBBON_LENGTH + 2 * margin, max(bottoms) + 4, chart.title)
+    axes, cursors = canvas.pixel_axes(figure), {}
+    for side, (align, outward) in enumerate((("right", -1), ("left", 1))):
+        x = margin + side * RIBBON_LENGTH
+        heading = f"{('lost from', 'gained by')[side]} {chart.ends[side]}, {chart.unit}"
+        axes.text(x - outward * 14, 33, heading, ha=align)
+        for index, node in sides[side].items():
+            height, color = max(node.area * scale, 1), chart.classes[index].color
+            cursors[side, index] = top = node.middle - height / 2
+            axes.add_artist(Rectangle((x, top), outward * NODE_WIDTH, height, facecolor=color))
+            area_at, label_at = x + outward * (NODE_WIDTH + 4), x + outward * _gap(node.area)
+            axes.text(area_at, node.middle, number(node.area), ha=align, va="center")
+            axes.text(label_at, node.middle, node.label, ha=align, va="center", color=INK)
+    drawn = set(sorted(chart.flows, key=lambda flow: -flow[2])[:MAX_RIBBONS])
+    for source, target, area in chart.flows:
+        start, end, band = cursors[0, source], cursors[1, target], area * scale
+        cursors[0, source], cursors[1, target] = start + band, end + band
+        if (source, target, area) in drawn:
+            edge = np.c_[margin + RIBBON_LENGTH * ALONG, start + (end - start) * EASED].round(1)
+            outline = np.r_[edge, edge[::-1] + (0, max(band, 0.4))]
+            axes.add_artist(Polygon(outline, facecolor=chart.classes[source].color, alpha=0.55))
+    return figure
+
+
+def _nodes(
+    chart: SankeyChart, side: int, margin: float, scale: float
+) -> tuple[dict[int, SankeyNode], float]:
+    """Return the nodes of one side by their class, and where the last one ends."""
+    nodes, y = {}, float(TOP)
+    for index, key in enumerate(chart.classes):
+        if area := sum(flow[2] for flow in chart.flows if flow[side] == index):
+            label = wrapped(key.label, margin - _gap(area))
+            slot = max(area * scale, LINE_HEIGHT * (1 + label.count("\n")))
+            nodes[index] = SankeyNode(label, area, y + slot / 2)
             y += slot + NODE_GAP
-        bottom = max(bottom, y)
-    drawn = set(sorted(flows, key=lambda pair: -flows[pair])[:MAX_RIBBONS])
-    (x0, x1), middle = edges, width / 2
-    for (source, target), area in flows.items():
-        a, b, band = cursors[0, source], cursors[1, target], area * scale
-        cursors[0, source], cursors[1, target] = a + band, b + band
-        if (source, target) in drawn:
-            band = max(band, 0.4)
-            outline = (
-                f"M{x0:.1f} {a:.1f}C{middle} {a:.1f} {middle} {b:.1f} {x1:.1f} {b:.1f}v{band:.1f}"
-                f"C{middle} {b + band:.1f} {middle} {a + band:.1f} {x0:.1f} {a + band:.1f}z"
-            )
-            text = f"{classes[source].label} to {classes[target].label}: {number(area)} {unit}"
-            hint, color = svg.element("title", text), classes[source].color
-            parts.append(svg.element("path", hint, d=outline, fill=color, opacity=0.55))
-    return Panel(title, width, round(bottom) + 4, svg.joined(parts))
+    return nodes, y
 
 
-def _lines(label: str, max_width: float) -> list[str]:
-    """Wrap a label into at most three lines."""
-    rows = svg.wrapped(label, max_width)
-    return [*rows[:2], " ".join(rows[2:])] if len(rows) > 2 else rows or [""]
+def _gap(area: float) -> float:
+    """Return how far a label is from the ribbons. The node and its area lie between."""
+    return NODE_WIDTH + 9 + width_of(number(area))

@@ -12,12 +12,12 @@ from landlang.report.blocks import (
     TableCell,
     amount,
     land_class,
+    part,
     share,
 )
 from landlang.report.charts import plots
-from landlang.report.charts.plots import LIMIT_DASH, LegendKey, Line
-from landlang.report.charts.sankey import sankey
-from landlang.report.charts.svg import INK, MUTED, Panel
+from landlang.report.charts.plots import Line, Panel
+from landlang.report.legends import INK, LIMIT_DASH, MUTED, LegendKey, series_keys
 
 MAX_PANELS = 24
 MAPPED = LegendKey("mapped", INK, True)
@@ -45,7 +45,7 @@ def blocks(summary: Summary) -> Iterator[ReportBlock]:
 def _area_curves(summary: Summary) -> Figure:
     """Return a chart of each class's area over time, with the limits that rules set on it."""
     scenarios = list(summary.scenarios.values())
-    keys = plots.keys(list(summary.scenarios))
+    keys = series_keys(list(summary.scenarios))
     # Earlier scenarios get wider lines, so that they still show where lines overlap.
     widths = {name: min(4.5, 1.7 + 1.1 * i) for i, name in enumerate(reversed(keys))}
     shown = (summary.movers(*scenarios) if scenarios else list(summary.classes))[:MAX_PANELS]
@@ -92,7 +92,7 @@ def _start_and_end(summary: Summary) -> ReportTable:
     header, starts = ["class"], sorted({each.start for each in summary.scenarios.values()})
     header += map(str, starts)
     for name, scenario in summary.scenarios.items():
-        header += [f"{name} {scenario.until}", "change"]
+        header += [f"{name} {scenario.until}", f"{name}, change"]
     rows = []
     for name in summary.classes:
         row = [land_class(summary, name), *(amount(summary.history[y][name]) for y in starts)]
@@ -101,14 +101,14 @@ def _start_and_end(summary: Summary) -> ReportTable:
             row.append(amount(scenario.areas[scenario.until][name]))
             row.append(share(scenario.change(name) / start_area if start_area else None, True))
         rows.append(row)
-    caption = "These are the areas on the first run's maps. The next section has their ranges."
+    caption = "These are the areas on the first run's maps. The cards above have their ranges."
     caption *= any(each.ranges for each in summary.scenarios.values())
     title = f"Areas at the start and the end ({summary.unit})"
     return ReportTable("areas", title, header, rows, caption)
 
 
 def _stocks(summary: Summary) -> Iterator[Figure]:
-    keys, found = plots.keys(list(summary.scenarios)), dict[str, list[Line]]()
+    keys, found = series_keys(list(summary.scenarios)), dict[str, list[Line]]()
     for scenario_name, scenario in summary.scenarios.items():
         for name, values in scenario.stocks.items():
             line = Line(keys[scenario_name], list(values), list(values.values()))
@@ -122,8 +122,9 @@ def _stocks(summary: Summary) -> Iterator[Figure]:
 def _transitions(summary: Summary) -> Iterator[ReportBlock]:
     """Yield the Sankey diagrams, and then the transition matrix of each scenario."""
     max_area = max(each.changed for each in summary.scenarios.values())
+    keys = [LegendKey(each.label, each.color) for each in summary.classes.values()]
     panels = [
-        sankey(name, (s.start, s.until), s.transitions, summary.classes, summary.unit, max_area)
+        plots.SankeyChart(name, summary.unit, (s.start, s.until), _flows(s), keys, max_area)
         for name, s in summary.scenarios.items()
         if s.changed
     ]
@@ -141,6 +142,15 @@ def _transitions(summary: Summary) -> Iterator[ReportBlock]:
         yield ReportTable(f"transitions-{name}", title, header, rows, folded=True)
 
 
+def _flows(scenario: ScenarioSummary) -> list[tuple[int, int, float]]:
+    return [
+        (source, target, area)
+        for source, row in enumerate(scenario.transitions.values())
+        for target, area in enumerate(row.values())
+        if source != target and area > 0
+    ]
+
+
 def _zones(summary: Summary) -> Iterator[ReportTable]:
     """Yield a table of the net change in each zone, for each scenario that has zones."""
     for name, scenario in summary.scenarios.items():
@@ -148,14 +158,15 @@ def _zones(summary: Summary) -> Iterator[ReportTable]:
             continue
         rows: list[list[TableCell | str]] = [
             [
-                f"{zone.zone}: {zone.part}" if zone.part else zone.zone,
+                zone.zone,
+                part(zone.part),
                 amount(sum(zone.start.values())),
                 *(amount(round(zone.end[c] - zone.start[c], 9), True) for c in summary.classes),
                 *(amount(gain.mean, True) for gain in zone.measures.values()),
             ]
             for zone in scenario.zones
         ]
-        header = ["zone", "its area", *(each.label for each in summary.classes.values())]
+        header = ["zone", "part", "its area", *(each.label for each in summary.classes.values())]
         header += [f"{measure} ({unit})" for measure, unit in summary.measure_units.items()]
         title = f"Change by zone under {name} ({summary.unit})"
         caption = "Areas are of the first run; measures are means over the runs."

@@ -18,8 +18,8 @@ from landlang.report.blocks import (
     with_range,
 )
 from landlang.report.charts import plots
-from landlang.report.charts.plots import Line
-from landlang.report.charts.svg import Panel
+from landlang.report.charts.plots import Line, Panel
+from landlang.report.legends import series_keys
 
 CLASSES_CHARTED = 4
 ERRORS = "the trend and luck"
@@ -67,7 +67,7 @@ def _sensitivity(summary: Summary, name: str, scenario: ScenarioSummary) -> Iter
     def panel(each: str) -> Panel:
         rows = [(_label(one), one.low, one.high) for one in scenario.sensitivity[each]]
         unit = f"{summary.unit_of(each)} more or less than the central figure"
-        return plots.spans(summary.label(each), unit, rows)
+        return plots.SpanChart(summary.label(each), unit, rows)
 
     caption = (
         "A param's bar is from the first run, repeated with only that param changed. It spans the "
@@ -99,7 +99,7 @@ def _label(influence: Influence) -> str:
 def _sweep(
     summary: Summary, name: str, param: str, points: list[SweepResult]
 ) -> Iterator[ReportBlock]:
-    key, shown = plots.keys([name])[name], _charted(summary, summary.scenarios[name])
+    key, shown = series_keys([name])[name], _charted(summary, summary.scenarios[name])
 
     def panel(each: str) -> Panel:
         ranges = [point.ranges[each] for point in points if point.ranges]

@@ -8,7 +8,6 @@ from landlang.assess.schema.search import SearchSummary, SearchTrial
 from landlang.assess.summary import Summary
 from landlang.report.atlas import Atlas
 from landlang.report.blocks import (
-    Conclusion,
     Figure,
     Paragraph,
     ReportBlock,
@@ -20,32 +19,13 @@ from landlang.report.blocks import (
     with_range,
 )
 from landlang.report.charts import plots
-from landlang.report.charts.plots import SERIES_COLORS, LegendKey, Line
+from landlang.report.charts.plots import Line
+from landlang.report.legends import SERIES_COLORS, LegendKey
 
 MISSES = LegendKey("misses a requirement", "#b9c0c9")
 MEETS = LegendKey("meets the requirements", SERIES_COLORS[5])
 FRONTIER = LegendKey("the frontier", SERIES_COLORS[0], True)
 WINNER = LegendKey("the winner", SERIES_COLORS[1])
-# A winner is in doubt if it meets the requirements in fewer of its fresh runs than this.
-DEPENDABLE = 0.8
-
-
-def conclusions(summary: Summary) -> Iterator[Conclusion]:
-    """Yield the first screen's conclusion on each search."""
-    for name, found in summary.searches.items():
-        detail, fresh = " ".join(decision_sentences.search(found)), found.fresh
-        if found.winner is None:
-            yield Conclusion("bad", f"The search `{name}` found no policy", detail, "best")
-        elif fresh is None:
-            yield Conclusion(
-                "bad", f"The winner of `{name}` fails in every fresh run", detail, "best"
-            )
-        elif fresh.met_all < DEPENDABLE * fresh.runs:
-            missed = fresh.runs - fresh.met_all
-            headline = f"The winner of `{name}` misses in {missed} of {fresh.runs} fresh runs"
-            yield Conclusion("doubt", headline, f"{detail} To be safer, ask for a margin.", "best")
-        else:
-            yield Conclusion("good", f"The search `{name}` found a policy", detail, "best")
 
 
 def blocks(summary: Summary, atlas: Atlas) -> Iterator[ReportBlock]:
@@ -71,17 +51,24 @@ def blocks(summary: Summary, atlas: Atlas) -> Iterator[ReportBlock]:
 
 
 def _costs(name: str, plan: BestPlanSummary) -> Iterator[ReportTable]:
+    in_parts = any(each.part for each in plan.costs)
     rows: list[list[TableCell | str]] = [
         [
             code(each.rule),
             amount(each.whole),
             amount(each.marginal),
             each.per or "",
-            each.part or "",
+            *[each.part or ""] * in_parts,
         ]
         for each in plan.costs
     ]
-    header = ["rule", "cost in all", "cost of one more", "of its amount", "in the part"]
+    header = [
+        "rule",
+        "cost in all",
+        "cost of one more",
+        "one more what",
+        *["in the part"] * in_parts,
+    ]
     caption = (
         "The cost in all is what the best plan would gain without that one rule, so the costs do "
         "not add up. The cost of one more holds only for a small change, and is below 0 if more "

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from landlang.assess import wording
 from landlang.assess.schema.ranges import PairedDifference
 from landlang.assess.schema.scenario import Comparison, DisplacementBounds
 from landlang.assess.summary import Summary
@@ -18,6 +17,7 @@ from landlang.report.blocks import (
     quantity,
     with_range,
 )
+from landlang.report.sections import differences
 
 DISPLACEMENT = (
     "At 0\u00a0%, change that a rule bars does not happen, and change that it forces is not "
@@ -34,33 +34,41 @@ def comparisons(summary: Summary, atlas: Atlas) -> Iterator[ReportBlock]:
         yield Paragraph(text)
         yield atlas.differences()
     for name, compared in summary.comparisons.items():
-        yield Paragraph(" ".join([f"{name} against {compared.reference}:", *summary.effects(name)]))
+        yield Paragraph(f"{name} against {compared.reference}", "subheading")
+        yield Paragraph(" ".join(summary.effects(name)))
+        yield from differences.three_kinds(summary, name, compared)
         yield from _compared(summary, name, compared)
+        yield from differences.by_part(summary, name, compared)
 
 
 def _compared(summary: Summary, name: str, compared: Comparison) -> Iterator[ReportBlock]:
     unit, other, paired = summary.unit, compared.reference, compared.pairs > 1
     ends = ["low", "high"] * paired
+    own, reference = summary.scenarios[name], summary.scenarios[other]
+
+    def first_run(each: str) -> TableCell:
+        return amount(own.value(each, compared.year) - reference.value(each, compared.year), True)
+
     rows = [
-        [quantity(summary, each), *_cells(gap), *map(count, _counts(gap))]
+        [
+            quantity(summary, each),
+            *_cells(gap),
+            *map(count, _counts(gap)),
+            *[first_run(each)] * paired,
+        ]
         for each, gap in (compared.areas | compared.measures).items()
         if gap.differs or each in compared.measures
     ]
     caption = (
-        f"In the first run, {wording.number(compared.different)} {unit} ends in another class. "
-    )
-    caption += (
-        f"A difference is the median of {compared.pairs} pairs of runs."
+        f"A difference is the median of {compared.pairs} pairs of runs. The maps show the first."
         if paired
         else "One run cannot tell policy from chance: raise `runs` to measure that."
     )
     if rows:
         header = ["class or measure" if compared.measures else "class", "difference", *ends]
-        header += ["runs with more", "runs with less"] * paired
+        header += ["runs with more", "runs with less", "first run"] * paired
         title = f"{name} minus {other}, in {compared.year} ({unit})"
         yield ReportTable(f"comparison-{name}", title, header, rows, caption)
-    else:
-        yield Paragraph(caption)
     if bounds := compared.displacement:
         yield from _displacement(summary, name, compared, bounds)
     if compared.effects:
@@ -100,7 +108,7 @@ def _displacement(
         header += [f"at {share}", *[f"low at {share}", f"high at {share}"] * (compared.pairs > 1)]
     title = f"{name} minus {compared.reference}, by displacement ({summary.unit})"
     if rows:
-        yield ReportTable(f"displacement-{name}", title, header, rows, DISPLACEMENT)
+        yield ReportTable(f"displacement-{name}", title, header, rows, DISPLACEMENT, folded=True)
 
 
 def _cells(gap: PairedDifference, sign: bool = True) -> list[TableCell]:

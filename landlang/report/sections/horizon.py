@@ -1,19 +1,43 @@
 """The warning that a scenario runs much longer than any hindcast has tested its model."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from landlang.assess.summary import Summary
 from landlang.assess.wording import counted
 from landlang.report.blocks import Conclusion
 from landlang.study.models import Model
+from landlang.study.specs import Scenario
 from landlang.study.study import Study
 
 MUCH_LONGER = 2  # times the length of the longest hindcast
 FORECASTS = ("held_out", "rolling")  # the protocols that hide the scored years from the fit
 
 
-def conclusions(study: Study, summary: Summary) -> Iterator[Conclusion]:
-    """Yield a warning for the longest scenario of each model that has only short hindcasts."""
+class Overreach(NamedTuple):
+    """A scenario that runs for many more years than its model was tested over."""
+
+    scenario: Scenario
+    years: int
+    tested: int
+
+
+def conclusions(study: Study, summary: Summary, validation: str) -> Iterator[Conclusion]:
+    """Yield a warning for each overreach of a model that this validation is the first to test."""
+    for scenario, years, tested in overreaches(study, summary):
+        name = scenario.model.name
+        if validation != next(v for v, scores in summary.validation.items() if name in scores):
+            continue
+        headline = f"{scenario.name} runs for {counted(years, 'year')}, but `{name}` was " + (
+            f"tested over only {tested}" if tested else "never tested as a forecast"
+        )
+        advice = _advice(scenario.model, list(summary.history), tested)
+        detail = f"Errors grow from period to period, so trust the later maps less. {advice}"
+        yield Conclusion("doubt", headline, detail)
+
+
+def overreaches(study: Study, summary: Summary) -> Iterator[Overreach]:
+    """Yield the longest scenario of each model that has only short hindcasts."""
     scenarios = [each for each in study.scenarios if each.name in summary.scenarios]
     scenarios.sort(key=lambda each: each.start - each.years[-1])
     for name in dict.fromkeys(each.model.name for each in scenarios):
@@ -29,15 +53,8 @@ def conclusions(study: Study, summary: Summary) -> Iterator[Conclusion]:
         tested = max((end - start for start, end in periods), default=0)
         years = scenario.years[-1] - scenario.start
         # A model with no hindcast at all has a warning of its own.
-        if not tests or years <= MUCH_LONGER * tested:
-            continue
-        headline = f"{scenario.name} runs for {counted(years, 'year')}, but `{name}` was " + (
-            f"tested over only {tested}" if tested else "never tested as a forecast"
-        )
-        advice = _advice(scenario.model, list(summary.history), tested)
-        detail = f"Errors grow from period to period, so trust the later maps less. {advice}"
-        link = next(v for v, scores in summary.validation.items() if name in scores)
-        yield Conclusion("doubt", headline, detail, f"validation-{link}")
+        if tests and years > MUCH_LONGER * tested:
+            yield Overreach(scenario, years, tested)
 
 
 def _advice(model: Model, mapped: list[int], tested: int) -> str:

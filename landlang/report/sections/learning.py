@@ -7,6 +7,7 @@ from landlang.assess import wording
 from landlang.assess.summary import FitSummary, Summary
 from landlang.report.blocks import (
     Figure,
+    Paragraph,
     ReportBlock,
     ReportTable,
     TableCell,
@@ -18,8 +19,8 @@ from landlang.report.blocks import (
     share,
 )
 from landlang.report.charts import plots
-from landlang.report.charts.plots import SERIES_COLORS, LegendKey, Line
-from landlang.report.charts.svg import Panel
+from landlang.report.charts.plots import Line, Panel
+from landlang.report.legends import SERIES_COLORS, LegendKey
 
 MAX_BARS = 12
 SHARE_KEYS = [LegendKey("share", SERIES_COLORS[0])]
@@ -43,7 +44,12 @@ def blocks(summary: Summary) -> Iterator[ReportBlock]:
             title = f"What {fit.model} learned from the maps up to {fit.known}"
             caption = "A contribution shows what the model relies on, not what causes change."
             yield Figure(f"learned-{fit.model}", title, panels, legend, caption)
-        yield from _calibration(summary, fit)
+        if fit.calibration and fit.calibration.weights.get("drivers"):
+            yield Paragraph(
+                f"In {fit.model}, the drivers alone explained the change better than the learners "
+                "did, so a fit to them takes the learners' place.",
+                "note",
+            )
         for name, found in learners.items():
             yield from _by_class(summary, fit, name, found)
             if found.get("screening"):
@@ -56,35 +62,6 @@ def blocks(summary: Summary) -> Iterator[ReportBlock]:
         yield _screening(summary, "screening", "Driver screening", summary.screening, folded=False)
 
 
-def _calibration(summary: Summary, fit: FitSummary) -> Iterator[ReportTable]:
-    """Yield a table of the settings of the `calibrated` allocator, if the model has it."""
-    if not (found := fit.calibration):
-        return
-    settings = {
-        **{f"weight of {term}": weight for term, weight in found.weights.items()},
-        "randomness": found.randomness,
-        "neighbourhood": found.neighbourhood,
-        "cohesion": found.cohesion,
-        **{f"grain of {summary.classes[c].label}": grain for c, grain in found.grains.items()},
-    }
-    if found.first_grain is not None:
-        settings["grain in the first period"] = found.first_grain
-    rows: list[list[TableCell | str]] = [[name, amount(value)] for name, value in settings.items()]
-    caption = (
-        f"The weights, and each setting that the study leaves out, were fitted on the maps up to "
-        f"{fit.known}."
-        if found.tested
-        else "The maps have too little change to fit these, so they are the usual values."
-    )
-    if by_drivers := bool(found.weights.get("drivers")):
-        caption += (
-            " The drivers alone explained the change better than the learners did, so a fit to "
-            "them takes the learners' place."
-        )
-    title, header = f"How {fit.model} was calibrated", ["setting", "value"]
-    yield ReportTable(f"calibration-{fit.model}", title, header, rows, caption, not by_drivers)
-
-
 def _panels(name: str, found: Mapping[str, Any]) -> Iterator[Panel]:
     """Yield a chart for each thing that a learner or a fusion reported about its fit."""
     for key, description in (
@@ -94,7 +71,7 @@ def _panels(name: str, found: Mapping[str, Any]) -> Iterator[Panel]:
         shares = sorted((found.get(key) or {}).items(), key=lambda pair: -pair[1])[:MAX_BARS]
         if len(shares) > 1:
             rows = [(label, [value], wording.percent(value)) for label, value in shares]
-            yield plots.bars(name, description, rows, SHARE_KEYS)
+            yield plots.BarChart(name, description, rows, SHARE_KEYS)
     losses = found.get("loss") or {}
     series = [
         Line(key, range(1, len(losses[part]) + 1), losses[part])

@@ -1,4 +1,4 @@
-"""The measures: a table for the first screen, and a section with their course over the years."""
+"""The measures: a table that compares the scenarios, and their course over the years."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -16,8 +16,8 @@ from landlang.report.blocks import (
     quantity,
 )
 from landlang.report.charts import plots
-from landlang.report.charts.plots import Line
-from landlang.report.charts.svg import Panel
+from landlang.report.charts.plots import Line, Panel
+from landlang.report.legends import LegendKey, series_keys
 from landlang.report.sections.areas import BANDS, MAPPED, band
 
 GROSS = (
@@ -26,30 +26,33 @@ GROSS = (
 )
 
 
-def overview(summary: Summary) -> ReportTable | None:
+def _overview(summary: Summary) -> ReportTable | None:
     """Return each measure's result in each scenario, and its difference from the reference."""
-    if not summary.measure_units or not summary.scenarios:
+    if not summary.scenarios:
         return None
     scenarios, rows = list(summary.scenarios.values()), list[list[TableCell | str]]()
     compared = [summary.comparisons.get(name) for name in summary.scenarios]
     for name, unit in summary.measure_units.items():
         flow, gross = name in summary.flows, name in scenarios[0].net
+        in_unit = f", {unit}" * bool(unit)
         kind = "gross total" if gross else "total" if flow else "change"
         cells = [_cell(each.change(name), each.change_range(name), not flow) for each in scenarios]
         rows.append(
             [
                 TableCell(name, name, "words lead"),
-                f"{kind}, {unit}".strip(", ").replace(" ", "\u00a0"),
+                kind + in_unit,
                 *cells,
             ]
         )
         if gross:
             nets = (each.net[name] for each in scenarios)
-            rows.append(["", "net", *(_cell(net.central, net.range, False) for net in nets)])
+            rows.append(
+                [name, f"net{in_unit}", *(_cell(net.central, net.range, False) for net in nets)]
+            )
         if any(compared):
             gaps = (each.measures[name] if each else None for each in compared)
             cells = [_cell(gap.central, gap, True) if gap else TableCell(None, "") for gap in gaps]
-            rows.append(["", "difference", *cells])
+            rows.append([name, f"difference{in_unit}", *cells])
     header = ["measure", "figure"]
     for (name, scenario), other in zip(summary.scenarios.items(), compared, strict=True):
         header.append(
@@ -58,9 +61,10 @@ def overview(summary: Summary) -> ReportTable | None:
     caption = f"{GROSS} " * bool(scenarios[0].net)
     if any(each.ranges for each in scenarios):
         caption += (
-            "Brackets hold the 80\u00a0% range. A difference is the median over pairs of runs."
+            "Brackets hold the 80\u00a0% range. A difference is the median over pairs of runs, "
+            "so it need not equal one scenario's figure minus the other's."
         )
-    return ReportTable("measures-compared", "Measures", header, rows, caption.strip())
+    return ReportTable("measures-compared", "Each scenario's result", header, rows, caption.strip())
 
 
 def _cell(value: float, ends: Range | PairedDifference | None, sign: bool) -> TableCell:
@@ -72,7 +76,9 @@ def _cell(value: float, ends: Range | PairedDifference | None, sign: bool) -> Ta
 def blocks(summary: Summary) -> Iterator[ReportBlock]:
     if not summary.measure_units:
         return
-    keys = plots.keys(list(summary.scenarios))
+    if table := _overview(summary):
+        yield table
+    keys = series_keys(list(summary.scenarios))
 
     def panels(name: str) -> Iterator[Panel]:
         unit, past = summary.measure_units[name], summary.measure_history.get(name, {})
@@ -104,7 +110,7 @@ def _by_step(scenario: ScenarioSummary, name: str) -> list[tuple[tuple[int, int]
     return [((a, b), totals[b] - totals[a]) for a, b in pairwise(totals)]
 
 
-def _as_steps(key: plots.LegendKey, amounts: list[tuple[tuple[int, int], float]]) -> Line:
+def _as_steps(key: LegendKey, amounts: list[tuple[tuple[int, int], float]]) -> Line:
     """Return a line that is level within each interval, at its mean amount for a year."""
     rates = [value / (last - first) for (first, last), value in amounts for _ in range(2)]
     return Line(key, [year for years, _ in amounts for year in years], rates)

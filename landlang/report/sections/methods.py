@@ -38,12 +38,7 @@ CALIBRATED = (
 
 
 def blocks(study: Study, summary: Summary) -> Iterator[ReportBlock]:
-    used = [each.model for each in study.scenarios if each.name in summary.scenarios]
-    used += [each.scenario.model for each in study.searches if each.name in summary.searches]
-    for validation in study.validations:
-        if validation.name in summary.validation:
-            used += [model for model in validation.hindcast.models if model.name not in BASELINES]
-    models = list({model.name: model for model in reversed(used)}.values())[::-1]
+    models = models_used(study, summary)
     yield Paragraph(" ".join([_describe_data(study, summary), *map(_describe_model, models)]))
     if summary.scenarios:
         yield Paragraph(" ".join(_describe_scenarios(summary)))
@@ -63,6 +58,15 @@ def blocks(study: Study, summary: Summary) -> Iterator[ReportBlock]:
         *([GROWTH_REFERENCE] if summary.growth else []),
     ]
     yield from (Paragraph(each, "reference") for each in sorted(set(references), key=str.casefold))
+
+
+def models_used(study: Study, summary: Summary) -> list[Model]:
+    used = [each.model for each in study.scenarios if each.name in summary.scenarios]
+    used += [each.scenario.model for each in study.searches if each.name in summary.searches]
+    for validation in study.validations:
+        if validation.name in summary.validation:
+            used += [model for model in validation.hindcast.models if model.name not in BASELINES]
+    return list({model.name: model for model in reversed(used)}.values())[::-1]
 
 
 def _describe_data(study: Study, summary: Summary) -> str:

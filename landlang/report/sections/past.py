@@ -15,7 +15,8 @@ from landlang.report.blocks import (
     share,
 )
 from landlang.report.charts import plots
-from landlang.report.charts.plots import LegendKey, Line
+from landlang.report.charts.plots import Line
+from landlang.report.legends import LegendKey, series_keys
 
 GROWTH_TYPES = (
     LegendKey("infilling", "#08306b"),
@@ -43,13 +44,15 @@ def blocks(summary: Summary) -> Iterator[ReportBlock]:
         signs += ["a shifting trend"] * (len(regional) > 1)
         yield Paragraph(f"No warning sign applies. Looked for: {wording.listed(signs)}.", "note")
     rows = [_bar(wording.period(row.period), row) for row in regional[-MAX_BARS:]]
-    panels = [plots.bars("By period", f"{unit} gained a year", rows, GROWTH_TYPES)]
+    panels: list[plots.Panel] = [
+        plots.BarChart("By period", f"{unit} gained a year", rows, GROWTH_TYPES)
+    ]
     if latest := [row for row in districts if row.period == regional[-1].period]:
         largest = sorted(latest, key=lambda row: -row.gained)[:MAX_BARS]
         title = f"By district, {wording.period(regional[-1].period)}"
         rows = [_bar(row.district or "", row) for row in largest]
-        panels.append(plots.bars(title, f"{unit} gained a year", rows, GROWTH_TYPES))
-    keys = plots.keys(sorted({period for each in growth.rings for period in each.gained}))
+        panels.append(plots.BarChart(title, f"{unit} gained a year", rows, GROWTH_TYPES))
+    keys = series_keys(sorted({period for each in growth.rings for period in each.gained}))
     for each in growth.rings:
         series = [Line(keys[p], _ring_midpoints(each), gained) for p, gained in each.gained.items()]
         ring = f"{unit} gained in rings of {wording.number(each.width)} m"
@@ -69,7 +72,7 @@ def blocks(summary: Summary) -> Iterator[ReportBlock]:
 
 
 def _bar(label: str, row: Growth) -> tuple[str, list[float], str]:
-    """Return the yearly gain, split by growth type, as a row for `plots.bars`."""
+    """Return the yearly gain, split by growth type, as a row for a chart of bars."""
     yearly = row.gained / (row.period[1] - row.period[0])
     shares = (row.infilling, row.edge, row.outlying)
     return label, [yearly * (part or 0) for part in shares], wording.number(yearly)

@@ -6,6 +6,7 @@ from landlang.assess import wording
 from landlang.assess.schema.scenario import RuleAudit
 from landlang.assess.summary import Summary
 from landlang.report.blocks import (
+    Conclusion,
     Figure,
     Paragraph,
     ReportBlock,
@@ -17,6 +18,7 @@ from landlang.report.blocks import (
 )
 from landlang.report.charts import plots
 from landlang.report.charts.plots import Line
+from landlang.report.legends import series_keys
 from landlang.report.sections.areas import LIMIT, MAX_PANELS
 
 UNBROKEN_DASH = "–\N{WORD JOINER}"
@@ -33,6 +35,8 @@ HOW_TO_READ = (
 
 def rules(summary: Summary) -> Iterator[ReportBlock]:
     """Yield each scenario's audit and its gaps from demand, and then charts of the limits."""
+    if any(rule.is_hard for each in summary.scenarios.values() for rule in each.rules):
+        yield audit(summary)
     if any(scenario.rules for scenario in summary.scenarios.values()):
         yield Paragraph(HOW_TO_READ)
     for name, scenario in summary.scenarios.items():
@@ -65,6 +69,23 @@ def rules(summary: Summary) -> Iterator[ReportBlock]:
             header = ["class", "demand without rules", "reached", "gap"]
             yield ReportTable(f"shortfall-{name}", title, header, rows, folded=len(rows) > 6)
     yield from _limit_charts(summary)
+
+
+def audit(summary: Summary) -> Conclusion:
+    """Return what the audit found, in a study that has a hard rule."""
+    scenarios = summary.scenarios.values()
+    hard = [rule for each in scenarios for rule in each.rules if rule.is_hard]
+    texts, binding = {r.rule for r in hard}, {r.rule for r in hard if r.binds}
+    maps = sum((len(each.areas) - 1) * each.runs for each in scenarios if each.rules)
+    detail = (
+        f"An audit recounted {wording.counted(maps, 'simulated map')} and found no breach. "
+        f"Rules that shape the outcome: {len(binding)} of {len(texts)}."
+    )
+    if unjudged := {rule.rule for rule in hard if rule.due}:
+        headline = f"{wording.counted(len(unjudged), 'rule')} of {len(texts)} not judged"
+        return Conclusion("doubt", headline, " ".join([*summary.not_judged(), detail]))
+    # A broken rule stops the run before any report is written, so every rule held.
+    return Conclusion("good", "Every rule held, in every year", detail)
 
 
 def audit_table(
@@ -104,7 +125,7 @@ def _precise_amount(value: float | None) -> TableCell:
 
 def _limit_charts(summary: Summary) -> Iterator[Figure]:
     """Yield charts of the limits that the area curves cannot show, such as those in zones."""
-    keys, panels, used = plots.keys(list(summary.scenarios)), [], {}
+    keys, panels, used = series_keys(list(summary.scenarios)), [], {}
     for name, scenario in summary.scenarios.items():
         for rule in scenario.rules:
             if rule.limits and not rule.regional_class:

@@ -15,6 +15,7 @@ from landlang.report.blocks import (
     TableCell,
     amount,
     count,
+    part,
     quantity,
     with_range,
 )
@@ -25,32 +26,7 @@ HOW_TO_READ = (
     "run, which follows the trend and gives the maps. No range covers errors in the maps "
     "themselves, or an event unlike any in the past."
 )
-# With fewer runs, even the lowest and the highest are too near each other.
-FEW_RUNS = 9
 RANGE_HEADER = ("low", "high")
-
-
-def summary_line(summary: Summary) -> str:
-    """Return what the first screen says about the ranges."""
-    scenarios = summary.scenarios.values()
-    bases = [each.range_basis for each in scenarios if each.range_basis]
-    if not bases:
-        return "There is only one run, so no figure says how wrong it may be." * bool(scenarios)
-    text = "A range should hold the true figure 8 times in 10."
-    widths = [each.trend for each in bases if each.trend]
-    if tests := max((each.hindcasts for each in widths), key=len, default=None):
-        held, totals = sum(each.held for each in tests), sum(each.totals for each in tests)
-        text += " Made from this study's earlier maps, such ranges held "
-        text += f"{held} of {counted(totals, 'class total')}."
-    elif widths:
-        text += " Two maps cannot test that, so the width comes from other regions."
-    if given := [
-        n for n, s in summary.scenarios.items() if s.range_basis and not s.range_basis.trend
-    ]:
-        text += f" The demand of {listed(given)} is taken as given, with no error."
-    if any(1 < each.runs < FEW_RUNS for each in scenarios):
-        text += f" With under {FEW_RUNS} runs, ranges are rough and somewhat too narrow."
-    return text
 
 
 def blocks(summary: Summary) -> Iterator[ReportBlock]:
@@ -58,7 +34,9 @@ def blocks(summary: Summary) -> Iterator[ReportBlock]:
     if ranged:
         yield Paragraph(HOW_TO_READ)
     for name, scenario in ranged.items():
-        yield _of_region(summary, name, scenario)
+        table = _of_region(summary, name, scenario)
+        table.folded = name != next(iter(ranged))
+        yield table
         if scenario.zones[1:]:
             yield _of_zones(summary, name, scenario)
     yield from _surprises(summary)
@@ -90,7 +68,8 @@ def _of_region(summary: Summary, name: str, scenario: ScenarioSummary) -> Report
 def _of_zones(summary: Summary, name: str, scenario: ScenarioSummary) -> ReportTable:
     rows: list[list[TableCell | str]] = [
         [
-            wording.place(zone.zone, zone.part),
+            zone.zone,
+            part(zone.part),
             quantity(summary, each),
             *with_range(change.middle, change, sign=True),
         ]
@@ -100,7 +79,7 @@ def _of_zones(summary: Summary, name: str, scenario: ScenarioSummary) -> ReportT
     ]
     years = wording.period((scenario.start, scenario.until))
     title = f"80 % ranges of the change in each zone under {name}, {years} ({summary.unit})"
-    header = ["zone", "class", "middle", *RANGE_HEADER]
+    header = ["zone", "part", "class", "middle", *RANGE_HEADER]
     return ReportTable(f"zone-ranges-{name}", title, header, rows, folded=True)
 
 

@@ -6,17 +6,17 @@ from landlang.assess.metrics.reliability import ReliabilityBin
 from landlang.assess.summary import Summary
 from landlang.report.blocks import Figure, ReportBlock, ReportTable, TableCell, code, count, share
 from landlang.report.charts import plots
-from landlang.report.charts.plots import LegendKey, Line
-from landlang.report.charts.svg import Panel
+from landlang.report.charts.plots import Line, Panel
+from landlang.report.legends import LIMIT_DASH, LegendKey, series_keys
 
 MIN_CASES = 30  # A share of fewer cases is mostly luck, so it is not drawn.
 RARE = 0.07  # The second panel enlarges the bins up to this chance.
-PERFECT = LegendKey("chances that are right", "#9aa5b1", True, plots.LIMIT_DASH)
+PERFECT = LegendKey("chances that are right", "#9aa5b1", True, LIMIT_DASH)
 
 
 def blocks(summary: Summary, name: str) -> Iterator[ReportBlock]:
     hindcast, models = summary.hindcasts[name], summary.validation[name]
-    keys = plots.keys(list(models))
+    keys = series_keys(list(models))
     bins = {keys[model]: each.reliability for model, each in models.items()}
     panels = [_panel("All chances", bins, 1.0), _panel("Small chances, enlarged", bins, RARE)]
     caption = (

@@ -7,7 +7,15 @@ from landlang.assess.risk import WORST
 from landlang.assess.schema.scenario import ScenarioSummary
 from landlang.assess.summary import Summary
 from landlang.report.atlas import Atlas
-from landlang.report.blocks import ReportBlock, ReportTable, TableCell, amount, share, with_range
+from landlang.report.blocks import (
+    ReportBlock,
+    ReportTable,
+    TableCell,
+    amount,
+    count,
+    share,
+    with_range,
+)
 
 CLASSES_RANKED = 2
 
@@ -34,7 +42,8 @@ def _ranking(
     many = sum(each.zone == zone for each in scenario.zones) > WORST
     rows: list[list[TableCell | str]] = [
         [
-            f"{each.rank}. {each.part}",
+            each.part,
+            count(each.rank),
             amount(each.start),
             *with_range(each.loss.mean, each.loss),
             share(each.loss.mean / each.start),
@@ -43,7 +52,15 @@ def _ranking(
         for each in scenario.risks
         if (each.zone, each.land_class) == (zone, land_class) and each.loss.mean
     ]
-    header = [zone, f"area in {scenario.start}", "expected loss", "low", "high", "share lost"]
+    header = [
+        zone,
+        "rank",
+        f"area in {scenario.start}",
+        "expected loss",
+        "low",
+        "high",
+        "share lost",
+    ]
     header += ["runs in the worst ten"] * many
     years = wording.period((scenario.start, scenario.until))
     title = f"Where {name} loses most {summary.label(land_class)}, {years} ({summary.unit})"

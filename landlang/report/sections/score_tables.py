@@ -1,6 +1,6 @@
 """The two main tables of a validation: one with a score of each kind, and one on single cells."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from landlang.assess import wording
 from landlang.assess.schema.hindcast import RepeatedScores
@@ -19,10 +19,19 @@ from landlang.report.blocks import (
 )
 
 FOM_PARTS = ("hits", "wrong_hits", "misses", "false_alarms")
+RECIPE = (
+    "The recipe of {} was chosen by its scores on six reference cases: Plum Island, Topsfield, "
+    "Bungo, Kathmandu, Wuhan and Guadeloupe. The recipe is the choice of learners, their weights, "
+    "and the fixed numbers of the calibration. If this study uses the maps of one of those cases, "
+    "its scores are optimistic. On other maps, that choice did not see the answer."
+)
 
 
-def blocks(summary: Summary, name: str) -> Iterator[ReportBlock]:
+def blocks(summary: Summary, name: str, tuned: Sequence[str]) -> Iterator[ReportBlock]:
+    """`tuned` names the models whose recipe was chosen on the reference cases."""
     yield _main_scores(summary, name)
+    if tuned:
+        yield Paragraph(RECIPE.format(wording.listed(f"`{each}`" for each in tuned)), "warning")
     for model, scores in summary.validation[name].items():
         if scores.scored_map == "best_guess":
             yield Paragraph(
@@ -38,8 +47,8 @@ def blocks(summary: Summary, name: str) -> Iterator[ReportBlock]:
 
 def _main_scores(summary: Summary, name: str) -> ReportTable:
     hindcast, models = summary.hindcasts[name], summary.validation[name]
-    sd = ["SD"] if hindcast.runs > 1 else []
-    header = ["model", *(title for key in HEADLINE_SCORES for title in (SCORE_LABELS[key], *sd))]
+    sd = hindcast.runs > 1
+    header = ["model", *(title for key in HEADLINE_SCORES for title in _titles(key, sd))]
     rows = [
         [
             code(model),
@@ -80,9 +89,9 @@ def _cell_scores(summary: Summary, name: str) -> ReportTable:
         ]
         for model, scores in summary.validation[name].items()
     ]
-    sd = ["SD"] if hindcast.runs > 1 else []
-    header = ["model", SCORE_LABELS["fom"], *sd, *(part.replace("_", " ") for part in FOM_PARTS)]
-    header += ["accuracy", *sd, "kappa", *sd, "kappa simulation", "AUC"]
+    sd = hindcast.runs > 1
+    header = ["model", *_titles("fom", sd), *(part.replace("_", " ") for part in FOM_PARTS)]
+    header += [*_titles("oa", sd), *_titles("kappa", sd), "kappa simulation", "AUC"]
     caption = (
         "Accuracy and kappa mostly count land that stayed as it was, so `persistence` does well on "
         "them. Kappa simulation is 0 for change placed at random. AUC is the chance that the model "
@@ -91,6 +100,10 @@ def _cell_scores(summary: Summary, name: str) -> ReportTable:
     if sd:
         caption += f" Means of {hindcast.runs} runs; AUC is of the first."
     return ReportTable(f"{name}-scores", f"Cell by cell ({hindcast.terms})", header, rows, caption)
+
+
+def _titles(key: str, with_sd: bool) -> list[str]:
+    return [SCORE_LABELS[key], *[f"SD of {SCORE_LABELS[key]}"] * with_sd]
 
 
 def _mean_and_sd(scores: RepeatedScores, key: str) -> list[TableCell]:

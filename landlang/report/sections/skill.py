@@ -18,13 +18,13 @@ from landlang.report.blocks import (
     score,
 )
 from landlang.report.charts import plots
-from landlang.report.charts.plots import LegendKey, Line
-from landlang.report.charts.svg import Panel
-from landlang.report.pictures import ERRORS
-from landlang.report.sections import reliability, score_tables, skill_details
+from landlang.report.charts.plots import Line, Panel
+from landlang.report.legends import ERRORS, LegendKey, series_keys
+from landlang.report.sections import horizon, reliability, score_tables, skill_details
 from landlang.report.sections.policy import audit_table
 from landlang.report.sections.score_tables import FOM_PARTS
-from landlang.report.sections.verdict import SIGNIFICANCE_LEVEL
+from landlang.report.sections.verdict import SIGNIFICANCE_LEVEL, tuned_models, verdict
+from landlang.study.study import Study
 
 PROTOCOL_NOTES = {
     "held_out": "No model saw a map or a driver dated after {start}.",
@@ -34,10 +34,12 @@ PROTOCOL_NOTES = {
 }
 
 
-def blocks(summary: Summary, name: str, atlas: Atlas) -> Iterator[ReportBlock]:
+def blocks(study: Study, summary: Summary, name: str, atlas: Atlas) -> Iterator[ReportBlock]:
     hindcast, models = summary.hindcasts[name], summary.validation[name]
     start, end = hindcast.period
     totals_note = f" All were told the {end} class totals." if hindcast.demand == OBSERVED else ""
+    yield verdict(summary, name)
+    yield from horizon.conclusions(study, summary, name)
     yield Paragraph(
         f"From the {start} map, each model simulated {end}, by when "
         f"{wording.counted(hindcast.observed_change, 'cell')} had changed on the map. "
@@ -45,10 +47,10 @@ def blocks(summary: Summary, name: str, atlas: Atlas) -> Iterator[ReportBlock]:
         "Three baselines learn nothing: `persistence` changes no cell, `random` scatters the "
         "change, and `nearest_edge` puts it beside existing patches."
     )
-    yield from score_tables.blocks(summary, name)
+    yield from score_tables.blocks(summary, name, tuned_models(study, name))
     for expectation in hindcast.expectations:
-        verdict, values = "is met" if expectation.met else "is not met", expectation.evidence
-        yield Paragraph(f"The expectation `{expectation.expect}` {verdict}: {values}.", "note")
+        outcome, values = "is met" if expectation.met else "is not met", expectation.evidence
+        yield Paragraph(f"The expectation `{expectation.expect}` {outcome}: {values}.", "note")
     yield atlas.errors(name)
     yield _error_figure(summary, name)
     yield from reliability.blocks(summary, name)
@@ -68,13 +70,13 @@ def blocks(summary: Summary, name: str, atlas: Atlas) -> Iterator[ReportBlock]:
 def _error_figure(summary: Summary, name: str) -> Figure:
     """Return charts of the types of error, the scores by resolution, and the TOC curves."""
     hindcast, models = summary.hindcasts[name], summary.validation[name]
-    keys = plots.keys(list(models))
+    keys = series_keys(list(models))
     stack = [LegendKey(key.label.split(":")[0], key.color) for key in ERRORS[1:]]
     rows = [
         (model, [each.mean[part] for part in FOM_PARTS], f"{each.mean['fom']:.3f}")
         for model, each in models.items()
     ]
-    parts = plots.bars(
+    parts = plots.BarChart(
         "Cells that changed, as mapped or simulated", SCORE_LABELS["fom"] + " at right", rows, stack
     )
     factors = [str(each.factor) for each in next(iter(models.values())).resolutions]
@@ -173,7 +175,7 @@ def _fom_chart(
 ) -> Panel:
     """Draw each model's Figure of Merit at each of `xs`, with a band of one SD on each side."""
     series = []
-    for model, key in plots.keys(_models(points)).items():
+    for model, key in series_keys(_models(points)).items():
         found = {x: point[model] for x, point in zip(xs, points, strict=True) if model in point}
         means = [each.mean["fom"] for each in found.values()]
         low, high = (
@@ -196,7 +198,7 @@ def _figure_and_table(
     models = _models(points)
     repeated = any(each.runs > 1 for each in points[0].values())
     caption = "Bands are one SD each side of the mean." if repeated else ""
-    yield Figure(name, title, [panel], list(plots.keys(models).values()), caption)
+    yield Figure(name, title, [panel], list(series_keys(models).values()), caption)
     rows = [
         [label, *(score(point[m].mean["fom"] if m in point else None) for m in models)]
         for label, point in zip(labels, points, strict=True)

@@ -11,7 +11,10 @@ from landlang.assess.schema.hindcast import HindcastSummary, ModelScores
 from landlang.assess.summary import Summary
 from landlang.assess.wording import counted, listed, percent
 from landlang.report.blocks import Conclusion, RatedAspect, Rating
-from landlang.study.study import BASELINES
+from landlang.study.options.allocators import Calibrated
+from landlang.study.options.learners import Tabular
+from landlang.study.resolve.program import PRELUDE
+from landlang.study.study import BASELINES, Study
 
 SIGNIFICANCE_LEVEL = 0.05
 # District errors that differ by less than the first are alike. Above the second, one is far worse.
@@ -30,21 +33,39 @@ CAVEATS = {
     "blocks": " It was fitted on the same years in other places, so this is no test of a forecast.",
 }
 RATING_WORDS: dict[Rating, str] = {"good": "good", "doubt": "doubtful", "bad": "poor"}
+GUESS = "a simple guess"  # the first screen's words for a baseline
 
 ScoresByModel = Mapping[str, ModelScores]
 
 
+def judged_model(summary: Summary, name: str) -> str:
+    """Return the first tested model that a scenario uses, or else the best by Figure of Merit."""
+    scores = summary.validation[name]
+    used = (each.model for each in summary.scenarios.values() if each.model in _rivals(scores))
+    return next(used, _best(scores))
+
+
+def tuned_models(study: Study, name: str) -> list[str]:
+    """Return the models of a validation that have a part of the recipe of `auto`."""
+    [validation] = (each for each in study.validations if each.name == name)
+    return [
+        model.name
+        for model in validation.hindcast.models
+        if isinstance(model.allocator, Calibrated)
+        or any(
+            isinstance(each.options, Tabular) and each.span.file == PRELUDE
+            for each in model.learners
+        )
+    ]
+
+
 def verdict(summary: Summary, name: str) -> Conclusion:
-    """Judge the first tested model that a scenario uses, or else the best by Figure of Merit."""
     hindcast, scores = summary.hindcasts[name], summary.validation[name]
-    terms, link = f"{wording.period(hindcast.period)} ({hindcast.terms})", f"validation-{name}"
+    terms = f"{wording.period(hindcast.period)} ({hindcast.terms})"
     if not hindcast.observed_change:
         detail = f"No cell changed in {terms}, so there is nothing to score."
-        return Conclusion("doubt", f"{name} cannot test the model", detail, link)
-    models = [model for model in scores if model not in BASELINES] or list(scores)
-    used = [each.model for each in summary.scenarios.values() if each.model in models]
-    best = max(models, key=lambda model: scores[model].mean["fom"])
-    model = used[0] if used else best
+        return Conclusion("doubt", f"{name} cannot test the model", detail)
+    model, best = judged_model(summary, name), _best(scores)
     aspects = {
         "by cell": _by_cell(model, scores, hindcast),
         "by district": _by_district(model, scores),
@@ -70,18 +91,28 @@ def verdict(summary: Summary, name: str) -> Conclusion:
         aspect._replace(headline=f"{way.capitalize()}: {aspect.headline}")
         for way, aspect in aspects.items()
     ]
-    return Conclusion(max(ratings, key=list(RATING_WORDS).index), headline, detail, link, titled)
+    return Conclusion(max(ratings, key=list(RATING_WORDS).index), headline, detail, titled)
+
+
+def _rivals(scores: ScoresByModel) -> list[str]:
+    return [model for model in scores if model not in BASELINES] or list(scores)
+
+
+def _best(scores: ScoresByModel) -> str:
+    return max(_rivals(scores), key=lambda model: scores[model].mean["fom"])
 
 
 def _by_cell(model: str, scores: ScoresByModel, hindcast: HindcastSummary) -> RatedAspect:
     fom = {name: each.mean["fom"] for name, each in scores.items()}
     baseline = max((each for each in BASELINES if each != model), key=fom.__getitem__)
     subject = "Its best guess" if scores[model].scored_map == "best_guess" else "It"
+    found = percent(scores[model].mean["hits"] / hindcast.observed_change)
     detail = (
-        f"{subject} put {percent(scores[model].mean['hits'] / hindcast.observed_change)} of the "
-        f"real change in the right cell. Its Figure of Merit is {fom[model]:.3f}. No change scores "
-        f"0, and the best baseline, `{baseline}`, scores {fom[baseline]:.3f}."
+        f"{subject} put {found} of the real change in the right cell. Its Figure of Merit is "
+        f"{fom[model]:.3f}. No change scores 0, and the best baseline, `{baseline}`, scores "
+        f"{fom[baseline]:.3f}."
     )
+    plain = f"It put {found} of the real change in exactly the right place. That is "
     if hindcast.rolling:
         past = [{m: s.mean["fom"] for m, s in each.models.items()} for each in hindcast.rolling]
         wins = sum(
@@ -90,12 +121,15 @@ def _by_cell(model: str, scores: ScoresByModel, hindcast: HindcastSummary) -> Ra
         detail += f" It leads the baselines in {wins} of {counted(len(past), 'interval')}."
     tests = [t for t in hindcast.tests if t.measure == "fom" and set(t.models) == {model, baseline}]
     if fom[model] <= fom[baseline]:
-        return RatedAspect("bad", "no better than a baseline", detail)
+        return RatedAspect(
+            "bad", "no better than a baseline", detail, f"{plain}no better than {GUESS}."
+        )
+    unclear = f"{plain}not clearly better than {GUESS}."
     if any((test.p_corrected or 0) >= SIGNIFICANCE_LEVEL for test in tests):
-        return RatedAspect("doubt", "ahead, but not significantly", detail)
+        return RatedAspect("doubt", "ahead, but not significantly", detail, unclear)
     if _within_chance(scores[model].mean, scores[baseline].mean):
-        return RatedAspect("doubt", "ahead, but by too few cells to tell", detail)
-    return RatedAspect("good", "better than the baselines", detail)
+        return RatedAspect("doubt", "ahead, but by too few cells to tell", detail, unclear)
+    return RatedAspect("good", "better than the baselines", detail, f"{plain}better than {GUESS}.")
 
 
 def _within_chance(leader: Mapping[str, float], baseline: Mapping[str, float]) -> bool:
@@ -117,17 +151,26 @@ def _by_district(model: str, scores: ScoresByModel) -> RatedAspect:
         f"saying that nothing changes. For `{baseline}`, it is {errors[baseline]:.2f} times. "
         "Lower is better."
     )
-    if round(error, 2) > 1:
-        return RatedAspect("bad", "worse than no change", detail)
-    if error > errors[baseline] + FAR_WORSE:
-        return RatedAspect("bad", "worse than a baseline", detail)
-    if error > 1 - ALIKE:
-        return RatedAspect("doubt", "about the same as no change", detail)
+    gap = f"{percent(abs(1 - error))} {'smaller' if error < 1 else 'larger'} than"
+    gap = "about as large as" if 1 - ALIKE < round(error, 2) <= 1 else gap
+    plain = f"Its errors in local totals were {gap} if one assumed no change."
     if error > errors[baseline] + ALIKE:
-        return RatedAspect("doubt", "a little worse than a baseline", detail)
-    if error > errors[baseline] - ALIKE:
-        return RatedAspect("good", "better than no change, and level with a baseline", detail)
-    return RatedAspect("good", "better than no change and the baselines", detail)
+        plain += f" {GUESS.capitalize()} did better."
+    return RatedAspect(*_district_rating(error, errors[baseline]), detail, plain)
+
+
+def _district_rating(error: float, baseline: float) -> tuple[Rating, str]:
+    if round(error, 2) > 1:
+        return "bad", "worse than no change"
+    if error > baseline + FAR_WORSE:
+        return "bad", "worse than a baseline"
+    if error > 1 - ALIKE:
+        return "doubt", "about the same as no change"
+    if error > baseline + ALIKE:
+        return "doubt", "a little worse than a baseline"
+    if error > baseline - ALIKE:
+        return "good", "better than no change, and level with a baseline"
+    return "good", "better than no change and the baselines"
 
 
 def _in_pattern(model: str, scores: ScoresByModel, hindcast: HindcastSummary) -> RatedAspect:
@@ -162,8 +205,9 @@ def _in_pattern(model: str, scores: ScoresByModel, hindcast: HindcastSummary) ->
             f"{real:.1f}."
         )
     if not faults:
-        return RatedAspect("good", "like the real map", detail)
-    return RatedAspect("bad" if any(faults.values()) else "doubt", ", ".join(faults), detail)
+        return RatedAspect("good", "like the real map", detail, "Its map looked like real land.")
+    plain = f"Its map did not look like real land: {', '.join(faults)}."
+    return RatedAspect("bad" if any(faults.values()) else "doubt", ", ".join(faults), detail, plain)
 
 
 def _moving_baselines(model: str) -> list[str]:

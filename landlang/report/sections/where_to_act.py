@@ -19,6 +19,7 @@ from landlang.report.blocks import (
 )
 from landlang.report.charts import plots
 from landlang.report.charts.plots import Line
+from landlang.report.legends import series_keys
 from landlang.report.sections.areas import MAPPED
 
 # A few tiny conversions can cost thousands of times the rest. The chart leaves out this share of
@@ -38,7 +39,7 @@ def blocks(summary: Summary, atlas: Atlas) -> Iterator[ReportBlock]:
     if not by_name:
         yield Paragraph(f"No conversion adds to {curves.emissions}, so it has no cost curve.")
         return
-    keys = plots.keys(list(curves.scenarios)) | {past: MAPPED._replace(label=past)}
+    keys = series_keys(list(curves.scenarios)) | {past: MAPPED._replace(label=past)}
     unit = f"{curves.money_unit or curves.money} per {curves.emissions_unit or 'unit'}"
     x_label = f"{curves.emissions} that could be avoided, {curves.emissions_unit}"
     lines = [Line(keys[name], *_outline(steps)) for name, steps in by_name.items()]

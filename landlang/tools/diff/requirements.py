@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from landlang.printing.printer import StudyPrinter, with_words
 from landlang.study.search import Requirement, Search
 from landlang.study.strictness import split_factor
-from landlang.tools.diff.printing import StudyPrinter, with_words
 
 
 def requirement_changes(

@@ -3,6 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from landlang.printing.printer import StudyPrinter, with_words
+from landlang.printing.properties import (
+    Properties,
+    search_properties,
+    spec_properties,
+    study_properties,
+    validation_properties,
+)
 from landlang.study import rules
 from landlang.study.node import describe
 from landlang.study.rules import Rule
@@ -10,14 +18,6 @@ from landlang.study.search import Search
 from landlang.study.specs import Scenario, SimulationSpec
 from landlang.study.study import Study
 from landlang.tools.diff.inputs import InputComparison, Inputs, Sections
-from landlang.tools.diff.printing import StudyPrinter, with_words
-from landlang.tools.diff.properties import (
-    Properties,
-    search_properties,
-    spec_properties,
-    study_properties,
-    validation_properties,
-)
 from landlang.tools.diff.requirements import requirement_changes
 from landlang.tools.diff.side import Side
 from landlang.tools.diff.uses import uses

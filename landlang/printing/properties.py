@@ -3,13 +3,13 @@
 Each property has a label, such as "driver slope", that stays the same when its value changes.
 """
 
+from landlang.printing.measures import measure_properties
+from landlang.printing.printer import StudyPrinter
 from landlang.study.demand import Demand, Matrix
 from landlang.study.models import Model, Weighted
 from landlang.study.search import Search
 from landlang.study.specs import Hindcast, Scenario, SimulationSpec
 from landlang.study.study import BASELINES, Validation
-from landlang.tools.diff.measures import measure_properties
-from landlang.tools.diff.printing import StudyPrinter
 
 Properties = dict[str, str]
 
@@ -73,7 +73,7 @@ def spec_properties(printer: StudyPrinter, spec: SimulationSpec) -> Properties:
         properties |= {
             f"own zone {name}": text for name, text in own.items() if usual.get(name) != text
         }
-        properties |= _model(printer, spec.model, "model")
+        properties |= model_properties(printer, spec.model, "model")
         properties["runs"] = str(spec.runs or "the default")
         properties |= {f"own param {name}": value for name, value in spec.values}
         properties |= measure_properties(printer, spec.measures)
@@ -82,7 +82,7 @@ def spec_properties(printer: StudyPrinter, spec: SimulationSpec) -> Properties:
             properties[f"sweep {sweep.param}"] = f"[{', '.join(dict(sweep.points))}]"
     for model in spec.models if isinstance(spec, Hindcast) else ():
         if model.name not in BASELINES:
-            properties |= _model(printer, model, f"model {model.name}")
+            properties |= model_properties(printer, model, f"model {model.name}")
     return properties
 
 
@@ -129,7 +129,7 @@ def _demand(printer: StudyPrinter, demand: Demand) -> str:
     )
 
 
-def _model(printer: StudyPrinter, model: Model, label: str) -> Properties:
+def model_properties(printer: StudyPrinter, model: Model, label: str) -> Properties:
     """Return a model's properties. A label such as "model: fuse" is a part of "model"."""
     fusion = printer.value(model.fusion)
     if isinstance(model.fusion, Weighted):

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+from landlang.printing.printer import StudyPrinter, per_land
 from landlang.study import measures as m
 from landlang.study.expressions import Expr, Number
-from landlang.tools.diff.printing import StudyPrinter, per_land
 
 _HECTARE = 1e4
 

@@ -1,6 +1,8 @@
-"""Prints the parts of a resolved study as text, for a person to compare."""
+"""Prints the parts of a resolved study as text, for a person to read or compare."""
 
 import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, get_args
 
@@ -9,16 +11,27 @@ from landlang.study import expressions as ex
 from landlang.study import measures as m
 from landlang.study import rules
 from landlang.study.node import Node
+from landlang.study.options.base import Options
 from landlang.study.resolve.measure_functions import CO2_PER_CARBON
 from landlang.study.resolve.values import as_codes
 from landlang.study.specs import SimulationSpec
 from landlang.study.strictness import split_factor
+from landlang.study.study import Study
 from landlang.syntax.units import AREA, LENGTH, PLAIN, TIME, Dimension
-from landlang.tools.diff.side import Side
 
 _FUNCTIONS = ("min", "max", "abs", "sqrt", "log", "exp")
 _CLAUSES = {"first_year": "from", "last_year": "until", "by": "by"}
 _OPTION_DIMENSIONS = {"length": LENGTH, "area": AREA}
+
+
+@dataclass(frozen=True)
+class PrintedStudy:
+    """A study, with what is needed to print its numbers and its paths."""
+
+    study: Study
+    dimensions: Mapping[ex.Number, Dimension]
+    folder: Path  # printed paths start here
+    moved: Mapping[str, str] = field(default_factory=dict)  # paths to print in place of others
 
 
 def with_unit(number: float, dimension: Dimension) -> str:
@@ -59,9 +72,9 @@ class StudyPrinter:
     Classes are printed by name, because their indices differ between studies.
     """
 
-    def __init__(self, side: Side, spec: SimulationSpec | None = None) -> None:
-        self.side = side
-        self.study = study = side.study
+    def __init__(self, source: PrintedStudy, spec: SimulationSpec | None = None) -> None:
+        self.source = source
+        self.study = study = source.study
         own = (*getattr(spec, "zones", ()), *getattr(spec, "overrides", ()))
         named: tuple[Any, ...] = (*own, *study.drivers, *study.zones)
         self.names = {
@@ -90,8 +103,8 @@ class StudyPrinter:
         if isinstance(value, tuple):
             return f"[{', '.join(map(self.value, value))}]"
         if isinstance(value, Path):
-            name = shown_path(value, self.side.folder)
-            return f'"{self.side.moved.get(name, name)}"'
+            name = shown_path(value, self.source.folder)
+            return f'"{self.source.moved.get(name, name)}"'
         if isinstance(value, bool) or value is None:
             return str(value).lower()
         return f'"{value}"' if isinstance(value, str) else f"{value:.12g}"
@@ -100,7 +113,7 @@ class StudyPrinter:
         """Return an expression written out, with the unit of each number."""
         match expr:
             case ex.Number():
-                return with_unit(expr.value, self.side.dimensions.get(expr, PLAIN))
+                return with_unit(expr.value, self.source.dimensions.get(expr, PLAIN))
             case ex.CellSize():
                 return "cells"
             case ex.Binary(op="*", left=ex.Number(), right=ex.CellSize()):
@@ -245,7 +258,7 @@ class StudyPrinter:
         return None, "", ""
 
     def years(self, rule: rules.Rule) -> str:
-        given = ((word, getattr(rule, field, None)) for field, word in _CLAUSES.items())
+        given = ((word, getattr(rule, name, None)) for name, word in _CLAUSES.items())
         return " ".join(f"{word} {year}" for word, year in given if year is not None)
 
     def option(self, value: Any, hint: Any) -> str:
@@ -259,6 +272,16 @@ class StudyPrinter:
             return self.value(value)
         hints = parts[:1] * len(value) if ... in parts else parts
         return f"[{', '.join(map(self.option, value, hints))}]"
+
+    def every_option(self, options: Options) -> str:
+        """Return a learner or an allocator as a call, with its defaults written out too."""
+        fields = type(options).model_fields
+        given = (
+            f"{key} = {self.option(held, fields[key].rebuild_annotation())}"
+            for key, held in options
+            if held is not None
+        )
+        return f"{options.name}({', '.join(given)})"
 
     def _measure_limit(self, rule: rules.MeasureBound) -> tuple[float, str, str]:
         factor, base = split_factor(rule.limit)
@@ -292,9 +315,9 @@ class StudyPrinter:
 
     def _call(self, name: str, node: Node) -> str:
         arguments: list[str] = []
-        for key, field in type(node).model_fields.items():
+        for key, declared in type(node).model_fields.items():
             held = getattr(node, key)
-            if key != "span" and held != field.default:
-                label = "" if field.is_required() and not arguments else f"{key} = "
-                arguments.append(label + self.option(held, field.rebuild_annotation()))
+            if key != "span" and held != declared.default:
+                label = "" if declared.is_required() and not arguments else f"{key} = "
+                arguments.append(label + self.option(held, declared.rebuild_annotation()))
         return f"{name}({', '.join(arguments)})"

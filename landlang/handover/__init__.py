@@ -1,0 +1,1 @@
+"""The files for other programs: a QGIS project, the zones as polygons, and a workbook."""

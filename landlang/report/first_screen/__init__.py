@@ -1,0 +1,1 @@
+"""The first screen: four questions, answered in words that need no manual."""

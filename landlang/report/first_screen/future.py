@@ -1,0 +1,69 @@
+"""What happens: the main changes under each scenario that others are compared with."""
+
+from collections.abc import Iterator
+
+from landlang.assess import wording
+from landlang.assess.schema.scenario import ScenarioSummary
+from landlang.assess.summary import Summary
+from landlang.report.blocks import Statement
+from landlang.report.first_screen.amounts import Estimate
+from landlang.study.demand import Linear, Markov, Responsive
+from landlang.study.specs import Scenario
+from landlang.study.study import Study
+
+CLASSES_NAMED, MEASURES_NAMED = 3, 2
+
+
+def statements(study: Study, summary: Summary) -> Iterator[Statement]:
+    for scenario in study.scenarios:
+        result = summary.scenarios.get(scenario.name)
+        if result is None or scenario.name in summary.comparisons:
+            continue
+        yield Statement(
+            f"Under {scenario.name},",
+            f"{_premise(scenario)}. From {result.start} to {result.until}:",
+            points=list(_changes(summary, result)) or ["no class gains or loses area."],
+        )
+        if result.changed:
+            yield Statement("", _largest_conversion(summary, result))
+
+
+def _premise(scenario: Scenario) -> str:
+    if scenario.objective:
+        return f"the land is planned to `{scenario.objective.text}`"
+    if not scenario.model.follows_demand:
+        return "only rules change the land"
+    within = ", within its rules" * bool(scenario.hard_rules)
+    if isinstance(scenario.demand, Markov | Responsive | Linear) and not scenario.class_demands:
+        past = wording.listed(map(wording.period, scenario.demand.periods))
+        return f"the land goes on changing as it did in {past}{within}"
+    return f"the land changes by amounts that the study assumes{within}"
+
+
+def _changes(summary: Summary, scenario: ScenarioSummary) -> Iterator[str]:
+    def change(name: str) -> Estimate:
+        return Estimate.of(scenario.change(name), scenario.change_range(name))
+
+    classes = [name for name in summary.movers(scenario) if any(change(name))][:CLASSES_NAMED]
+    for name in [*classes, *list(summary.measure_units)[:MEASURES_NAMED]]:
+        found, label, unit = change(name), summary.label(name), summary.unit_of(name)
+        up, down = ("grow", "shrink") if name in classes else ("rise", "fall")
+        start = scenario.value(name, scenario.start)
+        if name in summary.flows:
+            yield f"the total of {label} is {found.in_words(unit)}."
+        elif found.is_unclear:
+            yield f"{label} may {up} or {down} ({found.either_way(unit)})."
+        elif any(found):
+            text = f"{label} {up if found.rises else down}s by {found.unsigned().in_words(unit)}"
+            share = abs(found.value) / start if start > 0 else 0
+            yield f"{text}, which is {wording.percent(share)}." if share else f"{text}."
+
+
+def _largest_conversion(summary: Summary, scenario: ScenarioSummary) -> str:
+    flows = [(area, a, b) for a, row in scenario.transitions.items() for b, area in row.items()]
+    _, source, target = max(flow for flow in flows if flow[1] != flow[2])
+    share = scenario.changed / sum(scenario.areas[scenario.start].values())
+    return (
+        f"In all, {wording.percent(share)} of the land changes its use. The largest change is from "
+        f"{summary.label(source)} to {summary.label(target)}."
+    )
