@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint wheel windows lowest bench constraints
+.PHONY: demo test lint wheel windows handover lowest bench constraints
 
 demo: .venv/installed
 	$(BIN)/landlang run scenarios/demo/demo.lus
@@ -27,6 +27,13 @@ windows: .venv/installed
 	.ci/windows install
 	.ci/windows demo
 	.ci/windows test -q
+
+# A run folder in real QGIS and LibreOffice, which take too long to install for CI.
+# RESULTS=FOLDER tries the folder of any run that has a scenario.
+handover: .venv/installed
+	dpkg --status python3-qgis libreoffice-calc >/dev/null 2>&1 || (apt-get update -qq && \
+	  apt-get install -y -qq --no-install-recommends python3-qgis qgis-providers libreoffice-calc)
+	LANDLANG_HANDOVER="$(RESULTS)" $(BIN)/pytest -q tests/report/test_other_programs.py
 
 # The demo and the tests, with the lowest version of each library that pyproject.toml allows.
 lowest:

@@ -3,10 +3,10 @@ import os
 from pathlib import Path
 
 import pytest
-import resvg_py
 from hypothesis import HealthCheck, settings
 
 from landlang.raster import tiled
+from landlang.report import figure_files
 from landlang.study import specs
 from landlang.tasks.context import Context
 from tests.figures import draw_roughly
@@ -24,8 +24,9 @@ settings.load_profile("seeded")
 # the test asks for `default_runs`.
 DEFAULT_RUNS, specs.DEFAULT_RUNS = specs.DEFAULT_RUNS, ((1, math.inf),)
 
-# Drawing the PNG figures takes half of a small run, and few tests look at them.
-resvg_py.svg_to_bytes = draw_roughly
+# Drawing the figures takes most of a small run, and few tests look at them.
+if os.environ.get("LANDLANG_FIGURES") != "all":
+    figure_files.draw = draw_roughly
 
 
 @pytest.fixture

@@ -1,10 +1,13 @@
-"""Two ways to turn a figure's SVG into PNG. The tests use the rough one unless they ask."""
+"""Two ways to draw a figure. The tests use the rough one unless they ask for the other."""
 
-import resvg_py
+import hashlib
 
-draw_in_full = resvg_py.svg_to_bytes
+from landlang.report import figure_files
+
+draw_in_full = figure_files.draw
 
 
-def draw_roughly(svg, **options):
-    """Draw a thumbnail with no text. An SVG that cannot be read still raises an error."""
-    return draw_in_full(svg, zoom=0.1, skip_system_fonts=True)
+def draw_roughly(title, panels, legend, note):
+    """Draw nothing but a hash of what is to be drawn, which is quick and shows any change to it."""
+    digest = hashlib.sha256(repr((title, panels, legend, note)).encode()).hexdigest()
+    return [(10, 10, "")] * len(panels), f"<svg><!-- {digest} --></svg>", digest.encode()

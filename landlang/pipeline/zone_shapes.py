@@ -52,7 +52,8 @@ def _draw_region(context: Context, class_map: Task, grid: Grid) -> list[str]:
 
 def _trace(context: Context, raster: TiledRaster, count: int, grid: Grid) -> None:
     parts = pictures.sample(raster, context, LONGEST_TRACED)
-    transform = grid.transform * Affine.scale(pictures.stride(grid.shape, LONGEST_TRACED))
+    (a, b, c, d, e, f), n = grid.transform[:6], pictures.stride(grid.shape, LONGEST_TRACED)
+    transform = Affine(n * a, n * b, c, n * d, n * e, f)
     polygons: list[list[list[Array]]] = [[] for _ in range(count)]
     for shape, part in shapes(parts.astype(np.uint16), parts > 0, transform=transform):
         polygons[int(part) - 1].append([np.array(ring) for ring in shape["coordinates"]])

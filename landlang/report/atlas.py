@@ -10,7 +10,7 @@ from landlang.assess.schema.scenario import Comparison
 from landlang.assess.summary import Summary
 from landlang.layers.grid import Grid
 from landlang.report import legends, pictures
-from landlang.report.blocks import Figure, Frame, Viewer
+from landlang.report.blocks import Figure, Folded, Frame, Viewer, addend
 from landlang.report.charts.plots import MapPanel
 from landlang.report.legends import LegendKey
 from landlang.report.place import place
@@ -78,7 +78,7 @@ class Atlas:
         sides = pairs[0] if pairs else (names[len(names) > 2], names[-1])
         return Viewer("land-use", "Land use by year", layers, self._classes, sides, caption)
 
-    def best_guesses(self) -> list[Viewer]:
+    def best_guesses(self) -> list[Folded]:
         """Return a viewer of each best guess beside its plausible map, if there is any."""
         layers = {}
         for name, path in self._paths.best_guesses.items():
@@ -97,7 +97,8 @@ class Atlas:
         )
         left, right, *_ = layers
         title = "The best guess for each cell"
-        return [Viewer("best-guess", title, layers, self._classes, (left, right), caption)]
+        viewer = Viewer("best-guess", title, layers, self._classes, (left, right), caption)
+        return [Folded("To ask about one place: the best guess", [viewer])]
 
     def risks(self) -> list[Viewer]:
         """Return a viewer of each cell's chance of change in each scenario, if there is any."""
@@ -182,10 +183,9 @@ class Atlas:
                 "legends": list(self._difference_legends(name, compared)),
             }
         caption = (
-            "Spared land changes under the scenario that is compared with, but not under this one. "
-            "Land that changed differently changes under both, to different classes. The map is of "
-            "one run. Far from any rule, a difference is change that moved, and its exact place "
-            "is luck."
+            "Spared land stays as it was under this scenario, but changes under the other. Land "
+            "that changed differently changes under both, to different classes. The map is of one "
+            "run, so read its pattern and totals, not single cells."
         )
         effects = next(iter(self.summary.comparisons.values())).effects
         zone = max(effects, key=lambda each: each.saved_inside.mean).zone if effects else None
@@ -258,8 +258,8 @@ class Atlas:
     def _difference_legends(self, name: str, compared: Comparison) -> Iterator[dict[str, Any]]:
         """Yield the legend for all classes, and then that for each class, with their areas."""
 
-        def area(value: float, sign: bool = False) -> str:
-            return f"{wording.number(value, sign)} {self.summary.unit}"
+        def area(value: float) -> str:
+            return f"{addend(value, compared.different).text} {self.summary.unit}"
 
         def legend(keys: Sequence[LegendKey], areas: Sequence[float], total: str) -> dict[str, Any]:
             texts = zip(keys, ["", *map(area, areas)], strict=True)
@@ -270,7 +270,8 @@ class Atlas:
         yield legend(legends.difference_keys(name), compared.by_zone[0].areas, total)
         for key, found in zip(self._classes, compared.by_class.values(), strict=True):
             areas = (found.spared, found.gained, found.changed_only, found.not_gained)
-            total = f"Net effect on this map: {area(found.net, True)} of {key.label}."
+            net = f"{area(abs(found.net))} {'less' if found.net < 0 else 'more'}"
+            total = f"In all, this map has {net if found.net else 'as much'} {key.label}."
             yield legend(legends.class_difference_keys(name, key.label), areas, total)
 
     def _frame(self, year: int, path: Path, overlay: bool = False) -> Frame:

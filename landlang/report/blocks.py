@@ -3,7 +3,7 @@
 The functions at the end format one value as a table cell.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -83,6 +83,20 @@ class Card(NamedTuple):
 class Cards(NamedTuple):
     cards: Sequence[Card]
     caption: str
+
+
+class Findings(NamedTuple):
+    """A heading, and a list of sentences."""
+
+    title: str
+    sentences: Sequence[str]
+
+
+class Folded(NamedTuple):
+    """Blocks that few readers need. Only the title shows until the reader opens it."""
+
+    title: str
+    blocks: Sequence["ReportBlock"]
 
 
 class Notes(NamedTuple):
@@ -172,7 +186,9 @@ class Paragraph:
     style: str = ""  # a CSS class
 
 
-ReportBlock = ReportTable | Figure | Viewer | Paragraph | Conclusion | Cards | Notes
+ReportBlock = (
+    ReportTable | Figure | Viewer | Paragraph | Conclusion | Cards | Findings | Folded | Notes
+)
 
 
 @dataclass
@@ -191,12 +207,23 @@ class Chapter(NamedTuple):
     sections: list[Section]
 
 
+def unfolded(blocks: Iterable[ReportBlock]) -> Iterator[ReportBlock]:
+    for block in blocks:
+        yield from unfolded(block.blocks) if isinstance(block, Folded) else [block]
+
+
 def words(text: str, style: str = "words") -> TableCell:
     return TableCell(text, text, style + " long" * (len(text) > LONG_TEXT))
 
 
 def amount(value: float | None, sign: bool = False) -> TableCell:
     return TableCell(value, "–" if value is None else wording.number(value, sign))
+
+
+def addend(value: float, total: float) -> TableCell:
+    """Format a part of a total. All its parts get the same decimals, so a reader can add them."""
+    decimals = len(wording.number(total / 10).partition(".")[2])
+    return TableCell(value, f"{value:,.{decimals}f}")
 
 
 def count(value: float) -> TableCell:

@@ -15,7 +15,7 @@ from landlang.assess.summary import Summary
 from landlang.disk.paths import named_apart
 from landlang.layers.landscape import Landscape
 from landlang.report.atlas import Atlas, Pictures
-from landlang.report.blocks import Chapter, Figure, ReportBlock, ReportTable, Section
+from landlang.report.blocks import Chapter, Figure, ReportBlock, ReportTable, Section, unfolded
 from landlang.report.figure_files import PNG, SVG, figure_task
 from landlang.report.first_screen.answers import answers
 from landlang.report.sections import (
@@ -51,7 +51,7 @@ def write_report(
     summary = summary.model_copy(update={"measure_units": units})
     atlas = Atlas(summary, pictures, land.grid)
     chapters = [each for each in _chapters(land, summary, atlas) if each.sections]
-    blocks = [b for chapter in chapters for section in chapter.sections for b in section.blocks]
+    blocks = [b for each in chapters for part in each.sections for b in unfolded(part.blocks)]
     figures = [block for block in blocks if isinstance(block, Figure)]
     tables = [block for block in blocks if isinstance(block, ReportTable)]
     drawings = _write_figures(folder / "figures", [*figures, *atlas.figures], summary.note, context)

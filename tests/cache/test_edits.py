@@ -2,38 +2,20 @@
 
 A warm cache holds the work of the study before the edit, and of the group's earlier edits.
 
-    LANDLANG_EDITS=all    tries every edit, and draws the figures in full
+    LANDLANG_EDITS=all    tries every edit
     LANDLANG_EDITS=TEXT   tries the edits that have TEXT in their names
     LANDLANG_SEED=7       picks other maps, another order and another sample of the options
 """
 
-import hashlib
-import io
 import os
 from fnmatch import fnmatch
 
 import pytest
-import resvg_py
-from PIL import Image
 
 from tests.cache.catalogue import GROUPS, chosen
 from tests.cache.edit import DIAGNOSTICS, MAPS
-from tests.figures import draw_in_full
 
 WANTED = os.environ.get("LANDLANG_EDITS", "")
-
-
-@pytest.fixture(autouse=True)
-def quick_figures(monkeypatch):
-    """Draw the SVG text's hash, which is quick and shows any change to a figure."""
-
-    def draw(svg, **options):
-        colour = hashlib.sha256(svg.encode()).digest()[:3]
-        png = io.BytesIO()
-        Image.new("RGB", (200, 200), tuple(colour)).save(png, "PNG", compress_level=1)
-        return png.getvalue()
-
-    monkeypatch.setattr(resvg_py, "svg_to_bytes", draw_in_full if WANTED == "all" else draw)
 
 
 @pytest.mark.parametrize("group", GROUPS)

@@ -1,10 +1,12 @@
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from landlang.report.charts.plots import SERIES_COLORS
-from landlang.report.pictures import AGREEMENT, ERRORS
+from landlang import api
+from landlang.report import legends
+from landlang.report.sections import best, past
 from landlang.study.resolve.colors import choose_color
 
 # These matrices act on linear RGB. The first is normal vision. The others are Machado's models of
@@ -16,6 +18,17 @@ VISION_TYPES = [
     [[1.256, -0.077, -0.179], [-0.078, 0.931, 0.148], [0.005, 0.691, 0.304]],
 ]
 TO_XYZ = np.array([[0.434, 0.376, 0.190], [0.213, 0.715, 0.072], [0.018, 0.109, 0.873]])
+LEGENDS = [
+    legends.ERRORS,
+    legends.AGREEMENT,
+    legends.RISK,
+    legends.PRIORITY,
+    legends.difference_keys(""),
+    legends.class_difference_keys("", ""),
+    past.GROWTH_TYPES,
+    (best.MISSES, best.MEETS, best.FRONTIER, best.WINNER),
+]
+STUDIES = sorted(Path(__file__).parents[2].glob("scenarios/*/*.lus"))
 
 
 def perceived(color):
@@ -49,13 +62,19 @@ def default_colors(names):
         (default_colors("forest built crop water grass bare wetland plantation snow"), 13),
         (default_colors("forest woodland built urban crop farm water"), 13),
         (default_colors("a b c d e f g h"), 13),
-        (SERIES_COLORS, 13),
-        ([key.color for key in ERRORS], 13),
-        ([key.color for key in AGREEMENT], 13),
+        ([legends.INK, *legends.SERIES_COLORS], 13),
+        *(([key.color for key in keys], 13) for keys in LEGENDS),
     ],
 )
 def test_colours_stay_apart_for_colour_blind_readers(colors, min_distance):
     assert smallest_distance(colors) > min_distance
+
+
+@pytest.mark.parametrize(
+    "path", [p for p in STUDIES if p.stem in (p.parent.name, "plan")], ids=lambda p: p.name
+)
+def test_the_classes_of_the_case_studies_stay_apart(path):
+    assert smallest_distance([each.color for each in api.load(path).classes]) > 13
 
 
 def test_red_and_green_of_similar_lightness_are_too_close():

@@ -1,20 +1,17 @@
 import csv
-import io
 import re
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import numpy as np
-import pytest
 from PIL import Image
 
 from landlang import api
 from landlang.raster.tiled import TiledRaster
 from landlang.report import page, pictures
-from landlang.report.charts import plots
-from landlang.report.figure_files import ZOOM
-from landlang.report.sections import first_screen
-from tests.figures import draw_in_full
-from tests.studies import evolving, write_study
+from tests.gis import read_raster
+from tests.studies import evolving, sprawling, write_study
 
 
 def test_every_figure_and_table_is_also_a_file(reported):
@@ -30,15 +27,16 @@ def test_every_figure_and_table_is_also_a_file(reported):
             assert len(image.getcolors(1 << 20)) > 20
 
 
-def test_a_maps_png_shows_what_its_svg_does(reported):
-    figure = reported.folder / "figures/difference-green"
-    drawn = draw_in_full(figure.with_suffix(".svg").read_text("utf-8"), zoom=ZOOM)
-    pair = (
-        Image.open(png).convert("RGB") for png in (io.BytesIO(drawn), figure.with_suffix(".png"))
-    )
-    expected, found = (np.array(image)[70:660] for image in pair)
-    assert len(np.unique(found[..., 0])) > 2
-    assert (expected != found).any(axis=-1).mean() < 0.002
+def test_a_maps_png_has_the_colours_of_its_cells(reported):
+    image = np.array(Image.open(reported.folder / "figures/map-green.png").convert("RGB"))
+    colors = {c.code: tuple(bytes.fromhex(c.color[1:])) for c in reported.summary.classes.values()}
+    top = np.flatnonzero((image[:, 30] != 255).any(axis=-1) & (image[:, 600] != 255).any(axis=-1))[
+        0
+    ]
+    codes = read_raster(reported.folder / "scenarios/green/2030.tif")
+    expected = [[colors.get(code, (255, 255, 255)) for code in row] for row in codes.tolist()]
+    # The map is 600 pixels wide, after a margin of 24.
+    assert np.array_equal(image[top + 7 : top + 600 : 15, 31:624:15], expected)
 
 
 def test_labels_stay_text_in_figures_and_spreadsheets(reported):
@@ -56,11 +54,6 @@ def test_the_area_curves_draw_the_limit(reported):
     assert "cap" in drawing.itertext()
 
 
-def test_a_model_that_no_hindcast_tests_is_called_untested(reported):
-    summary = reported.summary.model_copy(update={"validation": {}})
-    assert first_screen.conclusions(summary)[1].headline == "No hindcast tests `random`"
-
-
 def test_maps_are_halved_until_the_page_fits(tmp_path, monkeypatch):
     maps = dict(zip((2000, 2010), evolving(0, (500, 500), change=0.9), strict=True))
     path = write_study(tmp_path, maps, "scenario s {\nmodel = random\nuntil = 2011\n}")
@@ -76,8 +69,23 @@ def test_a_large_map_is_sampled_evenly_across_tiles(context):
     assert np.array_equal(pictures.sample(TiledRaster.of(cells), context), cells[::3, ::3])
 
 
-@pytest.mark.parametrize("span", [(0, 0), (5, 5), (-3, 1e-3), (0.012, 0.0121), (1e9, 7e9)])
-def test_ticks_enclose_any_range(span):
-    ticks = plots.ticks(*span)
-    assert 2 <= len(ticks) <= 8
-    assert ticks[0] <= span[0] + 1e-12 and ticks[-1] >= span[1] - 1e-12
+def test_a_picture_keeps_the_numbers_of_many_parts():
+    parts = np.arange(6000).reshape(60, 100)
+    assert np.array_equal(pictures.unpack(pictures.pack(parts), parts.shape), parts)
+
+
+def test_the_page_links_to_the_files_that_it_has_no_room_for(tmp_path, monkeypatch):
+    monkeypatch.setattr(page, "MAX_SAVED_BYTES", 300)
+    results = api.run(write_study(tmp_path, sprawling(), ""))
+    html = results.report.read_text("utf-8")
+    links = re.findall('<a href="([^"]+)" download', html)
+    assert links and all((results.folder / each).exists() for each in links)
+    assert "Save CSV" in html
+
+
+def test_check_loads_nothing_that_only_a_report_needs(tmp_path):
+    path = write_study(tmp_path, sprawling(), "scenario s { until = 2020 }")
+    script = "import sys, landlang; landlang.check(sys.argv[1]); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script, path], text=True).split()
+    assert "landlang.pipeline.job" in loaded
+    assert not {"matplotlib", "xlsxwriter", "jinja2", "resvg_py"} & {*loaded}

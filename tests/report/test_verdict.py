@@ -65,7 +65,9 @@ def warnings(reported, period, mapped, protocol="held_out"):
     summary = reported.summary.model_copy(deep=True)
     summary.hindcasts["past"].period, summary.hindcasts["past"].protocol = period, protocol
     summary.history = dict.fromkeys(mapped, {})
-    return list(horizon.conclusions(api.load(reported.folder.parents[1] / "study.lus"), summary))
+    return list(
+        horizon.conclusions(api.load(reported.folder.parents[1] / "study.lus"), summary, "past")
+    )
 
 
 def test_a_scenario_of_over_twice_the_longest_hindcast_gets_a_warning(reported):

@@ -50,13 +50,16 @@ def draw_lines(chart: LineChart) -> Figure:
             markersize=4.2 if line.width else 7,
             clip_on=False,
         )
-        level = (line.ys[-1] - y_ticks[0]) / (y_ticks[-1] - y_ticks[0])
+        # A cap or a redline is named where it starts, because there the curves are still apart.
+        at = 0 if line.note in ("cap", "redline") else -1
+        x, y = line.xs[at], line.ys[at]
+        level = (y - y_ticks[0]) / (y_ticks[-1] - y_ticks[0])
         if line.note and (line.note, round(12 * level)) not in noted:
             noted.add((line.note, round(12 * level)))
             # Put the note of a limit on the side that the curve may not enter.
             offset = (0, -13 if line.note == "redline" and level > 0.1 else 6)
-            end, side = (line.xs[-1], line.ys[-1]), "left" if line.xs[-1] <= low else "right"
-            axes.annotate(line.note, end, offset, textcoords="offset points", ha=side, color=INK)
+            side = "left" if x < low + (high - low) / 4 else "center" if x < high else "right"
+            axes.annotate(line.note, (x, y), offset, textcoords="offset points", ha=side, color=INK)
     return figure
 
 

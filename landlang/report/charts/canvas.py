@@ -106,7 +106,7 @@ def finished(drawn: Figure) -> Drawing:
 
 @functools.lru_cache(4096)
 def width_of(text: str, size: float = TEXT_SIZE) -> float:
-    font = font_manager.FontProperties("Roboto", size=size)
+    font = font_manager.FontProperties(family="Roboto", size=size)
     lines = text.splitlines() or [""]
     return max(text_to_path.get_text_width_height_descent(each, font, False)[0] for each in lines)
 

@@ -35,6 +35,10 @@ def _effects(summary: Summary, name: str, compared: Comparison) -> Iterator[str]
     if not classes:
         places = ", though not in the same places" * bool(compared.different)
         yield f"the same area of every class{places}."
+    if len(classes) == 1:  # Say which class makes up for it.
+        sign = compared.areas[classes[0]].central
+        others = [each for each, gap in compared.areas.items() if gap.central * sign < 0]
+        classes += sorted(others, key=lambda each: compared.areas[each].central * sign)[:1]
     for each in classes:
         yield f"{_effect(summary, each, compared.areas[each])}."
     if displaced and (bounds := compared.displacement):

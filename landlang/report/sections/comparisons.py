@@ -7,6 +7,7 @@ from landlang.assess.schema.scenario import Comparison, DisplacementBounds
 from landlang.assess.summary import Summary
 from landlang.report.atlas import Atlas
 from landlang.report.blocks import (
+    Findings,
     Paragraph,
     ReportBlock,
     ReportTable,
@@ -34,8 +35,7 @@ def comparisons(summary: Summary, atlas: Atlas) -> Iterator[ReportBlock]:
         yield Paragraph(text)
         yield atlas.differences()
     for name, compared in summary.comparisons.items():
-        yield Paragraph(f"{name} against {compared.reference}", "subheading")
-        yield Paragraph(" ".join(summary.effects(name)))
+        yield Findings(f"{name} against {compared.reference}", summary.effects(name))
         yield from differences.three_kinds(summary, name, compared)
         yield from _compared(summary, name, compared)
         yield from differences.by_part(summary, name, compared)
@@ -92,6 +92,7 @@ def _compared(summary: Summary, name: str, compared: Comparison) -> Iterator[Rep
             rows,
             f"Differences from {other} come from all the rules together. Below zero, there is "
             "less of that change outside the zone too.",
+            folded=True,
         )
 
 

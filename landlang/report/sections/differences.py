@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from landlang.assess import wording
 from landlang.assess.effect_sentences import added_rules, main_classes
 from landlang.assess.schema.scenario import Comparison, DifferentLand, ZoneDifference
 from landlang.assess.summary import Summary
@@ -11,6 +10,7 @@ from landlang.report.blocks import (
     ReportBlock,
     ReportTable,
     TableCell,
+    addend,
     amount,
     land_class,
     part,
@@ -27,12 +27,10 @@ def three_kinds(summary: Summary, name: str, compared: Comparison) -> Iterator[R
     """Yield the areas of the difference map, by the class that the land starts in."""
     if not compared.different:
         return
-    # All figures get the same decimals, so that the reader can add them up.
-    decimals = len(wording.number(compared.different / 10).partition(".")[2])
 
     def cells(found: DifferentLand) -> list[TableCell]:
         areas = (*found.areas, round(sum(found.areas), 9))
-        return [TableCell(area, f"{area:,.{decimals}f}") for area in areas]
+        return [addend(area, compared.different) for area in areas]
 
     rows = [
         [land_class(summary, each), *cells(found)]
@@ -42,7 +40,7 @@ def three_kinds(summary: Summary, name: str, compared: Comparison) -> Iterator[R
     header = [f"class in {summary.scenarios[name].start}", *_kinds(name), "all that differs"]
     title = f"The land that differs from {compared.reference} in {compared.year} ({summary.unit})"
     total = [words("all land"), *cells(compared.by_zone[0])]
-    caption = "These are the areas on the map above. They are not net: some of them cancel out."
+    caption = "These are the areas of the first run, as on the map. Some of them cancel out."
     yield ReportTable(f"difference-{name}", title, header, rows, caption, total=total)
 
 

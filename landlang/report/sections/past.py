@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from landlang.assess import wording
 from landlang.assess.summary import Summary
-from landlang.outcomes.growth import Growth, Rings
+from landlang.outcomes.growth import Growth, GrowthDiagnostics, Rings
 from landlang.report.blocks import (
     Figure,
+    Folded,
     Paragraph,
     ReportBlock,
     ReportTable,
@@ -32,7 +33,7 @@ def blocks(summary: Summary) -> Iterator[ReportBlock]:
     growth, unit = summary.growth, summary.unit
     label = summary.classes[growth.land_class].label
     yield Paragraph(
-        f"Cellular models suit steady growth at the edges of existing patches. This is how "
+        f"Cellular models suit steady growth at the edges of existing patches. Below is how "
         f"{label} has grown. A new patch is infilling if old patches line half its border or more, "
         "outlying if it touches none, and edge growth otherwise."
     )
@@ -43,6 +44,17 @@ def blocks(summary: Summary) -> Iterator[ReportBlock]:
         signs = ["little growth", "outlying growth", *["unlike districts"] * bool(districts)]
         signs += ["a shifting trend"] * (len(regional) > 1)
         yield Paragraph(f"No warning sign applies. Looked for: {wording.listed(signs)}.", "note")
+    details = _details(growth, regional, districts, label, unit)
+    yield Folded(f"Charts and tables of the growth of {label}", list(details))
+
+
+def _details(
+    growth: GrowthDiagnostics,
+    regional: list[Growth],
+    districts: list[Growth],
+    label: str,
+    unit: str,
+) -> Iterator[ReportBlock]:
     rows = [_bar(wording.period(row.period), row) for row in regional[-MAX_BARS:]]
     panels: list[plots.Panel] = [
         plots.BarChart("By period", f"{unit} gained a year", rows, GROWTH_TYPES)

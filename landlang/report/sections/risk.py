@@ -8,6 +8,7 @@ from landlang.assess.schema.scenario import ScenarioSummary
 from landlang.assess.summary import Summary
 from landlang.report.atlas import Atlas
 from landlang.report.blocks import (
+    Folded,
     ReportBlock,
     ReportTable,
     TableCell,
@@ -33,7 +34,7 @@ def blocks(summary: Summary, atlas: Atlas) -> Iterator[ReportBlock]:
                 table.folded = bool(index) or each != shown[0]
                 yield table
     if any(scenario.runs > 1 for scenario in summary.scenarios.values()):
-        yield atlas.agreement()
+        yield Folded("Where the runs disagree", [atlas.agreement()])
 
 
 def _ranking(

@@ -99,7 +99,9 @@ def _cell_scores(summary: Summary, name: str) -> ReportTable:
     )
     if sd:
         caption += f" Means of {hindcast.runs} runs; AUC is of the first."
-    return ReportTable(f"{name}-scores", f"Cell by cell ({hindcast.terms})", header, rows, caption)
+    return ReportTable(
+        f"{name}-scores", f"Cell by cell ({hindcast.terms})", header, rows, caption, folded=True
+    )
 
 
 def _titles(key: str, with_sd: bool) -> list[str]:

@@ -38,7 +38,9 @@ def blocks(land: Landscape, summary: Summary) -> Iterator[ReportBlock]:
     printer, digests = StudyPrinter(source), study.source_digests | land.sources.inputs
     yield Paragraph(OPENING)
     files = [[code(names[shown_path(p, source.folder)]), code(d)] for p, d in digests.items()]
-    yield ReportTable("methods-files", "Input files", ["file", "SHA-256"], files, folded=True)
+    yield ReportTable(
+        "methods-files", "Input files", ["file", "SHA-256"], sorted(files), folded=True
+    )
     yield _table("grid", "The grid", _grid(land, summary))
     declared = properties.study_properties(printer)
     unwanted = ("title", "note", "download ")  # An address may hold a key that is not for clients.

@@ -9,6 +9,7 @@ from landlang.assess.wording import OBSERVED, SCORE_LABELS
 from landlang.report.atlas import Atlas
 from landlang.report.blocks import (
     Figure,
+    Folded,
     Paragraph,
     ReportBlock,
     ReportTable,
@@ -35,7 +36,7 @@ PROTOCOL_NOTES = {
 
 
 def blocks(study: Study, summary: Summary, name: str, atlas: Atlas) -> Iterator[ReportBlock]:
-    hindcast, models = summary.hindcasts[name], summary.validation[name]
+    hindcast = summary.hindcasts[name]
     start, end = hindcast.period
     totals_note = f" All were told the {end} class totals." if hindcast.demand == OBSERVED else ""
     yield verdict(summary, name)
@@ -52,11 +53,17 @@ def blocks(study: Study, summary: Summary, name: str, atlas: Atlas) -> Iterator[
         outcome, values = "is met" if expectation.met else "is not met", expectation.evidence
         yield Paragraph(f"The expectation `{expectation.expect}` {outcome}: {values}.", "note")
     yield atlas.errors(name)
-    yield _error_figure(summary, name)
-    yield from reliability.blocks(summary, name)
     yield from _tests(name, hindcast)
     yield from _rolling(name, hindcast)
     yield from _sweeps(name, hindcast)
+    yield Folded("More charts and tables of the scores", list(_details(summary, name)))
+
+
+def _details(summary: Summary, name: str) -> Iterator[ReportBlock]:
+    hindcast, models = summary.hindcasts[name], summary.validation[name]
+    start, end = hindcast.period
+    yield _error_figure(summary, name)
+    yield from reliability.blocks(summary, name)
     yield from skill_details.tables(summary, name)
     # Under `persistence` nothing changes, so its audit would say nothing about the rules.
     model, first = next(each for each in models.items() if each[0] != "persistence")

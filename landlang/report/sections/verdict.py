@@ -112,7 +112,7 @@ def _by_cell(model: str, scores: ScoresByModel, hindcast: HindcastSummary) -> Ra
         f"{fom[model]:.3f}. No change scores 0, and the best baseline, `{baseline}`, scores "
         f"{fom[baseline]:.3f}."
     )
-    plain = f"It put {found} of the real change in exactly the right place. That is "
+    plain = f"{subject} put {found} of the real change in exactly the right place. That is "
     if hindcast.rolling:
         past = [{m: s.mean["fom"] for m, s in each.models.items()} for each in hindcast.rolling]
         wins = sum(

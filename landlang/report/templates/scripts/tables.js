@@ -24,7 +24,7 @@ new ResizeObserver(() => {
   requestAnimationFrame(() => folded || fitTables());
 }).observe(document.body);
 
-for (const details of document.querySelectorAll("details.table:not([open])")) {
+for (const details of document.querySelectorAll("details:not([open]):has(table)")) {
   details.addEventListener("toggle", () => folded || fitTables());
 }
 

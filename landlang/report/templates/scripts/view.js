@@ -47,7 +47,9 @@ class View {
   panBy(shift) {
     this.centre = this.centre.map((at, axis) => {
       const [span, half] = [atlas.span[axis], this.size[axis] / this.scale / 2];
-      return 2 * half >= span ? span / 2 : Math.min(span - half, Math.max(half, at + shift[axis]));
+      // The view stays inside what it shows at a zoom of 1, and its middle stays on the map.
+      const slack = Math.min(half * (this.zoom - 1), span / 2);
+      return Math.min(span / 2 + slack, Math.max(span / 2 - slack, at + shift[axis]));
     });
     this.onChange();
   }
