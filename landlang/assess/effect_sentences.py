@@ -23,6 +23,7 @@ def effect_sentences(
     measure_units: Mapping[str, str],
     flows: Collection[str],
     unit: str,
+    with_first_run: bool,
 ) -> Iterator[str]:
     """Yield the effects on the main classes, on each measure, and in the zone that gains most."""
     pairs, year = compared.pairs, compared.year
@@ -50,7 +51,7 @@ def effect_sentences(
         gap = gaps[name]
         first = own.value(name, year) - other.value(name, year)
         often = _often(gap, pairs, saves(name, gap))
-        yield f"It {effect(name, gap)}{often}.{_in_first_run(gap, first)}"
+        yield f"It {effect(name, gap)}{often}.{_in_first_run(gap, first) * with_first_run}"
     if not changed:
         every = f", in all {pairs} runs" if pairs > 1 else ""
         yield f"It changes no class's total area in {year}{every}."
@@ -82,7 +83,11 @@ def main_classes(gaps: Mapping[str, PairedDifference], added: Sequence[RuleAudit
         (name for name, gap in gaps.items() if gap.differs),
         key=lambda c: (c not in ruled, bool(added) and gaps[c].central < 0, -abs(gaps[c].central)),
     )
-    return ranked[:1] + [name for name in ranked[1:CLASSES_NAMED] if name in ruled]
+    main = ranked[:1] + [name for name in ranked[1:CLASSES_NAMED] if name in ruled]
+    clear = [name for name in ranked if gaps[name].beyond_noise]
+    if clear and not {*clear} & {*main}:  # The largest sure difference must not go unnamed.
+        main.insert(0, max(clear, key=lambda name: abs(gaps[name].central)))
+    return main[:CLASSES_NAMED]
 
 
 def most_displaced(compared: Comparison, added: Sequence[RuleAudit]) -> str | None:

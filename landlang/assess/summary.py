@@ -164,13 +164,13 @@ class Summary(BaseModel):
     def unit_of(self, quantity: str) -> str:
         return self.measure_units.get(quantity, self.unit)
 
-    def effects(self, scenario: str) -> list[str]:
+    def effects(self, scenario: str, with_first_run: bool = True) -> list[str]:
         """Return sentences on how a scenario differs from its reference, if it has one."""
         if not (compared := self.comparisons.get(scenario)):
             return []
         own, other = self.scenarios[scenario], self.scenarios[compared.reference]
         units = self.measure_units, self.flows, self.unit
-        return list(effect_sentences(own, other, compared, self._labels(), *units))
+        return list(effect_sentences(own, other, compared, self._labels(), *units, with_first_run))
 
     def decisions(self) -> dict[str, list[str]]:
         """Return sentences on each best plan and each search, by its name."""

@@ -18,6 +18,7 @@ from landlang.study.study import BASELINES
 
 MAPPED = "as mapped"
 MOST_ZONES = 24  # Each takes as much room in the page as a map.
+LONGEST_BORDER = 8  # that is drawn unasked, in multiples of the map's width plus its height
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Atlas:
 
     def __init__(self, summary: Summary, paths: Pictures, grid: Grid) -> None:
         self.summary, self._paths, self._grid = summary, paths, grid
+        self._shape = pictures.sampled_shape(grid.shape, pictures.stride(grid.shape))
         self._names: dict[Path, str] = {}
         self.figures: list[Figure] = []
         self._classes = [LegendKey(each.label, each.color) for each in summary.classes.values()]
@@ -189,6 +191,7 @@ class Atlas:
         )
         effects = next(iter(self.summary.comparisons.values())).effects
         zone = max(effects, key=lambda each: each.saved_inside.mean).zone if effects else None
+        zone = zone if zone and self._has_plain_border(zone) else None
         sides = (next(iter(found)), None)
         return Viewer("differences", "Where they differ", {}, (), sides, caption, zone, found)
 
@@ -274,6 +277,14 @@ class Atlas:
             total = f"In all, this map has {net if found.net else 'as much'} {key.label}."
             yield legend(legends.class_difference_keys(name, key.label), areas, total)
 
+    def _has_plain_border(self, zone: str) -> bool:
+        """Return whether a zone's border leaves the map readable. That of every shore does not."""
+        if zone not in self._paths.zones:
+            return False
+        parts = pictures.unpack(self._paths.zones[zone][0].read_bytes(), self._shape)
+        crossings = (parts[1:] != parts[:-1]).sum() + (parts[:, 1:] != parts[:, :-1]).sum()
+        return bool(crossings < LONGEST_BORDER * sum(self._shape))
+
     def _frame(self, year: int, path: Path, overlay: bool = False) -> Frame:
         return Frame(year, self._name(path), overlay)
 
@@ -282,9 +293,8 @@ class Atlas:
         return self._names.setdefault(path, f"p{len(self._names)}")
 
     def _add_figure(self, name: str, title: str, path: Path, legend: Sequence[LegendKey]) -> None:
-        shape = pictures.sampled_shape(self._grid.shape, pictures.stride(self._grid.shape))
         colors, metric = [key.color for key in legend], self._grid.units_known
-        panel = MapPanel(title, path.read_bytes(), shape, colors, self._span, metric)
+        panel = MapPanel(title, path.read_bytes(), self._shape, colors, self._span, metric)
         self.figures.append(Figure(name, title, [panel], legend))
 
 

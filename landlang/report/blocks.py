@@ -57,6 +57,10 @@ class Answer(NamedTuple):
     link: str  # the name of the chapter that has the details
     statements: Sequence[Statement]
 
+    @property
+    def is_long(self) -> bool:
+        return sum(1 + len(each.points) for each in self.statements) > 12
+
 
 class ChangeBar(NamedTuple):
     """The net change of one class, as a bar on a card. Places on the bar run from 0 to 1."""

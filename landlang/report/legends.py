@@ -75,7 +75,7 @@ def difference_keys(scenario: str) -> tuple[LegendKey, ...]:
         LegendKey("the same in both", NEUTRAL),
         LegendKey(f"spared by {scenario}", "#0072b2"),
         LegendKey(f"changed only under {scenario}", "#e8770e"),
-        LegendKey("changed differently", INK),
+        LegendKey("changed differently", "#cc79a7"),
     )
 
 

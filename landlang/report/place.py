@@ -23,13 +23,16 @@ def system_name(grid: Grid) -> str:
 def place(grid: Grid) -> dict[str, Any]:
     """Return the grid's transform, and a mesh in WGS 84. The decimals can tell two cells apart."""
     step = math.hypot(grid.transform.a, grid.transform.d)
-    decimals = {"map": _decimals(step), "degrees": _decimals(grid.cell[0] / METRES_IN_A_DEGREE)}
+    decimals = {
+        "map": _decimals(step / 10),
+        "degrees": _decimals(grid.cell[0] / METRES_IN_A_DEGREE),
+    }
     found = {"transform": grid.transform[:6], "system": system_name(grid), "decimals": decimals}
     return found | {"degrees": _mesh(grid)}
 
 
 def _decimals(step: float) -> int:
-    return max(0, 1 - math.floor(math.log10(step)))
+    return max(0, -math.floor(math.log10(step)))
 
 
 def _mesh(grid: Grid) -> list[list[list[float]]] | None:

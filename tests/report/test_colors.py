@@ -71,7 +71,9 @@ def test_colours_stay_apart_for_colour_blind_readers(colors, min_distance):
 
 
 @pytest.mark.parametrize(
-    "path", [p for p in STUDIES if p.stem in (p.parent.name, "plan")], ids=lambda p: p.name
+    "path",
+    [p for p in STUDIES if p.stem in (p.parent.name, "plan", "decisions")],
+    ids=lambda p: p.name,
 )
 def test_the_classes_of_the_case_studies_stay_apart(path):
     assert smallest_distance([each.color for each in api.load(path).classes]) > 13
@@ -79,3 +81,8 @@ def test_the_classes_of_the_case_studies_stay_apart(path):
 
 def test_red_and_green_of_similar_lightness_are_too_close():
     assert smallest_distance(["#117733", "#cc3311"]) < 13
+
+
+def test_a_kind_of_tree_is_green_unless_its_name_says_more():
+    assert default_colors("evergreen deciduous") == default_colors("forest woodland")
+    assert default_colors("evergreen_shrub") == default_colors("shrub")

@@ -125,7 +125,7 @@ def test_zooming_panning_and_reading_a_cell(reader, colors, maps):
     terms, texts = (reader.find(each).all_text_contents() for each in ("dt", "dd"))
     facts = dict(zip(terms, map(str.strip, texts), strict=True))
     lon, lat = pyproj.Transformer.from_crs(CRS, 4326, always_xy=True).transform(x, y)
-    assert facts["Place"].startswith(f"{lat:.4f}° N, {lon:.4f}° E")
+    assert facts["Place"].startswith(f"{lat:.3f}° N, {lon:.3f}° E")
     assert facts["Zones"] == f"park; ward: {WARDS[1]}"
     assert facts["trend"] == f"{first} 2010–2020 {last} 2030"
     assert facts["green"] == f"{first} 2010–2030"

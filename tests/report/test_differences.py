@@ -9,7 +9,7 @@ from landlang import api
 from landlang.layers.opening import open_landscape
 from landlang.raster.tiled import Tile
 from tests.gis import read_raster
-from tests.studies import NAMES, OUTSIDE, patchy_maps, write_study, written
+from tests.studies import NAMES, OUTSIDE, patchy_maps, sprawling, write_study, written
 
 STUDY = """
 zone park = raster("strips.tif") == 1
@@ -61,3 +61,13 @@ def test_the_three_areas_equal_a_recount(tmp_path, seed, grid):
         assert found.by_class[name].net == pytest.approx(found.areas[name].mean, abs=1e-5)
     expected = np.select([start == OUTSIDE, *kinds], [OUTSIDE, 1, 2, 3], 0)
     assert np.array_equal(read_raster(results.folder / "differences/green-kinds.tif"), expected)
+
+
+@pytest.mark.parametrize(("zone", "outlined"), [("halves", True), ("speckles", False)])
+def test_a_ragged_zone_does_not_hide_the_map(tmp_path, zone, outlined):
+    rows, columns = np.indices((40, 40))
+    cells = {"halves": rows < 20, "speckles": (rows + columns) % 2 == 0}[zone]
+    text = STUDY.replace("  forbid forest -> town\n", "")
+    results = api.run(write_study(tmp_path, sprawling(), text, layers={"strips": cells}))
+    viewer = results.report.read_text("utf-8").partition('id="viewer-differences"')[2]
+    assert (" selected>park<" in viewer.partition("</figure>")[0]) == outlined

@@ -39,9 +39,9 @@ def test_its_figures_are_those_of_a_hand_count(tmp_path):
     # A tenth of 720 km² of forest becomes crop, and a tenth of 440 km² of crop becomes town.
     for sentence in [
         "Under trend, the land goes on changing as it did in 2000–2010. From 2010 to 2020:",
-        "forest shrinks by 72.0 km², which is 10 %.",
-        "town grows by 44.0 km², which is 10 %.",
-        "carbon falls by 72,000 tC, which is 10 %.",
+        "forest shrinks by 72.0 km², or 10 %.",
+        "town grows by 44.0 km², or 10 %.",
+        "carbon falls by 72,000 tC, or 10 %.",
         "The largest change is from forest to crop.",
         "green, compared with trend, has by 2020: 72.0 km² more forest. 72.0 km² less crop.",
         "72,000 tC more carbon.",
@@ -55,11 +55,11 @@ def test_its_figures_are_those_of_a_hand_count(tmp_path):
 @pytest.mark.parametrize(
     ("estimate", "rises", "words"),
     [
-        (Estimate(21.2, 10, 44), True, "about 21 km² (likely 10 to 44)"),
-        (Estimate(-32.4, -58, -3), False, "about 32 km² (likely 3 to 58)"),
-        (Estimate(0, -5, 0), False, "about 0 km² (likely 0 to 5.0)"),
-        (Estimate(-2.5e6, -4e6, -1e6), False, "about 2.5 million km² (likely 1.0 to 4.0)"),
-        (Estimate(-7, -7, -7), False, "7.00 km²"),
+        (Estimate(21.2, 10, 20, 44), True, "about 21 km² (likely 10 to 44)"),
+        (Estimate(-32.4, -58, -30, -3), False, "about 32 km² (likely 3 to 58)"),
+        (Estimate(0, -5, 0, 0), False, "about 0 km² (likely 0 to 5.0)"),
+        (Estimate(-2.5e6, -4e6, -2e6, -1e6), False, "about 2.5 million km² (likely 1.0 to 4.0)"),
+        (Estimate(-7, -7, -7, -7), False, "7.00 km²"),
     ],
 )
 def test_an_amount_has_its_direction_in_words(estimate, rises, words):
@@ -67,25 +67,30 @@ def test_an_amount_has_its_direction_in_words(estimate, rises, words):
     assert (estimate.rises, estimate.unsigned().in_words("km²")) == (rises, words)
 
 
-def test_no_direction_is_claimed_that_the_runs_do_not_share(reported):
+@pytest.mark.parametrize(
+    ("ends", "change", "effect"),
+    [
+        ((-40, 30), "may grow or shrink", "no clear difference in 城镇"),
+        (
+            (-40, 3),
+            "probably shrinks, by about 9 km², but it may grow",
+            "probably about 9 km² less 城镇, but not surely",
+        ),
+        ((-90, 20), "may grow or shrink", "no clear difference in 城镇"),
+    ],
+)
+def test_no_direction_is_sure_that_the_runs_do_not_share(reported, ends, change, effect):
     summary = reported.summary.model_copy(deep=True)
-    gap, change = (
-        summary.comparisons["green"].areas["town"],
-        summary.scenarios["trend"].zones[0].changes,
+    gap, trend = summary.comparisons["green"].areas["town"], summary.scenarios["trend"]
+    trend.areas[2030] = trend.areas[2010] | {"town": trend.areas[2010]["town"] - 9}
+    gap.low, gap.high = trend.zones[0].changes["town"].low, trend.zones[0].changes["town"].high = (
+        ends
     )
-    gap.low, gap.high = -30, 5
-    main = summary.movers(summary.scenarios["trend"])[0]
-    change[main].low, change[main].high = -20, 40
+    gap.middle = trend.zones[0].changes["town"].middle = -9
     future, policy, *_ = answers(api.load(reported.folder.parents[1] / "study.lus"), summary)
-    assert (
-        future.statements[0]
-        .points[0]
-        .endswith("may grow or shrink (likely from 20 less to 40 km² more).")
-    )
-    assert (
-        policy.statements[0].points[0]
-        == "no clear difference in 城镇 (likely from 30 less to 5 km² more)."
-    )
+    likely = f"(likely from {-ends[0]} less to {ends[1]} km² more)."
+    assert future.statements[0].points[0] == f"城镇 {change} {likely}"
+    assert policy.statements[0].points[0] == f"{effect} {likely}"
 
 
 def test_only_a_model_with_the_default_recipe_is_said_to_be_tuned(tmp_path, reported):

@@ -11,7 +11,7 @@ from landlang.study.demand import Linear, Markov, Responsive
 from landlang.study.specs import Scenario
 from landlang.study.study import Study
 
-CLASSES_NAMED, MEASURES_NAMED = 3, 2
+CLASSES_NAMED = 3
 
 
 def statements(study: Study, summary: Summary) -> Iterator[Statement]:
@@ -45,25 +45,32 @@ def _changes(summary: Summary, scenario: ScenarioSummary) -> Iterator[str]:
         return Estimate.of(scenario.change(name), scenario.change_range(name))
 
     classes = [name for name in summary.movers(scenario) if any(change(name))][:CLASSES_NAMED]
-    for name in [*classes, *list(summary.measure_units)[:MEASURES_NAMED]]:
+    for name in [*classes, *summary.measure_units]:
         found, label, unit = change(name), summary.label(name), summary.unit_of(name)
         up, down = ("grow", "shrink") if name in classes else ("rise", "fall")
         start = scenario.value(name, scenario.start)
         if name in summary.flows:
             yield f"the total of {label} is {found.in_words(unit)}."
+        elif found.is_unclear and found.is_probable:
+            usual, other = (up, down) if found.rises else (down, up)
+            yield (
+                f"{label} probably {usual}s, by {found.unsigned().size(unit)}, but it may {other} "
+                f"({found.either_way(unit)})."
+            )
         elif found.is_unclear:
             yield f"{label} may {up} or {down} ({found.either_way(unit)})."
         elif any(found):
+            share = f", or {wording.percent(abs(found.value) / start)}" if start > 0 else ""
             text = f"{label} {up if found.rises else down}s by {found.unsigned().in_words(unit)}"
-            share = abs(found.value) / start if start > 0 else 0
-            yield f"{text}, which is {wording.percent(share)}." if share else f"{text}."
+            yield f"{text}{share}."
 
 
 def _largest_conversion(summary: Summary, scenario: ScenarioSummary) -> str:
     flows = [(area, a, b) for a, row in scenario.transitions.items() for b, area in row.items()]
     _, source, target = max(flow for flow in flows if flow[1] != flow[2])
-    share = scenario.changed / sum(scenario.areas[scenario.start].values())
+    changed = scenario.changed_range.middle if scenario.changed_range else scenario.changed
+    share = changed / sum(scenario.areas[scenario.start].values())
     return (
-        f"In all, {wording.percent(share)} of the land changes its use. The largest change is from "
-        f"{summary.label(source)} to {summary.label(target)}."
+        f"In all, about {wording.percent(share)} of the land changes its use. The largest change "
+        f"is from {summary.label(source)} to {summary.label(target)}."
     )

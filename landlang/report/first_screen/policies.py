@@ -13,7 +13,6 @@ from landlang.report.blocks import Statement
 from landlang.report.first_screen.amounts import Estimate
 from landlang.report.sections.policy import audit
 
-MEASURES_NAMED = 2
 # A winner is in doubt if it meets the requirements in fewer of its fresh runs than this.
 DEPENDABLE = 0.8
 
@@ -47,7 +46,8 @@ def _effects(summary: Summary, name: str, compared: Comparison) -> Iterator[str]
             other, premise = bounds.full, "all moves to other land"
         effect = _effect(summary, displaced, other[displaced])
         yield f"if the change that it stops {premise}: {effect}."
-    for each in [each for each, gap in compared.measures.items() if gap.differs][:MEASURES_NAMED]:
+    # Every measure is named, so that a policy's gain never shows without its cost.
+    for each in (each for each, gap in compared.measures.items() if gap.differs):
         yield f"{_effect(summary, each, compared.measures[each])}."
     best = max(compared.effects, key=lambda each: each.saved_inside.central, default=None)
     if best and best.saved_inside.central > 0 and not classes:
@@ -57,11 +57,15 @@ def _effects(summary: Summary, name: str, compared: Comparison) -> Iterator[str]
 
 def _effect(summary: Summary, name: str, gap: PairedDifference) -> str:
     found, label, unit = Estimate.of(gap.central, gap), summary.label(name), summary.unit_of(name)
+    label += " in total" * (name in summary.flows)
+    way = "more" if found.rises else "less"
+    if found.is_unclear and found.is_probable:
+        return f"probably {found.unsigned().size(unit)} {way} {label}, but not surely ({found.either_way(unit)})"
     if found.is_unclear:
         return f"no clear difference in {label} ({found.either_way(unit)})"
     if not any(found):
         return f"the same {label}" + " in most runs" * gap.differs
-    return found.unsigned().in_words(unit, f"{'more' if found.rises else 'less'} {label}")
+    return found.unsigned().in_words(unit, f"{way} {label}")
 
 
 def _search(name: str, found: SearchSummary) -> Statement:

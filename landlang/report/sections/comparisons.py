@@ -35,7 +35,9 @@ def comparisons(summary: Summary, atlas: Atlas) -> Iterator[ReportBlock]:
         yield Paragraph(text)
         yield atlas.differences()
     for name, compared in summary.comparisons.items():
-        yield Findings(f"{name} against {compared.reference}", summary.effects(name))
+        yield Findings(
+            f"{name} against {compared.reference}", summary.effects(name, with_first_run=False)
+        )
         yield from differences.three_kinds(summary, name, compared)
         yield from _compared(summary, name, compared)
         yield from differences.by_part(summary, name, compared)
@@ -68,7 +70,7 @@ def _compared(summary: Summary, name: str, compared: Comparison) -> Iterator[Rep
         header = ["class or measure" if compared.measures else "class", "difference", *ends]
         header += ["runs with more", "runs with less", "first run"] * paired
         title = f"{name} minus {other}, in {compared.year} ({unit})"
-        yield ReportTable(f"comparison-{name}", title, header, rows, caption)
+        yield ReportTable(f"comparison-{name}", title, header, rows, caption, len(rows) > 6)
     if bounds := compared.displacement:
         yield from _displacement(summary, name, compared, bounds)
     if compared.effects:

@@ -52,15 +52,12 @@ def by_part(summary: Summary, name: str, compared: Comparison) -> Iterator[Repor
     shown = main_classes(compared.areas, added)
     shown = shown or [max(compared.by_class, key=lambda c: sum(compared.by_class[c].areas))]
     shown += [each for each, gap in compared.measures.items() if gap.differs][:1]
-    # The parts of a partition add up to the region, so they are never mixed with other zones.
+    # The parts of a partition cover the region, so other zones are drawn only if there is none.
     groups: dict[str, list[ZoneDifference]] = {}
     for zone in zones[1:]:
         groups.setdefault(f"by {zone.zone}" if zone.part else "by zone", []).append(zone)
-    panels = [
-        _panel(summary, each, title, groups[title])
-        for title in sorted(groups, key=lambda title: not groups[title][0].part)
-        for each in shown
-    ]
+    titles = [title for title, group in groups.items() if group[0].part] or list(groups)
+    panels = [_panel(summary, each, title, groups[title]) for title in titles for each in shown]
     paired = f" of {compared.pairs} pairs of runs" * (compared.pairs > 1)
     caption = f"A dot is the median{paired}, and its bar is the 80\u00a0% range." * bool(paired)
     if any(len(group) > MOST_PARTS for group in groups.values()):

@@ -40,19 +40,23 @@ def _overview(summary: Summary) -> ReportTable | None:
         rows.append(
             [
                 TableCell(name, name, "words lead"),
-                kind + in_unit,
+                _unbroken(kind + in_unit),
                 *cells,
             ]
         )
         if gross:
             nets = (each.net[name] for each in scenarios)
             rows.append(
-                [name, f"net{in_unit}", *(_cell(net.central, net.range, False) for net in nets)]
+                [
+                    name,
+                    _unbroken(f"net{in_unit}"),
+                    *(_cell(net.central, net.range, False) for net in nets),
+                ]
             )
         if any(compared):
             gaps = (each.measures[name] if each else None for each in compared)
             cells = [_cell(gap.central, gap, True) if gap else TableCell(None, "") for gap in gaps]
-            rows.append([name, f"difference{in_unit}", *cells])
+            rows.append([name, _unbroken(f"difference{in_unit}"), *cells])
     header = ["measure", "figure"]
     for (name, scenario), other in zip(summary.scenarios.items(), compared, strict=True):
         header.append(
@@ -65,6 +69,10 @@ def _overview(summary: Summary) -> ReportTable | None:
             "so it need not equal one scenario's figure minus the other's."
         )
     return ReportTable("measures-compared", "Each scenario's result", header, rows, caption.strip())
+
+
+def _unbroken(text: str) -> TableCell:
+    return TableCell(text, text.replace(" ", "\u00a0"), "words")
 
 
 def _cell(value: float, ends: Range | PairedDifference | None, sign: bool) -> TableCell:

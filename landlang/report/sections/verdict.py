@@ -156,6 +156,8 @@ def _by_district(model: str, scores: ScoresByModel) -> RatedAspect:
     plain = f"Its errors in local totals were {gap} if one assumed no change."
     if error > errors[baseline] + ALIKE:
         plain += f" {GUESS.capitalize()} did better."
+    elif error > errors[baseline] - ALIKE:
+        plain += f" {GUESS.capitalize()} did about as well."
     return RatedAspect(*_district_rating(error, errors[baseline]), detail, plain)
 
 

@@ -16,7 +16,7 @@ function pixelAt(distance, axis) {
 // Paint the canvas's columns `from` to `to`. `frame` has the ground at its top left corner, and its
 // pixels for each unit of ground. `parts` is the picture of the zone to outline, if there is one.
 function paintMap(canvas, shown, parts, frame, from = 0, to = canvas.width) {
-  const [width, height, line] = [to - from, canvas.height, Math.max(2, Math.round(canvas.width / 700))];
+  const [width, height, line] = [to - from, canvas.height, Math.max(2, Math.round(canvas.width / 600))];
   if (width < 1 || height < 1) return;
   const along = (length, first, corner, axis) =>
     Int32Array.from({ length: length + 2 * line }, (_, i) => pixelAt(corner + (first + i - line + 0.5) / frame.scale, axis));
@@ -63,14 +63,14 @@ function sheet(shown, parts, [x, y, width, height]) {
   return canvas;
 }
 
-// Return a canvas with a title, the sheets side by side under their labels, and a legend.
-function poster(title, sheets, labels, keys) {
+// Return a canvas with a title, the sheets side by side under their labels, a legend and a note.
+function poster(title, sheets, labels, keys, note) {
   const [margin, lineHeight, notes] = [40, 46, []];
   const pitch = sheets[0].width + margin;
   const canvas = element("canvas", { width: Math.max(1200, margin + sheets.length * pitch) });
   const [pen, room] = [canvas.getContext("2d"), canvas.width - 2 * margin];
   pen.font = "24px system-ui, sans-serif";
-  for (const word of atlas.note?.split(" ") ?? []) {
+  for (const word of note.split(" ").filter(Boolean)) {
     const longer = `${notes.at(-1)} ${word}`;
     if (notes.length && pen.measureText(longer).width <= room) notes[notes.length - 1] = longer;
     else notes.push(word);
@@ -94,6 +94,6 @@ function poster(title, sheets, labels, keys) {
     box(color, x, y, 32, 32);
     write(area ? `${label}: ${area}` : label, "30px", x + 44, y + 27, room / columns - 60);
   });
-  notes.forEach((note, i) => write(note, "24px", margin, top + lineHeight * (legendRows + i) + 30, room));
+  notes.forEach((line, i) => write(line, "24px", margin, top + lineHeight * (legendRows + i) + 30, room));
   return canvas;
 }

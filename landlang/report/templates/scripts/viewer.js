@@ -131,8 +131,8 @@ function viewer(root) {
     button.addEventListener("click", () => view.zoomBy(+button.dataset.zoom));
   }
   find(".save button").addEventListener("click", () => {
-    const heading = `${title}. ${find(".outlined").textContent}`.replace(/\. $/, "");
-    saveCanvas(`${name}.png`, poster(heading, sheets(), sides.map(({ label }) => label), sides[0].keys));
+    const note = [sides[0].total, find(".outlined").textContent, atlas.note].join(" ");
+    saveCanvas(`${name}.png`, poster(title, sheets(), sides.map(({ label }) => label), sides[0].keys, note));
   });
   addEventListener("beforeprint", fillPaper);
   // After Back, a browser may put earlier values into the controls, with no event of their own.
