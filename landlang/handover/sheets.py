@@ -22,7 +22,7 @@ SCORES = {
 }
 
 
-class Sheet(NamedTuple):
+class ResultSheet(NamedTuple):
     name: str
     about: str
     header: Sequence[str]
@@ -33,12 +33,12 @@ class Sheet(NamedTuple):
         return f"combined/{self.name.lower().replace(' ', '-')}.csv"
 
 
-def sheets(folder: Path, summary: Summary) -> Iterator[Sheet]:
+def sheets(folder: Path, summary: Summary) -> Iterator[ResultSheet]:
     """Yield the sheets that have any row. They are made from the scenarios' own CSV files."""
     return (each for each in _all_sheets(folder, summary) if each.rows)
 
 
-def _all_sheets(folder: Path, summary: Summary) -> Iterator[Sheet]:
+def _all_sheets(folder: Path, summary: Summary) -> Iterator[ResultSheet]:
     unit, area = summary.unit, f"area_{summary.area_unit}"
 
     def rows(pattern: str) -> Iterator[Row]:
@@ -49,13 +49,13 @@ def _all_sheets(folder: Path, summary: Summary) -> Iterator[Sheet]:
     def named(name: str | float) -> list[str]:
         return [str(name), summary.label(str(name))]
 
-    yield Sheet(
+    yield ResultSheet(
         "Areas",
         "The area of each class in each year and zone, on the maps of the first run.",
         [*PLACE, "class", "label", f"area ({unit})"],
         [[*_place(r), *named(r["class"]), r[area]] for r in rows("scenarios/{}/areas.csv")],
     )
-    yield Sheet(
+    yield ResultSheet(
         "Transitions",
         "The land that goes from each class to each class, over the whole of the first run.",
         [
@@ -81,7 +81,7 @@ def _all_sheets(folder: Path, summary: Summary) -> Iterator[Sheet]:
         ],
     )
     measures = {name: _titled(name, each) for name, each in summary.measure_units.items()}
-    yield Sheet(
+    yield ResultSheet(
         "Measures",
         "Each measure in the first run. A flow has its amount in the step that ends in that year.",
         [*PLACE, *measures.values()],
@@ -113,8 +113,8 @@ def _side_by_side(
         yield [*place, *(found.get(name, {}).get(each) for name in names for each in columns)]
 
 
-def _ranges(summary: Summary, name: str, about: str, rows: list[Row]) -> Iterator[Sheet]:
-    yield Sheet(
+def _ranges(summary: Summary, name: str, about: str, rows: list[Row]) -> Iterator[ResultSheet]:
+    yield ResultSheet(
         name,
         about.replace("{}", "each class's area", 1),
         [*PLACE, "class", "label", *(f"{end} ({summary.unit})" for end in ENDS)],
@@ -126,7 +126,7 @@ def _ranges(summary: Summary, name: str, about: str, rows: list[Row]) -> Iterato
     )
     units = summary.measure_units | {f"total {n}": summary.unit_of(n) for n in summary.flows}
     of_measures = (row for row in rows if row["quantity"] in units)
-    yield Sheet(
+    yield ResultSheet(
         f"Measure {name.lower()}",
         about.replace("{}", "each measure", 1),
         [*PLACE, *(_titled(f"{n}, {end}", unit) for n, unit in units.items() for end in ENDS)],
@@ -134,7 +134,7 @@ def _ranges(summary: Summary, name: str, about: str, rows: list[Row]) -> Iterato
     )
 
 
-def _rules(summary: Summary) -> Sheet:
+def _rules(summary: Summary) -> ResultSheet:
     header = ["scenario", "rule", "name", "audit", "limit (in its unit)", "reached (in its unit)"]
     header += ["unit", "reached in year", "reached in part", "binds in years"]
     header += [f"{title} ({summary.unit})" for title in ("ends differently", "turned away, gross")]
@@ -156,12 +156,12 @@ def _rules(summary: Summary) -> Sheet:
         for name, scenario in summary.scenarios.items()
         for rule in scenario.rules
     ]
-    return Sheet(
+    return ResultSheet(
         "Rules", "The audit of each rule, with the figures of the first run.", header, rows
     )
 
 
-def _scores(summary: Summary) -> Sheet:
+def _scores(summary: Summary) -> ResultSheet:
     header = ["validation", "model", "from year", "to year", "protocol", "demand", "runs"]
     rows: list[SheetRow] = [
         [
@@ -182,4 +182,4 @@ def _scores(summary: Summary) -> Sheet:
         "How well each model simulated the mapped past, as the mean of its runs. AUC and the Brier "
         "score are of the first run. The report says what each score means, and what flatters it."
     )
-    return Sheet("Scores", about, [*header, *SCORES.values(), "AUC", "Brier score"], rows)
+    return ResultSheet("Scores", about, [*header, *SCORES.values(), "AUC", "Brier score"], rows)

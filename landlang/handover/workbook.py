@@ -11,7 +11,7 @@ from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
 from landlang.assess.summary import Summary
-from landlang.handover.sheets import PLACE, Sheet, SheetRow
+from landlang.handover.sheets import PLACE, ResultSheet, SheetRow
 
 # Excel takes a million rows, but a workbook near that size is slow to write and to open.
 MOST_ROWS = 200_000
@@ -21,7 +21,7 @@ ADDING_UP = (
 )
 
 
-def write_workbook(path: Path, summary: Summary, sheets: Sequence[Sheet]) -> None:
+def write_workbook(path: Path, summary: Summary, sheets: Sequence[ResultSheet]) -> None:
     with Workbook(out := io.BytesIO(), {"in_memory": True, "nan_inf_to_errors": True}) as book:
         # With today's date, the same study would not give the same bytes.
         book.set_properties({"created": datetime(2000, 1, 1)})
@@ -32,7 +32,7 @@ def write_workbook(path: Path, summary: Summary, sheets: Sequence[Sheet]) -> Non
     path.write_bytes(out.getvalue())
 
 
-def _fitted(sheet: Sheet) -> Sheet:
+def _fitted(sheet: ResultSheet) -> ResultSheet:
     """Return a sheet with fewer years of its zones, or none of them, if it has too many rows."""
     if len(sheet.rows) <= MOST_ROWS or tuple(sheet.header[: len(PLACE)]) != PLACE:
         return sheet
@@ -45,7 +45,7 @@ def _fitted(sheet: Sheet) -> Sheet:
     return sheet._replace(about=about, rows=kept)
 
 
-def _write_contents(book: Workbook, summary: Summary, sheets: Sequence[Sheet]) -> None:
+def _write_contents(book: Workbook, summary: Summary, sheets: Sequence[ResultSheet]) -> None:
     page = book.add_worksheet("Contents")
     page.hide_gridlines(2)
     page.add_write_handler(str, _write_text)
@@ -68,7 +68,7 @@ def _write_contents(book: Workbook, summary: Summary, sheets: Sequence[Sheet]) -
         page.write_row(row, 0, note, wrapped)
 
 
-def _write_sheet(book: Workbook, sheet: Sheet) -> None:
+def _write_sheet(book: Workbook, sheet: ResultSheet) -> None:
     page = book.add_worksheet(sheet.name)
     page.add_write_handler(str, _write_text)
     for column, title in enumerate(sheet.header):

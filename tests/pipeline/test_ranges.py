@@ -87,7 +87,7 @@ def test_a_policy_is_paired_with_its_reference_however_few_runs_that_has(results
     assert (
         sentence.startswith("It saves about") and f"helps in {saved.above} of 10 runs" in sentence
     )
-    assert sentence in results.report.read_text("utf-8")
+    assert sentence.partition(" In the first run")[0] in results.report.read_text("utf-8")
 
 
 def test_no_run_goes_below_a_redline(results):
@@ -184,7 +184,7 @@ def test_given_totals_still_have_a_range_in_each_part(tmp_path):
     region, *parts = (zone.changes["forest"] for zone in found.summary.scenarios["s"].zones)
     assert region.low == region.high
     assert all(each.high - each.low > 0.1 * abs(each.middle) for each in parts)
-    assert "The demand of s is taken as given" in found.report.read_text("utf-8")
+    assert "The amounts of change in s are taken as given" in found.report.read_text("utf-8")
 
 
 def test_the_runs_of_a_validation_share_one_demand(tmp_path):

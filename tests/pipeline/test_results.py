@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from landlang import api
+from landlang.report import figure_files
+from tests.figures import draw_in_full
 from tests.gis import read_raster
 from tests.studies import CROP, FOREST, NAMES, TOWN, sprawling, write_study, written
 
@@ -140,7 +142,8 @@ def test_a_land_that_never_changes_and_has_no_units_still_gets_a_report(tmp_path
     assert "v cannot test the model" in results.report.read_text("utf-8")
 
 
-def test_a_studys_own_k_means_shows_its_choice_of_k(tmp_path):
+def test_a_studys_own_k_means_shows_its_choice_of_k(tmp_path, monkeypatch):
+    monkeypatch.setattr(figure_files, "draw", draw_in_full)
     heights = np.where(NORTH, 900.0, 100.0) + np.random.default_rng(0).random(NORTH.shape)
     text = 'zone kind = partition(kmeans(raster("dem.tif")))'
     found = api.run(write_study(tmp_path, sprawling(), text, layers={"dem": heights}))

@@ -60,7 +60,8 @@ def _effect(summary: Summary, name: str, gap: PairedDifference) -> str:
     label += " in total" * (name in summary.flows)
     way = "more" if found.rises else "less"
     if found.is_unclear and found.is_probable:
-        return f"probably {found.unsigned().size(unit)} {way} {label}, but not surely ({found.either_way(unit)})"
+        size = found.unsigned().size(unit)
+        return f"probably {size} {way} {label}, but not surely ({found.either_way(unit)})"
     if found.is_unclear:
         return f"no clear difference in {label} ({found.either_way(unit)})"
     if not any(found):

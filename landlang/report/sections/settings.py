@@ -25,7 +25,7 @@ from landlang.study.options.learners import Tabular
 from landlang.study.specs import SimulationSpec
 from landlang.tasks.versions import versions
 
-Settings = Iterable[tuple[str, str]]
+SettingRows = Iterable[tuple[str, str]]
 OPENING = (
     "Imports, params and inheritance are written out below, and so is each default. The same "
     "files, settings, seed and versions give the same results. `run.json` has them for programs."
@@ -51,7 +51,7 @@ def blocks(land: Landscape, summary: Summary) -> Iterator[ReportBlock]:
     for fit in summary.fits:
         yield from _fitted(summary, fit)
 
-    def own(found: properties.Properties, spec: SimulationSpec) -> Settings:
+    def own(found: properties.Properties, spec: SimulationSpec) -> SettingRows:
         """Leave out what the tables above have, and add the rules."""
         yield from ((k, v) for k, v in found.items() if declared.get(k) != v and not _of_model(k))
         yield from ((f"rule {n}", rule.text) for n, rule in enumerate(spec.rules, 1))
@@ -72,7 +72,7 @@ def blocks(land: Landscape, summary: Summary) -> Iterator[ReportBlock]:
     yield _table("versions", "Versions of the software", versions().items())
 
 
-def _table(name: str, title: str, settings: Settings) -> ReportTable:
+def _table(name: str, title: str, settings: SettingRows) -> ReportTable:
     # A param that holds a path tells of the author's machine. The files' own lines have its effect.
     rows = [
         [words(label), code(text)]
@@ -102,7 +102,7 @@ def _file_names(land: Landscape) -> dict[str, str]:
     return {name: ending(path) if is_outside(name) else name for name, path in paths.items()}
 
 
-def _grid(land: Landscape, summary: Summary) -> Settings:
+def _grid(land: Landscape, summary: Summary) -> SettingRows:
     grid = land.grid
     yield "coordinate system", system_name(grid)
     if grid.crs and not grid.crs.to_authority(confidence_threshold=100):
@@ -120,7 +120,7 @@ def _of_model(label: str) -> bool:
     return label.startswith("model") and ": " in label
 
 
-def _model(printer: StudyPrinter, model: Model) -> Settings:
+def _model(printer: StudyPrinter, model: Model) -> SettingRows:
     for learner in model.learners:
         yield f"learner {learner.name}", printer.every_option(learner.options)
         yield f"predictors of {learner.name}", "; ".join(_predictors(printer, learner)) or "none"

@@ -13,7 +13,7 @@ from landlang.assess.wording import counted, listed, percent
 from landlang.report.blocks import Conclusion, RatedAspect, Rating
 from landlang.study.options.allocators import Calibrated
 from landlang.study.options.learners import Tabular
-from landlang.study.resolve.program import PRELUDE
+from landlang.study.resolve.program import STDLIB
 from landlang.study.study import BASELINES, Study
 
 SIGNIFICANCE_LEVEL = 0.05
@@ -53,7 +53,7 @@ def tuned_models(study: Study, name: str) -> list[str]:
         for model in validation.hindcast.models
         if isinstance(model.allocator, Calibrated)
         or any(
-            isinstance(each.options, Tabular) and each.span.file == PRELUDE
+            isinstance(each.options, Tabular) and each.span.file.parent == STDLIB
             for each in model.learners
         )
     ]

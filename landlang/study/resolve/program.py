@@ -23,7 +23,6 @@ from landlang.syntax.units import Dimension
 Reader = Callable[[Path, Span | None], str]
 
 STDLIB = Path(str(files("landlang.stdlib"))).resolve()
-PRELUDE = STDLIB / "prelude.lus"
 INHERITS = ("model", "policy", "scenario", "validate")
 NAMED = (
     *("param", "class", "driver", "layer", "zone", "measure"),
@@ -81,7 +80,7 @@ class Program:
         self.dimensions: dict[Number, Dimension] = {}  # of each number, for showing its unit
         self.suggestions = 0  # how many unknown names needed a search for a similar name
         self.complete = True  # false if an import failed, since it might declare any name
-        self.prelude = self._load(PRELUDE, ())
+        self.prelude = self._load(STDLIB / "prelude.lus", ())
         self.root = self._load(Path(os.path.realpath(path)), ())
         self._check_names()
         for name, text in overrides.items():
