@@ -24,6 +24,15 @@ class ColorSteps(NamedTuple):
 
     keys: Sequence[tuple[float, LegendKey]]
 
+    @classmethod
+    def of(cls, starts: Sequence[float], keys: Sequence[LegendKey]) -> "ColorSteps":
+        """`starts` has the lowest value of each key after the first.
+
+        In QGIS a value on a limit has the colour below, so each limit is set a little lower.
+        """
+        limits = [*(each * (1 - 1e-7) for each in starts), math.inf]
+        return cls(list(zip(limits, keys, strict=False)))
+
 
 class Outline(NamedTuple):
     layer: str
@@ -44,9 +53,8 @@ class LayerGroup(NamedTuple):
     one_at_a_time: bool = True  # whether ticking a layer unticks the others
 
 
-CHANCE = ColorSteps(list(zip((*legends.RISK_STEPS, 1), legends.RISK, strict=True)))
-# A share of the runs is stored with 7 digits, so each limit lies a little below its round value.
-AGREEMENT = ColorSteps(list(zip((0.6999, 0.8999, 0.9999, 1), legends.AGREEMENT[::-1], strict=True)))
+CHANCE = ColorSteps.of(legends.RISK_STEPS, legends.RISK)
+AGREEMENT = ColorSteps.of(legends.AGREEMENT_STEPS, legends.AGREEMENT[::-1])
 
 
 def layer_tree(folder: Path, summary: Summary, zones: Sequence[ZoneLayer]) -> list[LayerGroup]:
@@ -111,9 +119,7 @@ def _priorities(summary: Summary) -> Iterator[GisLayer]:
     for name, scenario in summary.scenarios.items():
         files = named_apart(scenario.priorities)
         for file, (measure, loss) in zip(files, scenario.priorities.items(), strict=True):
-            # The report's colours start at each step, and those of QGIS end there.
-            limits = [*(each * (1 - 1e-6) for each in reversed(loss.steps)), math.inf]
-            steps = ColorSteps(list(zip(limits, legends.PRIORITY[::-1], strict=False)))
+            steps = ColorSteps.of(loss.steps[::-1], legends.PRIORITY[::-1])
             title = f"{name}: expected loss of {measure} for a hectare"
             yield GisLayer(title, f"scenarios/{name}/priority/loss-{file}.tif", steps)
 

@@ -5,11 +5,11 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment
 
 from landlang.handover.layer_tree import GisLayer, LayerGroup, Outline
 from landlang.layers.grid import Grid
-from landlang.report.xml_text import plain
+from landlang.report.markup import templates_of
 
 
 def write_project(folder: Path, title: str, grid: Grid, tree: Sequence[LayerGroup]) -> None:
@@ -48,15 +48,8 @@ def _is_shown(node: GisLayer | LayerGroup) -> bool:
 
 @functools.cache
 def _templates() -> Environment:
-    templates = Environment(
-        loader=PackageLoader("landlang.handover"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters |= {"plain": plain, "source": _source, "identity": _identity}
+    templates = templates_of("landlang.handover")
+    templates.filters |= {"source": _source, "identity": _identity}
     templates.filters["rgb"] = lambda color: ",".join(map(str, bytes.fromhex(color[1:7])))
-    templates.filters["type_name"] = lambda value: type(value).__name__
     templates.tests["shown"] = _is_shown
     return templates

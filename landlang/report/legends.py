@@ -30,6 +30,7 @@ ERRORS = (
     LegendKey("miss: a change not simulated", "#e69f00"),
     LegendKey("false alarm: a change that did not happen", "#cc79a7"),
 )
+AGREEMENT_STEPS = (0.7, 0.9, 1)
 AGREEMENT = (
     LegendKey("every run agrees", NEUTRAL),
     LegendKey("90 % or more", "#9ecae1"),

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment
 from markupsafe import Markup, escape
 
 from landlang.assess.summary import Summary
@@ -18,6 +18,7 @@ from landlang.report.atlas import Atlas, Pictures
 from landlang.report.blocks import Chapter, Figure, ReportBlock, ReportTable, Section, unfolded
 from landlang.report.figure_files import PNG, SVG, figure_task
 from landlang.report.first_screen.answers import answers
+from landlang.report.markup import templates_of
 from landlang.report.sections import (
     areas,
     assumptions,
@@ -176,15 +177,8 @@ def _packed(folder: Path, files: Sequence[str]) -> dict[str, bytes]:
 
 @functools.cache
 def _templates() -> Environment:
-    templates = Environment(
-        loader=PackageLoader("landlang.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    templates = templates_of("landlang.report")
     templates.filters["prose"] = _prose
-    templates.filters["type_name"] = lambda block: type(block).__name__
     templates.filters["zip"] = zip
     templates.policies["json.dumps_kwargs"] = {"sort_keys": False}
     return templates

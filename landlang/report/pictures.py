@@ -12,7 +12,7 @@ import numpy as np
 
 from landlang.outcomes.ensemble import NO_VOTES
 from landlang.raster.tiled import OUTSIDE, Array, Shape, Tile, TiledRaster
-from landlang.report.legends import PRIORITY_STEPS
+from landlang.report.legends import AGREEMENT_STEPS, PRIORITY_STEPS
 from landlang.tasks.context import Context
 
 LONGEST_SIDE = 1600
@@ -90,13 +90,8 @@ def save_errors(path: Path, maps: Sequence[TiledRaster], context: Context) -> No
 def save_agreement(path: Path, votes: TiledRaster, runs: int, context: Context) -> None:
     """Draw how far the runs agree. `votes` counts the runs that give the commonest class."""
     top_votes = sample(votes, context)
-    cases = [
-        top_votes == NO_VOTES,
-        top_votes == runs,
-        top_votes / runs >= 0.9,
-        top_votes / runs >= 0.7,
-    ]
-    save(path, np.select(cases, [OUTSIDE, 0, 1, 2], 3))
+    levels = len(AGREEMENT_STEPS) - np.digitize(top_votes / runs, AGREEMENT_STEPS)
+    save(path, np.where(top_votes == NO_VOTES, OUTSIDE, levels))
 
 
 def save_priority(path: Path, losses: TiledRaster, context: Context) -> tuple[float, list[float]]:

@@ -1,6 +1,6 @@
 """Opens a project in QGIS, with QGIS's own Python, and writes what it finds to a folder.
 
-Each raster is rendered at one pixel a cell, once from the project and once opened alone.
+Each raster is rendered once from the project and once opened alone.
 """
 
 import json
@@ -25,7 +25,11 @@ root = project.layerTreeRoot()
 grid = next(each for each in root.layerOrder() if isinstance(each, QgsRasterLayer))
 
 
-def render(layers, name, zoom=1):
+# At one pixel a cell, rounding can move a row. So a small map gets three, of which one is read.
+zoom = 3 if grid.width() < 2000 else 1
+
+
+def render(layers, name):
     settings = QgsMapSettings()
     settings.setLayers(layers)
     settings.setDestinationCrs(project.crs())
@@ -52,9 +56,11 @@ for index, node in enumerate(root.findLayers()):
             "features": None if is_raster else [each["part"] for each in layer.getFeatures()],
         }
     )
-    render([layer], index, 1 if is_raster else -(-400 // grid.width()))
+    render([layer], index)
     if is_raster:
         render([alone := QgsRasterLayer(layer.source())], f"{index}-alone")
 render(root.checkedLayers(), "opening")
-(out / "layers.json").write_text(json.dumps({"crs": project.crs().authid(), "layers": found}))
+(out / "layers.json").write_text(
+    json.dumps({"crs": project.crs().authid(), "zoom": zoom, "layers": found})
+)
 project.clear()

@@ -58,7 +58,8 @@ def test_qgis_opens_every_layer_in_the_reports_colours(moved, tmp_path):
     project = json.loads((tmp_path / "layers.json").read_bytes())
 
     def rendered(name):
-        return np.array(Image.open(tmp_path / f"{name}.png").convert("RGB"))
+        middles = slice(project["zoom"] // 2, None, project["zoom"])
+        return np.array(Image.open(tmp_path / f"{name}.png").convert("RGB"))[middles, middles]
 
     labels = [each.label for each in moved.summary.classes.values()]
     for index, layer in enumerate(project["layers"]):

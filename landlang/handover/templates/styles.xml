@@ -13,7 +13,7 @@
     <rastershader>
       <colorrampshader colorRampType="DISCRETE" clip="0">
         {% for limit, key in style.keys %}
-        <item value="{{ 'inf' if loop.last else limit }}" color="{{ key.color }}" alpha="255" label="{{ key.label | plain }}"/>
+        <item value="{{ limit }}" color="{{ key.color }}" alpha="255" label="{{ key.label | plain }}"/>
         {% endfor %}
       </colorrampshader>
     </rastershader>

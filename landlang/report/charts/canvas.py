@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 from matplotlib.textpath import text_to_path
 
 from landlang.report.legends import GRID_COLOR, INK, MUTED, LegendKey
-from landlang.report.xml_text import plain
+from landlang.report.markup import plain
 
 TEXT_SIZE, LINE_HEIGHT = 11.5, 13
 HEADING = 36  # the height of a panel's title and unit
