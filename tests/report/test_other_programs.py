@@ -66,8 +66,9 @@ def test_qgis_opens_every_layer_in_the_reports_colours(moved, tmp_path):
         path = Path(layer["source"].partition("|")[0])
         assert layer["valid"] and path.is_relative_to(moved.folder), layer
         assert layer["crs"] == project["crs"]
-        assert (rendered(index) != 255).any() or not path.name.endswith(".gpkg"), layer
-        if path.suffix != ".tif":
+        if path.suffix == ".gpkg":
+            darkest, _ = Image.open(tmp_path / f"{index}.png").convert("L").getextrema()
+            assert layer["features"] and darkest < 220, layer
             continue
         assert np.array_equal(rendered(index), rendered(f"{index}-alone")), layer
         if (expected := expected_colors(moved, path)) is not None:
