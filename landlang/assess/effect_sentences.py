@@ -33,10 +33,10 @@ def effect_sentences(
     names = {**labels, **{name: name for name in measure_units}}
 
     def saves(name: str, gap: PairedDifference) -> bool:
-        """A scenario can save only what its reference loses."""
+        """A scenario can save only what its reference loses, and only if it surely has more."""
         lost = other.value(name, other.start) - other.value(name, year)
         held = name not in flows and measure_units.get(name) not in FRAGMENTS
-        return policy and held and 0 < gap.central <= lost
+        return policy and held and 0 < gap.central <= lost and (gap.low or 0) >= 0
 
     def effect(name: str, gap: PairedDifference) -> str:
         when = f"in total by {year}" if name in flows else f"in {year}"

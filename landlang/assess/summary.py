@@ -121,6 +121,10 @@ class Summary(BaseModel):
     fits: list[FitSummary] = Field(
         description="What each model learned, such as the contribution of each driver."
     )
+    other_fits: list[FitSummary] = Field(
+        default=[],
+        description="The same for a model's fits up to other years, such as that of a hindcast.",
+    )
     screening: list[dict[str, Any]] = Field(
         description="A row for each screened driver, with its statistics and whether to keep it."
     )

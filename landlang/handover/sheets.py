@@ -147,7 +147,7 @@ def _rules(summary: Summary) -> ResultSheet:
             rule.limit,
             rule.reached,
             rule.unit_or(summary.unit + " a year" * (rule.kind == "flowcap")) * rule.is_hard,
-            rule.year,
+            rule.year if rule.series else None,
             rule.part,
             wording.year_ranges(rule.binds, list(scenario.areas)) or "never" * rule.is_hard,
             rule.turned_away if rule.is_hard and not scenario.best_plan else None,

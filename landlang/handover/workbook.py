@@ -15,6 +15,7 @@ from landlang.handover.sheets import PLACE, ResultSheet, SheetRow
 
 # Excel takes a million rows, but a workbook near that size is slow to write and to open.
 MOST_ROWS = 200_000
+TEXT_WIDTH = 90  # in letters
 ADDING_UP = (
     "The zone “region” is the whole study area, and other zones lie inside it. So choose one "
     "scenario, one year and one zone before you add rows up."
@@ -49,14 +50,16 @@ def _write_contents(book: Workbook, summary: Summary, sheets: Sequence[ResultShe
     page = book.add_worksheet("Contents")
     page.hide_gridlines(2)
     page.add_write_handler(str, _write_text)
-    wrapped = book.add_format({"text_wrap": True, "valign": "top"})
+    wrapped = book.add_format({"text_wrap": True, "valign": "top", "align": "left"})
     bold = book.add_format({"bold": True, "bottom": 1})
-    for column, width in enumerate((20, 90, 10, 32)):
+    link = book.add_format({"font_color": "#0b5c93", "underline": 1, "valign": "top"})
+    for column, width in enumerate((20, TEXT_WIDTH, 10, 32)):
         page.set_column(column, column, width, wrapped)
     page.write(0, 0, summary.title, book.add_format({"bold": True, "font_size": 14}))
     page.write_row(2, 0, ["sheet", "what it holds", "rows", "the same as CSV"], bold)
     for row, sheet in enumerate(sheets, 3):
-        page.write_url(row, 0, f"internal:'{sheet.name}'!A1", string=sheet.name)
+        page.set_row(row, _height(sheet.about))
+        page.write_url(row, 0, f"internal:'{sheet.name}'!A1", link, sheet.name)
         page.write_row(row, 1, [sheet.about, len(sheet.rows), sheet.file], wrapped)
     made = f"landlang {metadata.version('landlang')}. report.html has the methods and the limits."
     notes = {
@@ -65,7 +68,13 @@ def _write_contents(book: Workbook, summary: Summary, sheets: Sequence[ResultShe
         "made by": made,
     }
     for row, note in enumerate(((k, v) for k, v in notes.items() if v), len(sheets) + 4):
+        page.set_row(row, _height(note[1]))
         page.write_row(row, 0, note, wrapped)
+
+
+def _height(text: str) -> float:
+    """Return the points that a wrapped text needs. Not every program works that out itself."""
+    return 15 * (1 + len(text) // TEXT_WIDTH) + 3
 
 
 def _write_sheet(book: Workbook, sheet: ResultSheet) -> None:
@@ -90,5 +99,5 @@ def _write_text(page: Worksheet, row: int, column: int, text: str, *style: Forma
 def _number_format(book: Workbook, values: SheetRow) -> Format | None:
     """Show a column's fractions with the same decimals. Years and counts stay as they are."""
     sizes = [abs(each) for each in values if isinstance(each, float)]
-    decimals = "" if max(sizes, default=0) >= 1e5 else ".000"
+    decimals = ".000" * (max(sizes, default=0) < 1e5 and any(each % 1 for each in sizes))
     return book.add_format({"num_format": f"#,##0{decimals}"}) if sizes else None

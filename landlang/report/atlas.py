@@ -189,8 +189,10 @@ class Atlas:
             "that changed differently changes under both, to different classes. The map is of one "
             "run, so read its pattern and totals, not single cells."
         )
-        effects = next(iter(self.summary.comparisons.values())).effects
-        zone = max(effects, key=lambda each: each.saved_inside.mean).zone if effects else None
+        name, first = next(iter(self.summary.comparisons.items()))
+        best = max(first.effects, key=lambda each: each.saved_inside.mean, default=None)
+        zone = best.zone if best else None
+        zone = own if (own := f"{zone} of {name}") in self._paths.zones else zone
         zone = zone if zone and self._has_plain_border(zone) else None
         sides = (next(iter(found)), None)
         return Viewer("differences", "Where they differ", {}, (), sides, caption, zone, found)

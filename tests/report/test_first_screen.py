@@ -3,9 +3,11 @@
 import html
 import re
 
+import numpy as np
 import pytest
 
 from landlang import api
+from landlang.assess.schema.ranges import PairedDifference
 from landlang.report.first_screen.amounts import Estimate
 from landlang.report.first_screen.answers import answers
 from tests.studies import sprawling, write_study
@@ -86,6 +88,7 @@ def test_no_direction_is_sure_that_the_runs_do_not_share(reported, ends, change,
     gap.low, gap.high = trend.zones[0].changes["town"].low, trend.zones[0].changes["town"].high = (
         ends
     )
+    gap.above, gap.below = (0, 3) if "probably" in effect else (1, 2)
     gap.middle = trend.zones[0].changes["town"].middle = -9
     future, policy, *_ = answers(api.load(reported.folder.parents[1] / "study.lus"), summary)
     likely = f"(likely from {-ends[0]} less to {ends[1]} km² more)."
@@ -120,6 +123,7 @@ def test_the_methods_have_every_setting_and_nothing_of_the_machine(tmp_path):
     scenario s {{
       model = own, until = 2020, step = 5 years
       forbid crop -> town in near
+      protect raster("{data.as_posix()}/height.tif") == 3
     }}
     """,
         "utf-8",
@@ -136,10 +140,35 @@ def test_the_methods_have_every_setting_and_nothing_of_the_machine(tmp_path):
         "500000, 4960000, 540000, 5000000",
         "samples = 10000, screen = false, penalty = 10)",
         "height; each class's share of squares of 3 and 9 cells a side",
-        "step 5 years demand markov() over 2000 -> 2010",
-        "runs 1 rule 1 forbid crop -> town in near",
+        "step 5 years demand markov(), with the conversions of 2000 -> 2010",
+        "forbid crop -> town in near",
+        'protect raster("…/height.tif") == 3',
         "numpy 2.",
     ]:
         assert fact in text
     assert len(re.findall(r"\.(?:tif|lus) [0-9a-f]{64}", text)) >= 5
-    assert tmp_path.name not in results.report.read_text("utf-8")
+    for path in results.folder.rglob("*.*"):
+        assert path.suffix == ".json" or tmp_path.name.encode() not in path.read_bytes(), path
+
+
+def test_it_says_what_a_scenario_assumes_and_what_was_not_compared(tmp_path):
+    study = """
+    scenario boom { model = random, until = 2020, step = 10 years, scale forest -> crop times 5 }
+    scenario late extends boom { until = 2030, runs = 3, protect forest from 2025 }
+    """
+    text = text_of(api.run(write_study(tmp_path, sprawling(), study)), "answer")
+    assert "Under boom, the trend of 2000–2010 is changed by the study's own assumptions." in text
+    assert "no comparison for its years up to 2030, as boom ends before." in text
+    assert "The figures of boom have none, as they come from a single run." in text
+
+
+def test_a_sure_cost_is_named_and_a_fraction_of_a_cell_is_not(reported):
+    summary = reported.summary.model_copy(deep=True)
+    runs = {"forest": [-9, -8, -7], "crop": [0, 0, 50], "town": [-60, -50, -40], "water": [0.1] * 3}
+    gaps = {name: PairedDifference.of(np.array(each, float)) for name, each in runs.items()}
+    summary.comparisons["green"].areas = gaps
+    summary.comparisons["green"].displacement = None
+    study = api.load(reported.folder.parents[1] / "study.lus")
+    town, forest, carbon, *_ = answers(study, summary)[1].statements[0].points
+    assert town == "about 50 km² less 城镇 (likely 40 to 60)."
+    assert forest.startswith("about 8.0 km² less <script>") and "carbon" in carbon

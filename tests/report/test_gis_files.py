@@ -60,7 +60,7 @@ def test_ragged_unnamed_and_overridden_zones_on_a_map_with_no_system(tmp_path):
       model = random, until = 2020, step = 10 years
       forbid forest -> any in raster("noise.tif") == 2
     }
-    scenario t extends s { override zone other = raster("noise.tif") == 0 }
+    scenario t extends s { override zone other = raster("noise.tif") == 0, protect other }
     """
     results = api.run(write_study(tmp_path, sprawling(), text, layers={"noise": noise}, crs=None))
     found = {layer: parts["whole"] for layer, parts in zone_layers(results).items()}

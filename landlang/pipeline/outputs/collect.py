@@ -29,6 +29,7 @@ from landlang.pipeline.validation.validation import ValidationResults
 from landlang.pipeline.zone_shapes import POLYGONS, region_shape
 from landlang.report.atlas import Pictures
 from landlang.report.pictures import PICTURE
+from landlang.report.privacy import for_clients
 from landlang.study.study import BASELINES
 from landlang.tasks.context import Context
 from landlang.tasks.task import Phase, Task
@@ -112,12 +113,13 @@ class Outputs:
                 copy_maps(context.run(task).path(), folder / "potentials" / name)
             for task in self._start_maps:
                 copy_maps(context.run(task).path(), folder / "maps")
-            write_report(folder, self.land, summary, self._pictures(context), context)
+            shown = for_clients(summary)
+            write_report(folder, self.land, shown, self._pictures(context), context)
             shapes = {
                 name: (context.result(task), context.run(task).read(POLYGONS))
                 for name, task in {"region": self._region, **self._all_zones()}.items()
             }
-            hand_over(folder, summary, self.land.grid, shapes)
+            hand_over(folder, shown, self.land.grid, shapes)
         summary.timings = {p: round(context.seconds.get(p, 0.0), 3) for p in get_args(Phase)}
         (folder / "summary.json").write_bytes(summary.model_dump_json(indent=1).encode())
         return summary
@@ -140,19 +142,26 @@ class Outputs:
         ]
 
     def _models(self) -> dict[str, tuple[Runs, int]]:
-        """Return the runs that stand for each model, and the year of the last map that it saw.
+        """Return the first of `_fits` for each model, with the year of the last map that it saw."""
+        found: dict[str, tuple[Runs, int]] = {}
+        for (name, known), runs in self._fits().items():
+            found.setdefault(name, (runs, known))
+        return found
 
-        They are those of the scenario with the latest start, and preferably of one that overrides
-        no driver. A model that no scenario uses is taken from a hindcast.
+    def _fits(self) -> dict[tuple[str, int], Runs]:
+        """Return the runs that stand for each model and each year up to which it is fitted.
+
+        The first are those of the scenario with the latest start, and preferably of one that
+        overrides no driver. Those of the hindcasts come last.
         """
         uses = [(each.runs, each.scenario.start) for each in self._scenarios.values()]
         uses.sort(key=lambda use: (-use[1], bool(use[0].spec.overrides)))
         for each in self._validations.values():
             models = each.main.models
             uses += [(models[name], each.main.known) for name in models if name not in BASELINES]
-        found: dict[str, tuple[Runs, int]] = {}
+        found: dict[tuple[str, int], Runs] = {}
         for runs, known in uses:
-            found.setdefault(runs.model.name, (runs, known))
+            found.setdefault((runs.model.name, known), runs)
         return found
 
     def _summary(self, context: Context, warnings: Sequence[Diagnostic]) -> Summary:
@@ -160,6 +169,15 @@ class Outputs:
         scores = {name: each.scores(context) for name, each in self._validations.items()}
         scenarios = {name: each.summary(context) for name, each in self._scenarios.items()}
         comparisons = {name: each.summary(context) for name, each in self._comparisons.items()}
+        fits = {
+            (name, known): FitSummary(
+                model=name,
+                known=known,
+                findings=findings(runs.fitted, context),
+                calibration=runs.calibration(context),
+            )
+            for (name, known), runs in self._fits().items()
+        }
         return Summary(
             title=study.title,
             note=study.note,
@@ -185,15 +203,8 @@ class Outputs:
             hindcasts={
                 n: each.summary(scores[n], context) for n, each in self._validations.items()
             },
-            fits=[
-                FitSummary(
-                    model=name,
-                    known=known,
-                    findings=findings(runs.fitted, context),
-                    calibration=runs.calibration(context),
-                )
-                for name, (runs, known) in self._models().items()
-            ],
+            fits=[fits.pop((name, known)) for name, (_, known) in self._models().items()],
+            other_fits=list(fits.values()),
             screening=context.result(self._screening) if self._screening else [],
             clusters={n: context.result(t)["kmeans"] for n, t in self._clusterings.items()},
             growth=self._history.growth(context),

@@ -16,8 +16,9 @@ from landlang.outcomes.growth import GrowthDiagnostics
 from landlang.outcomes.zone_parts import zone_parts
 from landlang.pipeline.zone_shapes import zone_shape
 from landlang.report import pictures
-from landlang.study.expressions import Dated, Distance, KMeans
-from landlang.study.node import walk
+from landlang.report.privacy import without_folders
+from landlang.study.expressions import ClassMask, Dated, Distance, KMeans
+from landlang.study.node import describe, walk
 from landlang.study.specs import Scenario
 from landlang.study.study import LandClass
 from landlang.tasks.context import Context
@@ -35,22 +36,27 @@ DistanceLayers = dict[str, dict[tuple[int, int], Task]]
 def zone_shapes(land: Landscape, scenarios: Sequence[Scenario]) -> dict[str, Task]:
     """Return the task that draws each zone. The zones that rules use come first.
 
-    A zone that has other land in a later scenario is there again, with that scenario's name.
+    Where a scenario has other land under a zone's name, that is named after the scenario.
     """
+    study, latest = land.study, land.study.maps[-1].year
+    if not scenarios:
+        return {
+            z.name: zone_shape(land, z, latest) for z in study.zones if first_year(z.expr) <= latest
+        }
+    declared = {each.name: describe(each.expr) for each in study.zones}
     uses = [(rule.zone, each) for each in scenarios for rule in each.rules if rule.zone]
     uses += [(zone, each) for each in scenarios for zone in each.zones]
-    found: dict[str, Task] = {}
-    drawn = set()
+    found, drawn = dict[str, Task](), list[object]()
     for zone, scenario in uses:
-        task = zone_shape(land, zone, scenario.start)
-        if (zone.name, task.key) not in drawn:
-            drawn.add((zone.name, task.key))
-            found[f"{zone.name} of {scenario.name}" if zone.name in found else zone.name] = task
-    latest = land.study.maps[-1].year
-    zones = () if scenarios else land.study.zones
-    return found | {
-        z.name: zone_shape(land, z, latest) for z in zones if first_year(z.expr) <= latest
-    }
+        written, name = describe(zone.expr), without_folders(zone.name)
+        dated = any(isinstance(node, ClassMask | Dated) for node in walk(zone.expr))
+        if (identity := (zone.name, written, dated and scenario.start)) not in drawn:
+            drawn.append(identity)
+            own = name in found or declared.get(zone.name, written) != written
+            found[f"{name} of {scenario.name}" if own else name] = zone_shape(
+                land, zone, scenario.start
+            )
+    return found
 
 
 def clusterings(land: Landscape) -> dict[str, Task]:

@@ -19,7 +19,7 @@ def statements(study: Study, summary: Summary) -> Iterator[Statement]:
     yield from _ranges(summary)
     for name, scenario in summary.scenarios.items():
         if sentence := turns_on(summary, scenario):
-            yield Statement("", f"Of the assumptions of {name}, {sentence}.")
+            yield Statement("", f"What matters most in {name}: {sentence}.")
     for _, years, tested in sorted(overreaches(study, summary), key=lambda each: -each.years)[:1]:
         test = f"was tested over only {tested}" if tested else "was never tested as a forecast"
         text = f"The study looks {counted(years, 'year')} ahead, but the model {test}."
@@ -44,6 +44,8 @@ def _ranges(summary: Summary) -> Iterator[Statement]:
         text += " Two maps cannot test that, so the width comes from other regions."
     if any(1 < each.runs < FEW_RUNS for each in summary.scenarios.values()):
         text += f" With under {FEW_RUNS} runs, ranges are rough and somewhat too narrow."
+    if single := [name for name in summary.scenarios if name not in bases]:
+        text += f" The figures of {listed(single)} have none, as they come from a single run."
     yield Statement("“Likely” gives a range.", text)
     text = "No range covers errors in the maps, or an event unlike any in the past."
     if given := [name for name, basis in bases.items() if not basis.trend]:

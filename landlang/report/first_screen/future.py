@@ -8,6 +8,7 @@ from landlang.assess.summary import Summary
 from landlang.report.blocks import Statement
 from landlang.report.first_screen.amounts import Estimate
 from landlang.study.demand import Linear, Markov, Responsive
+from landlang.study.rules import FlowTarget, Scale, Target
 from landlang.study.specs import Scenario
 from landlang.study.study import Study
 
@@ -33,9 +34,12 @@ def _premise(scenario: Scenario) -> str:
         return f"the land is planned to `{scenario.objective.text}`"
     if not scenario.model.follows_demand:
         return "only rules change the land"
-    within = ", within its rules" * bool(scenario.hard_rules)
+    within = ", as far as its rules allow" * bool(scenario.hard_rules)
     if isinstance(scenario.demand, Markov | Responsive | Linear) and not scenario.class_demands:
         past = wording.listed(map(wording.period, scenario.demand.periods))
+        pushed = any(isinstance(each, Scale | Target | FlowTarget) for each in scenario.rules)
+        if pushed or scenario.overrides:
+            return f"the trend of {past} is changed by the study's own assumptions"
         return f"the land goes on changing as it did in {past}{within}"
     return f"the land changes by amounts that the study assumes{within}"
 
@@ -68,9 +72,4 @@ def _changes(summary: Summary, scenario: ScenarioSummary) -> Iterator[str]:
 def _largest_conversion(summary: Summary, scenario: ScenarioSummary) -> str:
     flows = [(area, a, b) for a, row in scenario.transitions.items() for b, area in row.items()]
     _, source, target = max(flow for flow in flows if flow[1] != flow[2])
-    changed = scenario.changed_range.middle if scenario.changed_range else scenario.changed
-    share = changed / sum(scenario.areas[scenario.start].values())
-    return (
-        f"In all, about {wording.percent(share)} of the land changes its use. The largest change "
-        f"is from {summary.label(source)} to {summary.label(target)}."
-    )
+    return f"The largest change is from {summary.label(source)} to {summary.label(target)}."

@@ -19,6 +19,7 @@ from landlang.report.blocks import (
     words,
 )
 from landlang.report.place import system_name
+from landlang.report.privacy import without_folders
 from landlang.report.sections.methods import models_used
 from landlang.study.models import Learner, Model
 from landlang.study.options.learners import Tabular
@@ -49,10 +50,13 @@ def blocks(land: Landscape, summary: Summary) -> Iterator[ReportBlock]:
     for model in models_used(study, summary):
         yield _table(f"model-{model.name}", f"The model {model.name}", _model(printer, model))
     for fit in summary.fits:
-        yield from _fitted(summary, fit)
+        yield from _fitted(summary, fit, fit.model)
+    for fit in summary.other_fits:
+        yield from _fitted(summary, fit, f"{fit.model}-{fit.known}")
 
     def own(found: properties.Properties, spec: SimulationSpec) -> SettingRows:
         """Leave out what the tables above have, and add the rules."""
+        found["demand"] = found["demand"].replace(") over ", "), with the conversions of ")
         yield from ((k, v) for k, v in found.items() if declared.get(k) != v and not _of_model(k))
         yield from ((f"rule {n}", rule.text) for n, rule in enumerate(spec.rules, 1))
 
@@ -75,7 +79,7 @@ def blocks(land: Landscape, summary: Summary) -> Iterator[ReportBlock]:
 def _table(name: str, title: str, settings: SettingRows) -> ReportTable:
     # A param that holds a path tells of the author's machine. The files' own lines have its effect.
     rows = [
-        [words(label), code(text)]
+        [words(label), code(without_folders(text))]
         for label, text in settings
         if "param " not in label or text[:1].isdigit() or not {"/", "\\"} & set(text)
     ]
@@ -146,10 +150,10 @@ def _predictors(printer: StudyPrinter, learner: Learner) -> Iterator[str]:
     yield from (text for text, used in derived.items() if used)
 
 
-def _fitted(summary: Summary, fit: FitSummary) -> Iterator[ReportTable]:
+def _fitted(summary: Summary, fit: FitSummary, name: str) -> Iterator[ReportTable]:
     """Yield a table of the settings that were fitted: the fusion's, and the calibration's."""
     weights = (fit.findings.get("fusion") or {}).get("weights") or {}
-    settings = {f"weight of the learner {name}": weight for name, weight in weights.items()}
+    settings = {f"weight of the learner {each}": weight for each, weight in weights.items()}
     caption = (
         "The weights, and each setting that the study leaves out, were fitted on the maps up to "
         f"{fit.known}."
@@ -162,7 +166,12 @@ def _fitted(summary: Summary, fit: FitSummary) -> Iterator[ReportTable]:
             settings["grain in the first period"] = found.first_grain
         if not found.tested:
             caption = "The maps have too little change to fit these, so they are the usual values."
-    rows: list[list[TableCell | str]] = [[name, amount(value)] for name, value in settings.items()]
+    rows: list[list[TableCell | str]] = [
+        [label, amount(value)] for label, value in settings.items()
+    ]
     if rows:
-        title, header = f"The fitted settings of {fit.model}", ["setting", "value"]
-        yield ReportTable(f"calibration-{fit.model}", title, header, rows, caption, folded=True)
+        title, header = (
+            f"The settings of {fit.model}, fitted up to {fit.known}",
+            ["setting", "value"],
+        )
+        yield ReportTable(f"calibration-{name}", title, header, rows, caption, folded=True)
