@@ -22,6 +22,7 @@ from landlang.report.charts import plots
 from landlang.report.charts.plots import Line
 from landlang.report.legends import SERIES_COLORS, LegendKey
 
+COSTS_NAMED = 2  # in sentences; the table has them all
 MISSES = LegendKey("misses a requirement", "#b9c0c9")
 MEETS = LegendKey("meets the requirements", SERIES_COLORS[5])
 FRONTIER = LegendKey("the frontier", SERIES_COLORS[0], True)
@@ -32,7 +33,7 @@ def blocks(summary: Summary, atlas: Atlas) -> Iterator[ReportBlock]:
     sentences = summary.decisions()
     for name, scenario in summary.scenarios.items():
         if scenario.best_plan:
-            first, *costs = sentences[name]
+            first, *costs = sentences[name][: 1 + COSTS_NAMED]
             yield from map(Paragraph, [f"{name}: {first}", *costs])
             yield from _costs(name, scenario.best_plan)
     for name, found in summary.searches.items():
