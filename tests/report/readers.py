@@ -127,14 +127,16 @@ class TouchReader(MouseReader):
     def drag(self, starts, ends):
         session = self.page.context.new_cdp_session(self.page)
         for kind, share in [("Start", 0), *(("Move", n / 4) for n in range(1, 5)), ("End", None)]:
+            if (
+                kind == "End"
+            ):  # A finger that lifts while moving flings, and that eats the next tap.
+                self.page.wait_for_timeout(250)
             places = [] if share is None else np.add(starts, share * np.subtract(ends, starts))
             points = [{"x": x, "y": y, "id": i} for i, (x, y) in enumerate(places)]
             session.send(
                 "Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points}
             )
             settle(self.page)
-        # A browser takes the next tap for the end of a fling, unless the finger rests first.
-        self.page.wait_for_timeout(350)
 
 
 class KeyboardReader(MouseReader):
