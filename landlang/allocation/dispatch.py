@@ -46,5 +46,8 @@ def adjust(options: Scored, inputs: AllocationInput, earlier: Changes, context: 
     candidates = Candidates(
         earlier.cells, earlier.groups, earlier.targets, (draws * 2**52).astype(np.uint64)
     )
-    allocation.accept(candidates, allocation.select(candidates, allocation.remaining)[0])
-    return allocation.finish()
+    kept = allocation.select(candidates, allocation.remaining)[0]
+    allocation.accept(candidates, kept)
+    changes = allocation.finish()
+    changes.by_score[: kept.sum()] = earlier.by_score[kept]
+    return changes

@@ -29,6 +29,7 @@ class Quotas:
     allowed: Array  # bool [group, class]; always false for the group's own class
     weight: Array  # float32 [group, class]: multiplies the score
     by_pool: Array  # int64 [pool, class]: the number of cells
+    favoured: Array | bool = False  # [group, class]: in a zone where a rule prefers the class
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Changes(NamedTuple):
     cells: Array  # int64: row * width + column
     groups: Array  # uint32: the group before the change
     targets: Array  # uint8: the new class
+    by_score: Array  # bool: whether `Allocation.finish` placed it, after the allocator's own rounds
 
 
-NO_CHANGES = Changes(np.empty(0, np.int64), np.empty(0, np.uint32), np.empty(0, np.uint8))
+NO_CHANGES = Changes(np.empty(0, np.int64), np.empty(0, np.uint32), np.empty(0, np.uint8), np.empty(0, bool))

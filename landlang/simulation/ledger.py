@@ -17,6 +17,7 @@ class YearEntry(BaseModel):
     stocks: dict[str, float]
     binding: dict[int, bool]  # for each rule with a limit: whether less than a cell was to spare
     fallbacks: list[Fallback]
+    by_score: int  # the changed cells that were placed by score, after the allocator's own rounds
 
 
 class Ledger(BaseModel):

@@ -170,6 +170,7 @@ def _year_entry(
         stocks=placement.demand.carried.stocks,
         binding=binding,
         fallbacks=list(placement.fallbacks),
+        by_score=int(placement.changes.by_score.sum()),
     )
 
 

@@ -75,6 +75,7 @@ def _allocate(
         plan.allowed,
         setup.preferences.by_group(groups),
         plan.quota,
+        setup.preferences.favoured(groups),
     )
     given = AllocationInput(
         land.classes,

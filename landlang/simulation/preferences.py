@@ -41,12 +41,23 @@ class Preferences:
     def by_group(self, groups: CellGroups) -> Array:
         """Return the factor [group, class] for a step."""
         factor = np.ones((len(groups.cells), self.counts.classes), np.float32)
+        for index, rule, where in self._in_force(groups):
+            factor[where] *= rule.factor * (self.layers[index].highest if rule.layer else 1)
+        return factor
+
+    def favoured(self, groups: CellGroups) -> Array:
+        """Return bool [group, class]: whether a rule gives the class a plain factor above 1 in a zone."""
+        found = np.zeros((len(groups.cells), self.counts.classes), bool)
+        for _, rule, where in self._in_force(groups):
+            found[where] |= bool(rule.zone and not rule.layer and rule.factor > 1)
+        return found
+
+    def _in_force(self, groups: CellGroups) -> Iterator[tuple[int, Prefer, tuple[Array, ...]]]:
+        """Yield each preference of a step with its index, and the [group, class] that it acts on."""
         for index, rule in enumerate(self.spec.rules):
             if isinstance(rule, Prefer) and governed(rule, self.spec)[groups.step]:
                 inside = np.flatnonzero(self.counts.parts(rule.zone)[groups.strata] >= 0)
-                highest = self.layers[index].highest if rule.layer else 1
-                factor[np.ix_(inside, np.array(rule.classes))] *= rule.factor * highest
-        return factor
+                yield index, rule, np.ix_(inside, np.array(rule.classes))
 
     @contextlib.contextmanager
     def by_cell(

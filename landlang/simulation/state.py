@@ -117,7 +117,8 @@ class LandState:
             new = later.get(tile)
             rows, cols = np.nonzero(new != self.classes.get(tile))
             cells = (rows + tile.row) * later.shape[1] + cols + tile.col
-            return cells, self.group_map.get(tile)[rows, cols], new[rows, cols]
+            groups = self.group_map.get(tile)[rows, cols]
+            return cells, groups, new[rows, cols], np.zeros(cells.size, bool)
 
         parts = list(context.map(differing, later.tiles()))
         return Changes(*(np.concatenate(column) for column in zip(*parts, strict=True)))

@@ -1,12 +1,14 @@
 """The `roulette` allocator follows the FLUS model.
 
-In each round, every cell draws one class at random, with chances in proportion to the classes'
-scores. The cell's present class takes part in the draw, so the cell may stay as it is. If more
-cells draw a class than its quota allows, those with the highest scores change. Any quota that
-remains after the last round is filled by score alone.
+Every cell spins a roulette wheel again and again. Each class has a share of the wheel in proportion
+to its score, and so has the cell's present class. The cell changes when a new class comes up, if
+that class's quota is not full yet. So the order of the changes is random, and is not that of the
+scores.
 
-In the draw, each new class's score is multiplied by its inertia coefficient, which FLUS adapts
-between rounds to steer the class towards its demand. It is not the `inertia` option.
+The step is split into rounds, and each fills an equal share of every quota. Between the rounds, the
+neighbourhoods and the inertia coefficients are updated. The wheels go on until a round's share is
+full, so it stays short only if no cell has the class on its wheel. What is left after the last
+round is placed by score.
 """
 
 from collections.abc import Iterator
@@ -16,43 +18,66 @@ import numpy as np
 from landlang.allocation.engine.allocation import Allocation
 from landlang.allocation.engine.score import ROULETTE, RoundSettings
 from landlang.allocation.inputs import AllocationInput, Changes
+from landlang.raster.tiled import Array
 from landlang.study.options.allocators import Roulette
 from landlang.tasks.context import Context
+
+# As in the FLUS program, the present class's share is multiplied by this and the number of classes.
+HOLDING = 10
+# After `rounds`, up to so many more may let a young patch grow to what its quota still needs.
+EXTRA_ROUNDS = 16
 
 
 def allocate(options: Roulette, inputs: AllocationInput, context: Context) -> Changes:
     allocation = Allocation(options, inputs, context)
-    for settings in roulette_rounds(options, allocation):
-        allocation.fill(settings)
+    for settings, share in roulette_rounds(options, allocation, adapts_new_classes=False):
+        allocation.fill(settings, share)
     return allocation.finish()
 
 
-def roulette_rounds(options: Roulette, allocation: Allocation) -> Iterator[RoundSettings]:
-    """Yield the settings of each round, until the quotas are full or the rounds are used up.
+def roulette_rounds(
+    options: Roulette, allocation: Allocation, adapts_new_classes: bool
+) -> Iterator[tuple[RoundSettings, Array]]:
+    """Yield the settings and the quotas of each round.
 
-    A class's gap is the number of cells that it must still gain, minus the number that it must
-    still lose. So the gap grows when the class loses cells faster than it gains them.
-
-    The inertia coefficient starts at 1, and changes only when the gap moves further from 0. If a
-    shortage grows from 10 to 15 cells, the coefficient is multiplied by 1.5. If a surplus grows in
-    the same way, the coefficient is divided by 1.5.
+    In FLUS a class's inertia coefficient acts only on the cells that have that class. In PLUS it
+    also acts on those that may get it.
     """
-    quotas = allocation.inputs.quotas
-    pool_class = np.zeros(len(allocation.remaining), np.int64)
-    may_change = quotas.allowed.any(axis=1)
-    pool_class[quotas.pool_of[may_change]] = quotas.class_of[may_change]
-    coefficient, last_gap = np.ones(allocation.classes), None
-    for round in range(options.rounds):
-        if not allocation.remaining.any():
+    pool_classes, coefficients = _pool_classes(allocation), np.ones(allocation.classes)
+    is_present = pool_classes[:, None] == np.arange(allocation.classes)
+    holding = np.where(is_present, HOLDING * allocation.classes, 1)
+    last_gaps, last_left = np.zeros(allocation.classes), None
+    for round in range(options.rounds + EXTRA_ROUNDS):
+        remaining, rounds_left = allocation.remaining, options.rounds - round
+        if not remaining.any() or (rounds_left <= 0 and remaining.sum() == last_left):
             return
-        losses = np.bincount(pool_class, allocation.remaining.sum(axis=1), allocation.classes)
-        gap = allocation.remaining.sum(axis=0) - losses
-        if last_gap is not None:
-            grew = (np.abs(gap) > np.abs(last_gap)) & (gap * last_gap > 0)
-            coefficient[grew] *= (gap[grew] / last_gap[grew]) ** np.sign(gap[grew])
-        last_gap = gap
-        yield allocation.round_settings(round)._replace(
+        losses = np.bincount(pool_classes, remaining.sum(axis=1), allocation.classes)
+        gaps = remaining.sum(axis=0) - losses
+        coefficients = adapted(coefficients, last_gaps, gaps)
+        last_gaps, last_left = gaps, remaining.sum()
+        weights = holding * np.where(is_present | adapts_new_classes, coefficients, 1)
+        settings = allocation.round_settings(round)._replace(
             mode=ROULETTE,
             base=1.0 - options.neighbourhood,
-            draw_weight=np.tile(coefficient.astype(np.float32), (len(allocation.remaining), 1)),
+            draw_weight=weights.astype(np.float32),
         )
+        yield settings, -(-remaining // max(rounds_left, 1))
+
+
+def adapted(coefficients: Array, last_gaps: Array, gaps: Array) -> Array:
+    """Return the self-adaptive inertia coefficients of the next round.
+
+    A class's gap is its demand minus its present cells. If that came no further from 0, the
+    coefficient stays. If a shortage grew from 10 to 15 cells, it is multiplied by 1.5. If a surplus
+    grew in the same way, it is divided by 1.5.
+    """
+    grew = (np.abs(gaps) > np.abs(last_gaps)) & (gaps * last_gaps > 0)
+    ratios = np.divide(gaps, last_gaps, out=np.ones(len(gaps)), where=grew)
+    return coefficients * ratios ** np.sign(gaps)
+
+
+def _pool_classes(allocation: Allocation) -> Array:
+    quotas, classes = allocation.inputs.quotas, np.zeros(len(allocation.remaining), np.int64)
+    may_change = quotas.allowed.any(axis=1)
+    classes[quotas.pool_of[may_change]] = quotas.class_of[may_change]
+    return classes

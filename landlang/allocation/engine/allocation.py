@@ -21,14 +21,14 @@ import numpy as np
 from landlang.allocation.engine.score import (
     INDEPENDENT,
     JITTER,
-    PROPORTIONAL,
+    ROULETTE,
     Candidates,
     RoundSettings,
     score_cells,
     scores_of,
     select_in_order,
 )
-from landlang.allocation.engine.screen import UNREACHABLE_CODE, screen
+from landlang.allocation.engine.screen import UNREACHABLE_CODE, screen, with_seeds
 from landlang.allocation.engine.working_map import WorkingMap
 from landlang.allocation.inputs import NO_CHANGES, AllocationInput, Changes
 from landlang.raster.potential import encode
@@ -83,6 +83,8 @@ class Allocation:
             *_noise_tables(options.noise, options.noise_form),
             inertia,
             np.ones(self.remaining.shape, np.float32),
+            options.inertia_form == "add",
+            np.zeros_like(self._factor),
         )
 
     def fill(
@@ -121,12 +123,15 @@ class Allocation:
         )
         filled = np.bincount(self.quota_index(groups, targets), minlength=self.remaining.size)
         self.remaining = self.remaining - filled.reshape(self.remaining.shape)
-        self._accepted.append(Changes(cells, groups, targets))
+        self._accepted.append(Changes(cells, groups, targets, np.zeros(cells.size, bool)))
 
     def finish(self) -> Changes:
         """Fill what remains of the quotas by score alone, and return all the changes."""
+        rounds = len(self._accepted)
         if self.remaining.any():
             self.fill(self.round_settings(-1))
+        for last in self._accepted[rounds:]:
+            last.by_score[:] = True
         return self.changes()
 
     def changes(self) -> Changes:
@@ -151,20 +156,23 @@ class Allocation:
         factor = self._factor * (cutoffs != UNREACHABLE_KEY)[inputs.quotas.pool_of]
         # The screen must keep every cell that could count, so it assumes the most favourable draws.
         cutoff_codes = self._cutoff_codes(settings, cutoffs, factor)
-        min_code = int(encode(np.array([settings.min_potential * (1 - JITTER)]))[0])
-        base = max(settings.base, settings.expansion if settings.seeds > 0 else 0.0)
+        base, slope = settings.base, settings.slope
+        if settings.mode == ROULETTE:  # Its keys need only some neighbour, however few there are.
+            base, slope = (1.0, 0.0) if base else (0.0, 1.0)
+        in_development = settings.development.any(axis=1)
+        seeding = (in_development, settings.draw_stream, self.classes, settings.seeds)
 
         def score_tile(tile: Tile) -> tuple[Array, ...]:
             padded, unchanged = self._map.tile(tile)
             potentials = inputs.potentials.get(tile)
-            if stride is None:
-                positions = screen(
-                    padded, unchanged, potentials, cutoff_codes, base, settings.slope, min_code
-                )
-            else:
-                positions = _sample_positions(unchanged.size, stride)
             corner, width = tile.row * inputs.classes.shape[1] + tile.col, inputs.classes.shape[1]
             groups = inputs.groups.get(tile)
+            if stride is None:
+                positions = screen(padded, unchanged, potentials, cutoff_codes, base, slope)
+                if settings.seeds or in_development.any():
+                    positions = with_seeds(positions, corner, width, groups, *seeding)
+            else:
+                positions = _sample_positions(unchanged.size, stride)
             land = (positions, corner, width, padded, unchanged, groups, potentials)
             return score_cells(*land, inputs.quotas.pool_of, factor, cutoffs, settings)
 
@@ -225,17 +233,18 @@ class Allocation:
         """Return the cut-offs in the form that `screen` needs, as codes [target, source].
 
         Each is the lowest value of potential x neighbourhood term with which any group could reach
-        its cut-off. In PROPORTIONAL mode a lucky draw can raise any score, so the codes are 0.
+        its cut-off. If a lucky draw or the inertia term can raise any score, the codes are 0.
         """
         scores = scores_of(cutoffs)
         groups, targets = np.nonzero(factor)
-        needed = scores[self.inputs.quotas.pool_of[groups], targets] - settings.noise_term.max()
-        needed = needed / (factor[groups, targets] * np.float64(settings.noise_factor.max()))
-        codes = (
-            encode(needed * 0.999)
-            if settings.mode != PROPORTIONAL
-            else np.zeros(needed.size, np.uint16)
-        )
+        needed = scores[self.inputs.quotas.pool_of[groups], targets].astype(float)
+        if settings.decay:  # A key is at most one level of the threshold above the potential.
+            needed *= settings.decay / (1 + JITTER)
+        elif settings.mode == INDEPENDENT and not settings.adds_inertia:
+            needed = (needed - settings.noise_term.max()) / settings.noise_factor.max()
+        else:
+            needed[:] = 0
+        codes = encode(needed / factor[groups, targets] * 0.999)
         lowest = np.full((self.classes, self.classes), UNREACHABLE_CODE, np.uint16)
         np.minimum.at(lowest, (targets, self.inputs.quotas.class_of[groups]), codes)
         # If the base is 0, a cell with no neighbour of the class has the code 0 and can be skipped.

@@ -4,7 +4,8 @@ A candidate is a cell with a class that it may become, its target. Its score is 
 
 - the cell's potential for the target;
 - the neighbourhood term, `base + slope x the number of neighbours of the target class`;
-- the inertia term, `1 - inertia x the cell's potential for its present class`;
+- the inertia term, `1 - inertia x the cell's potential for its present class`, or in its added form
+  `1 / (inertia + that potential)`;
 - a factor from the weights, the costs and the `prefer` rules.
 
 Noise may then multiply the score, or add to it. A candidate's key is a 64-bit integer. The high
@@ -16,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from landlang.allocation.engine.screen import decode_potential
+from landlang.allocation.engine.screen import decode_potential, may_seed
 from landlang.raster.kernel import kernel
 from landlang.raster.rng import bits, uniform
 from landlang.raster.tiled import Array
@@ -28,13 +29,17 @@ INDEPENDENT = 0
 # score total / u, where the total is the sum of the cell's weighted scores and u is uniform. The
 # highest scores are then a sample in proportion to the totals (sequential Poisson sampling).
 PROPORTIONAL = 1
-# The cell draws one class, which is its only candidate. If it draws its present class, it has none.
+# The cell spins a roulette wheel again and again. Each class, and its present class too, has a share
+# of the wheel in proportion to its score. The sooner a class comes up, the higher is its key. The
+# number of spins until then is drawn at once, so rare change costs no more time than common change.
 ROULETTE = 2
 
 # In PROPORTIONAL mode, this multiplies the scores of the classes that the cell did not draw.
 LAST_RESORT = 1e-12
-# Each cell varies the minimum potential at random, by up to this fraction.
+# Each cell varies the threshold at random, by up to this fraction.
 JITTER = 0.1
+# This puts a class that comes up after a round's spins below every class that comes up in time.
+TOO_LATE = 1e-22
 
 
 class RoundSettings(NamedTuple):
@@ -49,9 +54,12 @@ class RoundSettings(NamedTuple):
     noise_term: Array  # float32 [quantile]: is added to the score
     inertia: Array  # float32 [class]: the `inertia` option
     draw_weight: Array  # float32 [pool, class]: multiplies a score when the cell draws a class
-    # Only `cars` sets the last three.
-    min_potential: float = 0.0  # a candidate's potential must be above this
-    seeds: float = 0.0  # the share of the cells with no neighbour of a class that may seed a patch
+    adds_inertia: bool
+    # Only `cars` sets the rest.
+    development: Array  # float32 [group, class]: the `expansion` of every cell in a preferred zone
+    decay: float = 0.0  # the factor from one level of the threshold to the next, or 0 for none
+    spins: float = 0.0  # those of one round
+    seeds: float = 0.0  # the share of the cells that may start a patch
     expansion: float = 0.0  # a seed's neighbourhood term is this times a random number
 
 
@@ -89,10 +97,10 @@ def score_cells(
     0 where a conversion is banned or not needed. The result is the columns of `Candidates`.
     """
     mode, base, slope, draws, ties, noise_factor, noise_term, inertia, draw_weight = settings[:9]
-    min_potential, seeds, expansion = settings[9:]
+    adds_inertia, development, decay, spins, seeds, expansion = settings[9:]
     classes, height, width = potentials.shape
     window = padded.shape[0] - height + 1
-    capacity = positions.size * (1 if mode == ROULETTE else classes - 1)
+    capacity = positions.size * (classes - 1)
     cells, keys = np.empty(capacity, np.int64), np.empty(capacity, np.uint64)
     group_ids, targets = np.empty(capacity, np.uint32), np.empty(capacity, np.uint8)
     scores = np.empty(classes, np.float32)
@@ -125,6 +133,9 @@ def score_cells(
         # Score each target.
         stay_potential = decode_potential(codes[source, i])
         inertia_term = max(1.0 - inertia[source] * stay_potential, 1e-4)
+        if adds_inertia:
+            inertia_term = 1 / max(inertia[source] + stay_potential, 1e-4)
+        is_seed = seeds > 0 and may_seed(draws, cell, classes, seeds)
         total = 0.0
         for target in range(classes):
             scores[target] = 0
@@ -134,10 +145,9 @@ def score_cells(
             neighbourhood = base + slope * neighbours[target]
             # Each pair of a cell and a class owns 8 numbers of the stream, one for each purpose.
             offset = 8 * (cell * classes + target)
-            if neighbours[target] == 0 and seeds > 0:
-                u = uniform(draws, offset + 1)
-                if u < potential and uniform(draws, offset + 2) < seeds:
-                    neighbourhood = u * expansion
+            if neighbours[target] == 0 and decay > 0:
+                strength = max(development[group, target], expansion if is_seed else 0.0)
+                neighbourhood += uniform(draws, offset + 1) * strength
             score = potential * neighbourhood * inertia_term * factor[group, target]
             if noise_factor.size > 1:
                 quantile = bits(draws, offset + 3) & np.uint64(noise_factor.size - 1)
@@ -148,22 +158,38 @@ def score_cells(
             continue
 
         # Draw one class. Each has a share of a line, and a random point falls in one of the shares.
-        if mode != INDEPENDENT:
-            stay_score = stay_potential * (base + slope * neighbours[source])
-            point = uniform(draws, 8 * cell * classes + 4) * (
-                total if mode == PROPORTIONAL else total + stay_score
-            )
+        if mode == PROPORTIONAL:
+            point = uniform(draws, 8 * cell * classes + 4) * total
             inverse_u = 1 / uniform(draws, 8 * cell * classes + 5)
             for target in range(classes):
                 share = scores[target] * draw_weight[pool, target]
                 drawn = 0 <= point < share
                 point -= share
-                if mode == PROPORTIONAL and share > 0:
+                if share > 0:
                     scores[target] = max(
                         (total if drawn else share * LAST_RESORT) * inverse_u, 1e-37
                     )
                 elif not drawn:
                     scores[target] = 0
+
+        # Find the spin at which each class first comes up.
+        if mode == ROULETTE:
+            stay_score = stay_potential * (base + slope * neighbours[source])
+            wheel = total + stay_score * draw_weight[pool, source]
+            for target in range(classes):
+                share = scores[target] * draw_weight[pool, target] / wheel
+                if share == 0:
+                    continue
+                offset = 8 * (cell * classes + target)
+                wait = (1e-9 - np.log(uniform(draws, offset + 4))) / share
+                if decay == 0 or wait >= spins:
+                    scores[target] = max((TOO_LATE if decay > 0 else 1.0) / wait, 1e-37)
+                    continue
+                # The threshold reaches the highest potentials first. Within a level, time decides.
+                jitter = 1 + JITTER * (2 * uniform(draws, offset + 6) - 1)
+                potential = decode_potential(codes[target, i]) * factor[group, target] * jitter
+                level = decay ** np.ceil(np.log(potential) / np.log(decay))
+                scores[target] = level * (1 + (1 / decay - 1) * (1 - wait / spins))
 
         # Keep the candidates that reach their cut-off.
         for target in range(classes):
@@ -171,10 +197,6 @@ def score_cells(
             if key == 0 or key | np.uint64(0xFFFFFFFF) < cutoffs[pool, target]:
                 continue
             key |= bits(ties, cell * classes + target) >> np.uint64(32)
-            if min_potential > 0:
-                jitter = 1 + JITTER * (2 * uniform(draws, 8 * cell * classes + 6) - 1)
-                if decode_potential(codes[target, i]) <= min_potential * jitter:
-                    continue
             if key >= cutoffs[pool, target]:
                 cells[n], group_ids[n], targets[n], keys[n] = cell, group, target, key
                 n += 1

@@ -8,6 +8,7 @@ import numpy as np
 
 from landlang.raster.kernel import kernel
 from landlang.raster.potential import OFFSET, SHIFT
+from landlang.raster.rng import uniform
 from landlang.raster.tiled import Array
 
 # The cut-off code of a conversion that is banned or not needed.
@@ -22,14 +23,12 @@ def screen(
     cutoff_codes: Array,
     base: float,
     slope: float,
-    min_code: int,
 ) -> Array:
     """Return the flat positions of the cells that pass the test for at least one new class.
 
     For a cell of class a and a new class b, the test multiplies the potential for b by `base +
     slope x the number of neighbours of class b`. The cell passes if the code of the product is at
-    least `cutoff_codes[b, a]`. The product counts as 0 if the potential's code is below `min_code`.
-    `padded` and `unchanged` come from `WorkingMap.tile`.
+    least `cutoff_codes[b, a]`. `padded` and `unchanged` come from `WorkingMap.tile`.
 
     Each inner loop runs along one row and has no branch, so that the compiler can vectorise it. No
     inner loop makes an array view, because numba would count references to it.
@@ -41,8 +40,8 @@ def screen(
     words = np.zeros((width + 3) // 4, np.uint64)
     passed = words.view(np.uint16)
     row_classes, codes = np.empty(width, np.uint16), np.empty(width, np.uint16)
-    column_sums, neighbours = np.empty(width + window - 1, np.uint8), np.empty(width, np.uint8)
-    base32, slope32, min_code16 = np.float32(base), np.float32(slope), np.uint16(min_code)
+    column_sums, neighbours = np.empty(width + window - 1, np.uint8), np.empty(width, np.uint16)
+    base32, slope32 = np.float32(base), np.float32(slope)
     present = _classes_present(unchanged, classes)
     # List the classes that may become each class. They are tested four at a time, so the last one
     # is repeated to fill the row.
@@ -58,7 +57,7 @@ def screen(
         for b in range(classes):
             if source_count[b] == 0:
                 continue
-            if slope > 0 or min_code > 0:
+            if slope > 0:
                 # Count the cells of class b in each window: first down the columns, then across.
                 for x in range(column_sums.size):
                     column_sums[x] = padded[y, x] == np.uint8(b)
@@ -77,8 +76,7 @@ def screen(
                         base32 + slope32 * np.float32(neighbours[x])
                     )
                     raw = np.int32(np.float32(product).view(np.int32) >> SHIFT)
-                    rounded_up = np.uint16(max(raw, np.int32(OFFSET - 1)) - (OFFSET - 1))
-                    codes[x] = rounded_up if code >= min_code16 else np.uint16(0)
+                    codes[x] = np.uint16(max(raw, np.int32(OFFSET - 1)) - (OFFSET - 1))
             else:
                 for x in range(width):
                     codes[x] = potentials[b, y, x]
@@ -108,6 +106,37 @@ def screen(
                     found[count] = y * width + x
                     count += passed[x]
     return found[:count]
+
+
+@kernel
+def may_seed(draws: np.uint64, cell: int, classes: int, seeds: float) -> bool:
+    return uniform(draws, 8 * cell * classes + 2) < seeds
+
+
+@kernel
+def with_seeds(
+    positions: Array,
+    corner: int,
+    grid_width: int,
+    groups: Array,
+    in_development: Array,
+    draws: np.uint64,
+    classes: int,
+    seeds: float,
+) -> Array:
+    """Return `positions`, and those of the tile's cells that may start a patch, in order."""
+    height, width = groups.shape
+    passed = np.empty(height * width, np.bool_)
+    for y in range(height):
+        for x in range(width):
+            passed[y * width + x] = may_seed(draws, corner + y * grid_width + x, classes, seeds)
+    if in_development.any():
+        for y in range(height):
+            for x in range(width):
+                passed[y * width + x] |= in_development[groups[y, x]]
+    for position in positions:
+        passed[position] = True
+    return np.flatnonzero(passed).astype(np.int32)
 
 
 @kernel

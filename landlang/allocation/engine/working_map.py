@@ -24,7 +24,7 @@ class WorkingMap:
 
         Call this just before reading tiles. The last round of a step then never needs sorting.
         """
-        for cells, _, targets in rounds[len(self._rounds) :]:
+        for cells, _, targets, _ in rounds[len(self._rounds) :]:
             order = np.argsort(cells)
             self._rounds.append((cells[order], targets[order]))
 

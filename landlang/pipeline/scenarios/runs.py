@@ -27,6 +27,7 @@ from landlang.pipeline.scenarios.prospects import best_guess_task, chances_task
 from landlang.pipeline.scenarios.simulation import Simulation, SimulationTasks
 from landlang.raster.tiled import TiledRaster
 from landlang.study.models import Model
+from landlang.study.options.allocators import Roulette
 from landlang.study.specs import Hindcast, Scenario, SimulationSpec
 from landlang.study.study import LandClass
 from landlang.tasks.context import Context
@@ -141,6 +142,13 @@ class Runs:
             grains=dict(zip(names, pattern.grains, strict=True)),
             first_grain=pattern.first_grain,
         )
+
+    def placed_by_score(self, context: Context) -> float | None:
+        """Return the share of the first run's change that a roulette left to its fallback."""
+        if not isinstance(self.model.allocator, Roulette):
+            return None
+        years = self.first.ledger(context).years
+        return sum(each.by_score for each in years) / max(1, sum(sum(map(sum, y.flows)) for y in years))
 
     def rules(self, context: Context) -> list[RuleAudit]:
         """Return how each rule fared in the first run, once every run has passed its audit."""

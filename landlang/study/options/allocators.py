@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from landlang.study.options.base import AllocatorOptions, ClassIndex, Options, SquareMetres
 
@@ -13,8 +13,8 @@ Weight = Annotated[float, Field(ge=0)]
 class Scored(AllocatorOptions):
     """The options that every allocator but `calibrated` has. They set each cell's scores."""
 
-    window: Literal[3, 5, 7, 9, 11, 13, 15] = Field(
-        3, description="The side of the square neighbourhood, in cells."
+    window: int = Field(
+        3, ge=3, le=63, description="The side of the square neighbourhood, in cells. It is odd."
     )
     neighbourhood: Proportion = Field(
         1.0,
@@ -29,6 +29,11 @@ class Scored(AllocatorOptions):
         (),
         description="For each class, how much a cell's potential to keep that class lowers its "
         "score for a change.",
+    )
+    inertia_form: Literal["multiply", "add"] = Field(
+        "multiply",
+        description="How inertia acts, with p as the cell's potential to keep its class. "
+        "`multiply` gives score x (1 - inertia x p). `add` gives score / (p + inertia).",
     )
     cost: tuple[tuple[ClassIndex, tuple[tuple[ClassIndex, Proportion], ...]], ...] = Field(
         (), description="The cost of each conversion. Its score is multiplied by 1 - cost."
@@ -45,6 +50,13 @@ class Scored(AllocatorOptions):
         description="How the random term r changes the score. `multiply` gives score x r, "
         "`offset` gives score x (1 + r), and `add` gives score + 1 + r.",
     )
+
+    @field_validator("window")
+    @classmethod
+    def _odd(cls, side: int) -> int:
+        if side % 2 == 0:
+            raise ValueError("a window has a middle cell, so its side must be odd")
+        return side
 
 
 class Ranked(Scored):
@@ -97,23 +109,24 @@ class Priority(Scored):
 class Roulette(Scored):
     """The allocator of FLUS.
 
-    Classes compete for each cell in a random draw that is weighted by their scores (a roulette).
-    The weight of each class adapts to its unmet demand.
+    Classes compete for each cell in random draws that are weighted by their scores (a roulette).
+    The weight of the cell's present class adapts to its unmet demand.
     """
 
     name = "roulette"
     implementation = "landlang.allocation.allocators.roulette"
 
     rounds: int = Field(
-        8, ge=1, le=100, description="The largest number of roulette rounds in each step."
+        8, ge=1, le=100, description="The number of rounds in each step. Each round places an equal share of the "
+        "change, and then the neighbourhoods are updated."
     )
 
 
 class Cars(Roulette):
     """The allocator of PLUS.
 
-    It is a roulette in which random cells may start new patches, and in which a score must pass a
-    threshold that falls from round to round.
+    It is a roulette in which random cells may start new patches, and in which a potential must pass a
+    falling threshold.
     """
 
     name = "cars"
@@ -125,6 +138,11 @@ class Cars(Roulette):
     )
     decay: float = Field(
         0.5, gt=0, lt=1, description="The factor by which the threshold falls (delta in PLUS)."
+    )
+    development: Proportion = Field(
+        0.5,
+        description="The strength of a cell that starts a patch in a zone where a `prefer` rule "
+        "favours the class. Every cell there may start one.",
     )
 
 
