@@ -39,7 +39,9 @@ def measure(case: str, data: Path, folder: Path) -> None:
     spec = landlang.load(reference, params).validations[0].hindcast
     imports = (reference, "std/models/plus.lus", "std/models/flus.lus")
     lines = [f"import {json.dumps(str(each))}" for each in imports]
-    lines += [f"model {n} extends plus {{ allocate = cars(seeds = {s}) }}" for n, s in SEEDS.items()]
+    lines += [
+        f"model {n} extends plus {{ allocate = cars(seeds = {s}) }}" for n, s in SEEDS.items()
+    ]
     models, period = ["flus", "plus", *SEEDS], f"{spec.start} -> {spec.years[-1]}"
     lines.append(
         f"validate v {{ period = {period}, demand = observed, models = [{', '.join(models)}] }}"

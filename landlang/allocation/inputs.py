@@ -56,4 +56,6 @@ class Changes(NamedTuple):
     by_score: Array  # bool: whether `Allocation.finish` placed it, after the allocator's own rounds
 
 
-NO_CHANGES = Changes(np.empty(0, np.int64), np.empty(0, np.uint32), np.empty(0, np.uint8), np.empty(0, bool))
+NO_CHANGES = Changes(
+    np.empty(0, np.int64), np.empty(0, np.uint32), np.empty(0, np.uint8), np.empty(0, bool)
+)

@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import ndimage
 
 from landlang.allocation import dispatch
+from landlang.allocation.allocators.roulette import HOLDING, adapted
+from landlang.allocation.engine import allocation
 from landlang.allocation.inputs import AllocationInput, Quotas
 from landlang.raster.potential import decode, encode
 from landlang.raster.rng import bits, stream
@@ -160,8 +164,66 @@ def test_roulette_grows_from_edges_and_cars_seeds_new_patches(context):
     inputs = inputs_for(classes, potentials, quota)
     options = Roulette(), Cars(seeds=0.0), Cars(seeds=0.5, expansion=1.0)
     reach = [(dispatch.allocate(each, inputs, context).cells % 100).max() for each in options]
-    assert max(reach[:2]) <= 3
+    assert max(reach[:2]) <= 8
     assert reach[2] > 50
+
+
+@pytest.mark.parametrize("allocator", [Roulette, Cars])
+@pytest.mark.parametrize("rarity", [1, 1e-3, 1e-6])
+def test_the_roulette_places_even_the_rarest_change_itself(allocator, rarity, context):
+    inputs = random_inputs(6, (200, 200))
+    rare = TiledRaster.of(encode(decode(inputs.potentials.to_array()) * rarity), 0)
+    assert not dispatch.allocate(
+        allocator(), replace(inputs, potentials=rare), context
+    ).by_score.any()
+
+
+def test_a_class_with_no_land_is_placed_by_score_and_says_so(context):
+    inputs = inputs_for(*all_from_class_0(np.full((CLASSES, 20, 20), 0.5), 30))
+    assert dispatch.allocate(Roulette(), inputs, context).by_score.sum() == 30
+    assert not dispatch.allocate(Cars(seeds=0.1), inputs, context).by_score.any()
+
+
+def test_the_roulette_changes_cells_as_spinning_each_wheel_would(context):
+    """With one cell to change, each cell's chance is its share of its wheel, over the sum of those."""
+    potentials = np.zeros((CLASSES, 1, 3))
+    potentials[0], potentials[1] = [0.9, 0.3, 0.1], [0.2, 0.2, 0.2]
+    shares = potentials[1, 0] / (potentials[1, 0] + HOLDING * CLASSES * potentials[0, 0])
+    runs = (inputs_for(*all_from_class_0(potentials, 1), run=run) for run in range(600))
+    cells = [dispatch.allocate(Roulette(neighbourhood=0), each, context).cells[0] for each in runs]
+    assert np.bincount(cells) / 600 == pytest.approx(shares / shares.sum(), abs=0.04)
+
+
+@pytest.mark.parametrize(
+    ("last_gap", "gap", "factor"),
+    [
+        (10, 15, 1.5),
+        (-10, -15, 1 / 1.5),
+        (10, 10, 1),
+        (10, 4, 1),
+        (-10, -4, 1),
+        (10, -15, 1),
+        (0, 5, 1),
+    ],
+)
+def test_the_three_cases_of_self_adaptive_inertia(last_gap, gap, factor):
+    assert adapted(np.array([2.0]), np.array([last_gap]), np.array([gap])) == pytest.approx(
+        2 * factor
+    )
+
+
+@pytest.mark.parametrize(
+    "options",
+    [Cars(), Cars(seeds=0.2, expansion=1, window=21), Cars(neighbourhood=0.5, decay=0.9, noise=1)]
+    + [Roulette(), Ranked(neighbourhood=1, window=21), Ranked(inertia_form="add")],
+    ids=str,
+)
+def test_the_screen_and_the_sample_lose_no_candidate(options, context, monkeypatch):
+    inputs = random_inputs(7, (300, 540), share=0.01)
+    quick = map_after(inputs, dispatch.allocate(options, inputs, context))
+    monkeypatch.setattr(allocation, "SAMPLE_CELLS", 10**9)
+    monkeypatch.setattr(allocation, "screen", lambda _, land, *__: np.arange(land.size, dtype="i4"))
+    assert (quick == map_after(inputs, dispatch.allocate(options, inputs, context))).all()
 
 
 def test_adjusting_to_new_quotas_changes_only_the_cells_that_it_must(context):

@@ -35,7 +35,6 @@ NEEDS = {
     **dict.fromkeys(("threshold.weights", "threshold.cost"), ADDED_NOISE),
     **dict.fromkeys(("priority.weights", "priority.cost"), ADDED_NOISE),
     "cohesion": {"cohesion": "0", "grain": "0", "randomness": "2"},
-    "cars.seeds": {"expansion": "1"},
     "cars.expansion": {"seeds": "1"},
 }
 # The value after the edit, by the option's name or by `function.option`.
@@ -48,6 +47,9 @@ NEW_VALUES = {
     "trees": "4",
     "leaves": "2",
     "features": "0.9",
+    "mtry": "50",
+    "window": "21",
+    "development": "0",
     "learning_rate": "0.2",
     "hidden": "3",
     "epochs": "2",
@@ -91,6 +93,7 @@ SLOTS = {
     "over": {"model": "learner graph = gat(epochs = 1, batches = 2, width = 8)"},
     "priority.order": {"learner": "potential(height)"},  # All classes then want the same cells.
     "cohesion": {"years": "until = 2030, step = 10 years", "learner": "uniform()"},
+    "development": {"scenario": "prefer town in height > 0 times 2"},
     "screen": {"top": 'driver twin = height + 1, driver idle = raster("outline.tif")'},
 }
 # What an option changes, if not the maps. Stopping early may keep the same weights.

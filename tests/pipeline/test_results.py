@@ -175,3 +175,20 @@ def test_a_rule_that_pushes_the_way_of_demand_is_not_blamed(tmp_path):
     remarks = api.run(write_study(tmp_path, sprawling(), text)).summary.remarks
     [crop] = (remark for remark in remarks if "crop barely changes" in remark)
     assert crop.endswith("held back by `redline forest >= area(forest, 2010) as woods`.")
+
+
+def test_cars_starts_patches_in_a_preferred_zone_and_reports_its_fallback(tmp_path):
+    text = """
+    model seeded { fuse = uniform(), allocate = cars(seeds = 0) }
+    zone planned = raster("north.tif") == 1 and distance(town at 2010) > 5 km
+    scenario trend { model = seeded, until = 2020, step = 10 years }
+    scenario zoned extends trend { prefer town in planned times 2 }
+    scenario wet extends trend { target water = 10 km2 by 2020 }
+    """
+    results = api.run(write_study(tmp_path, sprawling(), text, 4, {"north": NORTH}))
+    far_town = {name: results.map(name, 2020)[:, :24] == 3 for name in ("trend", "zoned")}
+    assert not far_town["trend"].any() and far_town["zoned"][NORTH[:, :24]].sum() > 20
+    shares = {name: each.placed_by_score for name, each in results.summary.scenarios.items()}
+    assert shares["trend"] == shares["zoned"] == 0
+    assert shares["wet"] >= 10 / results.summary.scenarios["wet"].changed
+    assert "its share was 0\u00a0% in trend" in results.report.read_text("utf-8")

@@ -5,10 +5,10 @@ to its score, and so has the cell's present class. The cell changes when a new c
 that class's quota is not full yet. So the order of the changes is random, and is not that of the
 scores.
 
-The step is split into rounds, and each fills an equal share of every quota. Between the rounds, the
-neighbourhoods and the inertia coefficients are updated. The wheels go on until a round's share is
-full, so it stays short only if no cell has the class on its wheel. What is left after the last
-round is placed by score.
+The step is split into rounds, and each takes an equal share of the changes, the earliest first.
+Between the rounds, the neighbourhoods and the inertia coefficients are updated. The wheels go on for
+as long as it takes, so a quota stays short only if no cell has the class on its wheel. What is left
+after the last round is placed by score.
 """
 
 from collections.abc import Iterator
@@ -30,22 +30,24 @@ EXTRA_ROUNDS = 16
 
 def allocate(options: Roulette, inputs: AllocationInput, context: Context) -> Changes:
     allocation = Allocation(options, inputs, context)
-    for settings, share in roulette_rounds(options, allocation, adapts_new_classes=False):
-        allocation.fill(settings, share)
+    for settings, count in roulette_rounds(options, allocation, adapts_new_classes=False):
+        allocation.fill_first(settings, count)
     return allocation.finish()
 
 
 def roulette_rounds(
     options: Roulette, allocation: Allocation, adapts_new_classes: bool
-) -> Iterator[tuple[RoundSettings, Array]]:
-    """Yield the settings and the quotas of each round.
+) -> Iterator[tuple[RoundSettings, int]]:
+    """Yield the settings of each round, and how many cells it may change.
 
     In FLUS a class's inertia coefficient acts only on the cells that have that class. In PLUS it
     also acts on those that may get it.
     """
     pool_classes, coefficients = _pool_classes(allocation), np.ones(allocation.classes)
     is_present = pool_classes[:, None] == np.arange(allocation.classes)
-    holding = np.where(is_present, HOLDING * allocation.classes, 1)
+    holding = np.where(is_present, HOLDING * allocation.classes, 1.0)
+    for land_class, weight in options.weights:  # A class's weight also holds its own cells.
+        holding[:, land_class] *= np.where(is_present[:, land_class], weight, 1)
     last_gaps, last_left = np.zeros(allocation.classes), None
     for round in range(options.rounds + EXTRA_ROUNDS):
         remaining, rounds_left = allocation.remaining, options.rounds - round
@@ -61,7 +63,7 @@ def roulette_rounds(
             base=1.0 - options.neighbourhood,
             draw_weight=weights.astype(np.float32),
         )
-        yield settings, -(-remaining // max(rounds_left, 1))
+        yield settings, -(-int(last_left) // max(rounds_left, 1))
 
 
 def adapted(coefficients: Array, last_gaps: Array, gaps: Array) -> Array:

@@ -96,6 +96,13 @@ class Allocation:
         )
         self.accept(candidates, selected)
 
+    def fill_first(self, settings: RoundSettings, count: int) -> None:
+        """Run one round that accepts the best `count` candidates, whichever quotas they fill."""
+        candidates, selected = self.find_best(settings, np.minimum(self.remaining, count))
+        if selected.sum() > count:
+            selected &= candidates.keys >= np.partition(candidates.keys[selected], -count)[-count]
+        self.accept(candidates, selected)
+
     def find_best(
         self, settings: RoundSettings, quota: Array, class_rank: Array | None = None
     ) -> tuple[Candidates, Array]:

@@ -27,7 +27,7 @@ def screen(
     """Return the flat positions of the cells that pass the test for at least one new class.
 
     For a cell of class a and a new class b, the test multiplies the potential for b by `base +
-    slope x the number of neighbours of class b`. The cell passes if the code of the product is at
+    slope x the number of neighbours of class b`, or by 1 if that is less. The cell passes if the code of the product is at
     least `cutoff_codes[b, a]`. `padded` and `unchanged` come from `WorkingMap.tile`.
 
     Each inner loop runs along one row and has no branch, so that the compiler can vectorise it. No
@@ -72,9 +72,8 @@ def screen(
                 # Encode each product, and round up so that no cell is lost.
                 for x in range(width):
                     code = potentials[b, y, x]
-                    product = decode_potential(code) * (
-                        base32 + slope32 * np.float32(neighbours[x])
-                    )
+                    term = min(base32 + slope32 * np.float32(neighbours[x]), np.float32(1))
+                    product = decode_potential(code) * term
                     raw = np.int32(np.float32(product).view(np.int32) >> SHIFT)
                     codes[x] = np.uint16(max(raw, np.int32(OFFSET - 1)) - (OFFSET - 1))
             else:

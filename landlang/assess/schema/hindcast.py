@@ -90,6 +90,7 @@ class ModelScores(RepeatedScores, ChanceScores, RunScores):
     patches: dict[str, PatchMetrics]
     rules: list[RuleAudit]
     by_part: dict[str, list[PartScores]] = {}  # by partition
+    placed_by_score: float | None = None  # under a roulette, the share of the change that it left
 
     def expected(self, measure: str) -> float | None:
         """Return the value of a score in an `expect`. Only the first run has a Brier score."""

@@ -130,6 +130,7 @@ class ScenarioSummary(BaseModel):
     net: dict[str, NetChange] = {}  # by gross flow
     priorities: dict[str, ExpectedLoss] = {}  # by measure
     best_plan: BestPlanSummary | None = None
+    placed_by_score: float | None = None  # under a roulette, the share of the change that it left
 
     def change(self, quantity: str) -> float:
         return self.value(quantity, self.until) - self.value(quantity, self.start)

@@ -37,11 +37,17 @@ def fit(options: RandomForest, dataset: BinaryDataset, key: int) -> dict[str, Ar
             leaves=options.leaves,
             min_hessian=MIN_LEAF_CELLS,
             ridge=1,
-            column_share=options.features or max(columns.size**-0.5, 1 / 3),
+            column_share=_share_tried(options, columns.size),
             key=int(stream(key, "columns", index)),
         )
         trees.append(Tree(tree.splits, tree.values / np.float32(options.trees)))
     return pack(trees)
+
+
+def _share_tried(options: RandomForest, columns: int) -> float:
+    if options.mtry:
+        return min(1, options.mtry / columns)
+    return options.features or max(columns**-0.5, 1 / 3)
 
 
 def log_odds(arrays: dict[str, Array], x: Array, columns: Array, levels: Array) -> Array:

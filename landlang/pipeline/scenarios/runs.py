@@ -148,7 +148,9 @@ class Runs:
         if not isinstance(self.model.allocator, Roulette):
             return None
         years = self.first.ledger(context).years
-        return sum(each.by_score for each in years) / max(1, sum(sum(map(sum, y.flows)) for y in years))
+        return sum(each.by_score for each in years) / max(
+            1, sum(sum(map(sum, y.flows)) for y in years)
+        )
 
     def rules(self, context: Context) -> list[RuleAudit]:
         """Return how each rule fared in the first run, once every run has passed its audit."""

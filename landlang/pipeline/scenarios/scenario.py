@@ -114,6 +114,7 @@ class ScenarioResults:
             net=self._net(context),
             priorities={name: context.result(task) for name, task in self.maps.priorities.items()},
             best_plan=best_plan,
+            placed_by_score=self.runs.placed_by_score(context),
             sweeps=self._assumptions.sweeps(context),
             sensitivity=self._assumptions.sensitivity(context),
         )

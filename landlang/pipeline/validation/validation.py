@@ -85,6 +85,7 @@ class ValidationResults:
                 toc_by_class=self._by_class_name(gains),
                 patches=self._by_class_name(details["patches"]),
                 rules=runs.rules(context),
+                placed_by_score=runs.placed_by_score(context),
                 by_part={zone: context.result(task) for zone, task in self._parts[name].items()},
             )
         return found

@@ -31,6 +31,7 @@ GROWTH_REFERENCE = (
     "land-use-change models based on the measurement of spatio-temporal, dynamic urban growth: a "
     "cellular automata case study. Sustainability 9, 796."
 )
+MUCH_BY_SCORE = 0.05
 CALIBRATED = (
     " That allocator calibrates the chances by spatial cross-validation on the last mapped "
     "interval, and draws change in proportion to them with spatially smooth random fields."
@@ -50,6 +51,7 @@ def blocks(study: Study, summary: Summary) -> Iterator[ReportBlock]:
         )
     if sentences := list(_describe_assessment(summary)):
         yield Paragraph(" ".join(sentences))
+    yield from _fallbacks(summary)
     notes = (note for scenario in summary.scenarios.values() for note in scenario.notes)
     yield from (Paragraph(note, "note") for note in dict.fromkeys(notes))
     references = [model.cite for model in models if model.cite]
@@ -67,6 +69,20 @@ def models_used(study: Study, summary: Summary) -> list[Model]:
         if validation.name in summary.validation:
             used += [model for model in validation.hindcast.models if model.name not in BASELINES]
     return list({model.name: model for model in reversed(used)}.values())[::-1]
+
+
+def _fallbacks(summary: Summary) -> Iterator[Paragraph]:
+    """Say how much of the change the roulettes left to be placed by score."""
+    shares = {name: each.placed_by_score for name, each in summary.scenarios.items()}
+    for name, models in summary.validation.items():
+        shares |= {f"{name} with `{model}`": each.placed_by_score for model, each in models.items()}
+    if found := {name: share for name, share in shares.items() if share is not None}:
+        text = (
+            "Change that no cell could draw by roulette, for lack of a neighbour of the class, was "
+            "placed by score. In the first run, its share was "
+            f"{listed(f'{wording.percent(share)} in {name}' for name, share in found.items())}."
+        )
+        yield Paragraph(text, "warning" * (max(found.values()) > MUCH_BY_SCORE))
 
 
 def _describe_data(study: Study, summary: Summary) -> str:

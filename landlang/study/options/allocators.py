@@ -1,6 +1,6 @@
 """The options of the allocators. An allocator chooses the cells for the planned flows."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, field_validator
 
@@ -12,6 +12,8 @@ Weight = Annotated[float, Field(ge=0)]
 
 class Scored(AllocatorOptions):
     """The options that every allocator but `calibrated` has. They set each cell's scores."""
+
+    classes_compete: ClassVar[bool] = True  # whether a cell that two classes want goes by score
 
     window: int = Field(
         3, ge=3, le=63, description="The side of the square neighbourhood, in cells. It is odd."
@@ -58,6 +60,19 @@ class Scored(AllocatorOptions):
             raise ValueError("a window has a middle cell, so its side must be odd")
         return side
 
+    def idle(self) -> dict[str, str]:
+        found = {}
+        if not self.neighbourhood:
+            found["window"] = "`neighbourhood` is 0"
+        if not self.noise:
+            found["noise_form"] = "`noise` is 0"
+        if not self.classes_compete and not (self.noise and self.noise_form == "add"):
+            reason = (
+                f"under `{self.name}`, one factor on all of a conversion's scores changes no choice"
+            )
+            found |= dict.fromkeys(("weights", "cost"), reason)
+        return found
+
 
 class Ranked(Scored):
     """Takes the pairs of cell and class with the best scores first, until every flow is placed."""
@@ -95,6 +110,7 @@ class Priority(Scored):
     name = "priority"
     implementation = "landlang.allocation.allocators.priority"
     positional = ("order",)
+    classes_compete = False
 
     order: tuple[ClassIndex, ...] = Field(
         (),
@@ -117,8 +133,11 @@ class Roulette(Scored):
     implementation = "landlang.allocation.allocators.roulette"
 
     rounds: int = Field(
-        8, ge=1, le=100, description="The number of rounds in each step. Each round places an equal share of the "
-        "change, and then the neighbourhoods are updated."
+        8,
+        ge=1,
+        le=100,
+        description="The number of rounds in each step. Each round places an equal share of the "
+        "change, and then the neighbourhoods are updated.",
     )
 
 
@@ -145,6 +164,12 @@ class Cars(Roulette):
         "favours the class. Every cell there may start one.",
     )
 
+    def idle(self) -> dict[str, str]:
+        pairs = (("seeds", "expansion"), ("expansion", "seeds"))
+        return super().idle() | {
+            a: f"`{b}` is 0" for a, b in pairs if getattr(self, a) and not getattr(self, b)
+        }
+
 
 class Patches(Scored):
     """Grows compact patches from single cells. Their sizes are drawn from past patches."""
@@ -170,6 +195,7 @@ class Sampled(Scored):
 
     name = "sampled"
     implementation = "landlang.allocation.allocators.sampled"
+    classes_compete = False
 
     neighbourhood: Proportion = Field(
         0.0, description=Scored.model_fields["neighbourhood"].description

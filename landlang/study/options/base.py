@@ -29,6 +29,10 @@ class Options(Node):
     implementation: ClassVar[str]  # a module's name; it is imported only when it is needed
     positional: ClassVar[tuple[str, ...]] = ()
 
+    def idle(self) -> dict[str, str]:
+        """Return each setting that can do nothing beside the others, with the reason."""
+        return {}
+
 
 class LearnerOptions(Options):
     def dates_needed(self) -> int:

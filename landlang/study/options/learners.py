@@ -100,6 +100,12 @@ class RandomForest(Tabular):
         description="The share of the predictors tried at each split. By default the square "
         "root of their number is tried, or a third of them if that is more.",
     )
+    mtry: Count | None = Field(
+        None, description="The same as `features`, but as a number of predictors (mTry in PLUS)."
+    )
+
+    def idle(self) -> dict[str, str]:
+        return {"features": "`mtry` takes its place"} if self.mtry else {}
 
 
 class Leas(RandomForest):

@@ -16,7 +16,15 @@ from landlang.diagnostics.diagnostic import StudyError
 from landlang.study.options import allocators, deep, learners
 from landlang.study.options.base import AllocatorOptions, LearnerOptions, Options
 from landlang.study.resolve import read
-from landlang.study.resolve.errors import both, duplicate, each, listing, study_error, suggest
+from landlang.study.resolve.errors import (
+    both,
+    duplicate,
+    each,
+    listing,
+    study_error,
+    suggest,
+    warning,
+)
 from landlang.study.resolve.scope import Scope
 from landlang.study.resolve.settings import Settings
 from landlang.study.resolve.values import wrong_kind
@@ -93,6 +101,11 @@ def fill(kind: type[Options], given: Settings, marked: Mapping[str, Any] = {}) -
             if problem["type"] != "missing" and (problem["loc"] or not unread):
                 given.add(_invalid_option(given, problem))
     given.raise_any()
+    for name, reason in options.idle().items():
+        if name in values and values[name] != kind.model_fields[name].default:
+            message = f"`{name}` has no effect here: {reason}"
+            note = warning(LanguageCode.NO_EFFECT, given.place(name), message, "leave it out")
+            given.scope.program.diagnostics.append(note)
     return options
 
 
