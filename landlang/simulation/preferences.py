@@ -46,14 +46,14 @@ class Preferences:
         return factor
 
     def favoured(self, groups: CellGroups) -> Array:
-        """Return bool [group, class]: whether a rule gives the class a plain factor above 1 in a zone."""
+        """Return bool [group, class]: whether a rule on a zone has a plain factor above 1."""
         found = np.zeros((len(groups.cells), self.counts.classes), bool)
         for _, rule, where in self._in_force(groups):
             found[where] |= bool(rule.zone and not rule.layer and rule.factor > 1)
         return found
 
     def _in_force(self, groups: CellGroups) -> Iterator[tuple[int, Prefer, tuple[Array, ...]]]:
-        """Yield each preference of a step with its index, and the [group, class] that it acts on."""
+        """Yield each preference of a step with its index, and the [group, class] it acts on."""
         for index, rule in enumerate(self.spec.rules):
             if isinstance(rule, Prefer) and governed(rule, self.spec)[groups.step]:
                 inside = np.flatnonzero(self.counts.parts(rule.zone)[groups.strata] >= 0)

@@ -185,7 +185,7 @@ def test_a_class_with_no_land_is_placed_by_score_and_says_so(context):
 
 
 def test_the_roulette_changes_cells_as_spinning_each_wheel_would(context):
-    """With one cell to change, each cell's chance is its share of its wheel, over the sum of those."""
+    """With one cell to change, each cell's chance is in proportion to the share of its wheel."""
     potentials = np.zeros((CLASSES, 1, 3))
     potentials[0], potentials[1] = [0.9, 0.3, 0.1], [0.2, 0.2, 0.2]
     shares = potentials[1, 0] / (potentials[1, 0] + HOLDING * CLASSES * potentials[0, 0])

@@ -39,9 +39,9 @@ def potential(after):
 
 
 def lead_of_class_1(after):
-    """Return how many more cells class 1 got than class 2, of those that lie beside both."""
+    """Return how many more cells class 1 got than class 2, of the best that lie beside both."""
     beside = [ndimage.binary_dilation(land()[0] == each, AROUND) for each in (1, 2)]
-    wanted = beside[0] & beside[1] & (land()[1][1] > 0.6)
+    wanted = beside[0] & beside[1] & (land()[1][1] > 0.77)
     return (new(after, 1) & wanted).sum() - (new(after, 2) & wanted).sum()
 
 

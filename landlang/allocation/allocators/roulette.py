@@ -6,7 +6,7 @@ that class's quota is not full yet. So the order of the changes is random, and i
 scores.
 
 The step is split into rounds, and each takes an equal share of the changes, the earliest first.
-Between the rounds, the neighbourhoods and the inertia coefficients are updated. The wheels go on for
+Between the rounds, the neighbourhoods and the inertia coefficients are updated. The wheels go on
 as long as it takes, so a quota stays short only if no cell has the class on its wheel. What is left
 after the last round is placed by score.
 """

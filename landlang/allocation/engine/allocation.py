@@ -166,7 +166,7 @@ class Allocation:
         base, slope = settings.base, settings.slope
         if settings.mode == ROULETTE:  # Its keys need only some neighbour, however few there are.
             base, slope = (1.0, 0.0) if base else (0.0, 1.0)
-        in_development = settings.development.any(axis=1)
+        in_development = settings.development.max(axis=1) > 0
         seeding = (in_development, settings.draw_stream, self.classes, settings.seeds)
 
         def score_tile(tile: Tile) -> tuple[Array, ...]:

@@ -29,9 +29,9 @@ INDEPENDENT = 0
 # score total / u, where the total is the sum of the cell's weighted scores and u is uniform. The
 # highest scores are then a sample in proportion to the totals (sequential Poisson sampling).
 PROPORTIONAL = 1
-# The cell spins a roulette wheel again and again. Each class, and its present class too, has a share
-# of the wheel in proportion to its score. The sooner a class comes up, the higher is its key. The
-# number of spins until then is drawn at once, so rare change costs no more time than common change.
+# The cell spins a roulette wheel again and again. Each class, and its present class too, has a
+# share of the wheel in proportion to its score. The sooner a class comes up, the higher is its key.
+# The number of spins until then is drawn at once, so rare change takes no longer than common.
 ROULETTE = 2
 
 # In PROPORTIONAL mode, this multiplies the scores of the classes that the cell did not draw.

@@ -27,8 +27,9 @@ def screen(
     """Return the flat positions of the cells that pass the test for at least one new class.
 
     For a cell of class a and a new class b, the test multiplies the potential for b by `base +
-    slope x the number of neighbours of class b`, or by 1 if that is less. The cell passes if the code of the product is at
-    least `cutoff_codes[b, a]`. `padded` and `unchanged` come from `WorkingMap.tile`.
+    slope x the number of neighbours of class b`, or by 1 if that is less. The cell passes if the
+    code of the product is at least `cutoff_codes[b, a]`.
+    `padded` and `unchanged` come from `WorkingMap.tile`.
 
     Each inner loop runs along one row and has no branch, so that the compiler can vectorise it. No
     inner loop makes an array view, because numba would count references to it.

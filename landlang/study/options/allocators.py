@@ -67,9 +67,7 @@ class Scored(AllocatorOptions):
         if not self.noise:
             found["noise_form"] = "`noise` is 0"
         if not self.classes_compete and not (self.noise and self.noise_form == "add"):
-            reason = (
-                f"under `{self.name}`, one factor on all of a conversion's scores changes no choice"
-            )
+            reason = f"under `{self.name}`, classes do not compete for cells by score"
             found |= dict.fromkeys(("weights", "cost"), reason)
         return found
 
@@ -136,8 +134,7 @@ class Roulette(Scored):
         8,
         ge=1,
         le=100,
-        description="The number of rounds in each step. Each round places an equal share of the "
-        "change, and then the neighbourhoods are updated.",
+        description=Threshold.model_fields["rounds"].description,
     )
 
 
