@@ -45,6 +45,11 @@ def lead_of_class_1(after):
     return (new(after, 1) & wanted).sum() - (new(after, 2) & wanted).sum()
 
 
+def land_of_class_1(after):
+    """Return how much better its land is than that of class 2. Patches grow far from the dots."""
+    return land()[1][1][new(after, 1)].mean() - land()[1][1][new(after, 2)].mean()
+
+
 def potential_to_stay(after):
     return land()[1][0][new(after)].mean()
 
@@ -112,6 +117,7 @@ def allocated(options, context):
 def test_a_setting_acts_in_its_direction_or_is_known_to_be_idle(kind, name, context):
     lower, higher, figure = DIRECTIONS[name]
     first, second = (allocated(kind(**each), context) for each in (lower, higher))
+    figure = land_of_class_1 if kind is allocators.Patches and figure is lead_of_class_1 else figure
     if name in kind(**higher).idle():
         assert (first != second).mean() < 0.002
     elif (kind.name, name) == ("cars", "noise"):  # Its threshold still favours the best potentials.

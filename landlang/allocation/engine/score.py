@@ -147,7 +147,8 @@ def score_cells(
             offset = 8 * (cell * classes + target)
             if neighbours[target] == 0 and decay > 0:
                 strength = max(development[group, target], expansion if is_seed else 0.0)
-                neighbourhood += uniform(draws, offset + 1) * strength
+                if strength > 0:
+                    neighbourhood += uniform(draws, offset + 1) * strength
             score = potential * neighbourhood * inertia_term * factor[group, target]
             if noise_factor.size > 1:
                 quantile = bits(draws, offset + 3) & np.uint64(noise_factor.size - 1)

@@ -130,12 +130,7 @@ class Roulette(Scored):
     name = "roulette"
     implementation = "landlang.allocation.allocators.roulette"
 
-    rounds: int = Field(
-        8,
-        ge=1,
-        le=100,
-        description=Threshold.model_fields["rounds"].description,
-    )
+    rounds: int = Field(4, ge=1, le=100, description=Threshold.model_fields["rounds"].description)
 
 
 class Cars(Roulette):
