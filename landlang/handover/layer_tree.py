@@ -82,6 +82,7 @@ def layer_tree(folder: Path, summary: Summary, zones: Sequence[ZoneLayer]) -> li
         group("Differences", _differences(summary, classes), True),
         group("Chances", _chances(summary)),
         group("Where most is at risk", _priorities(summary), True),
+        group("Expected loss", _expected_losses(summary), True),
         group("Validation", _hindcasts(summary, classes), True),
         group("Scenarios", _scenarios(summary, classes), True),
         group("Start map", starts),
@@ -122,6 +123,20 @@ def _priorities(summary: Summary) -> Iterator[GisLayer]:
             steps = ColorSteps.of(loss.steps[::-1], legends.PRIORITY[::-1])
             title = f"{name}: expected loss of {measure} for a hectare"
             yield GisLayer(title, f"scenarios/{name}/priority/loss-{file}.tif", steps)
+
+
+def _expected_losses(summary: Summary) -> Iterator[GisLayer]:
+    for name, hindcast in summary.hindcasts.items():
+        if test := hindcast.loss_test:
+            hectares = test.square_area / math.prod(test.square)
+            starts = [hectares * share for share in legends.YEARLY_LOSS_STEPS]
+            labels = [f"under {starts[0]:.2g} ha", *(f"{each:.2g} ha or more" for each in starts)]
+            keys = [k._replace(label=text) for k, text in zip(legends.RISK, labels, strict=True)]
+            for model, found in test.models.items():
+                for each in filter(None, (found.forecast, found.later_map)):
+                    title = f"{name}, from {each.start}: {model}, ha a cell a year"
+                    file = f"validation/{name}/{each.file}"
+                    yield GisLayer(title, file, ColorSteps.of(starts, keys))
 
 
 def _hindcasts(summary: Summary, classes: Palette) -> Iterator[GisLayer]:

@@ -59,11 +59,13 @@ class DriverLayer:
         name: The driver's name in the study.
         plane: The raster of its values, as float32. A value is NaN where it is unknown.
         categorical: True if the values are whole-number codes with no order, such as soil types.
+        labels: The text that each code stands for, if the codes were made from a field of text.
     """
 
     name: str
     plane: TiledRaster
     categorical: bool = False
+    labels: Mapping[float, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,11 @@ class DriverTask(NamedTuple):
     categorical: bool
     task: Task
 
+    def open(self, context: Context) -> DriverLayer:
+        texts = (context.result(self.task) or {}).get("texts") if self.categorical else None
+        labels = {code: text for text, code in (texts or {}).items()}
+        return DriverLayer(self.name, context.raster(self.task), self.categorical, labels)
+
 
 @dataclass(frozen=True)
 class SceneTasks:
@@ -24,7 +29,6 @@ class SceneTasks:
     def open(self, context: Context) -> Scene:
         maps = {year: context.raster(task) for year, task in self.maps.items()}
         drivers, replaced = (
-            tuple(DriverLayer(d.name, context.raster(d.task), d.categorical) for d in tasks)
-            for tasks in (self.drivers, self.replaced)
+            tuple(each.open(context) for each in tasks) for tasks in (self.drivers, self.replaced)
         )
         return Scene(maps, drivers, self.classes, replaced=replaced)

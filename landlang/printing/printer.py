@@ -130,6 +130,10 @@ class StudyPrinter:
                 return "nowhere"
             case ex.ClassMask():
                 return self.classes(expr.classes) + (f" at {expr.year}" if expr.year else "")
+            case ex.EdgeDistance(to=to):
+                inside = tuple(i for i in range(len(self.study.classes)) if i not in to.classes)
+                of = to.model_copy(update={"classes": inside})
+                return f"edge_distance({self.definition(of)})"
             case ex.Dated(layers=dated) | ex.Schedule(values=dated):
                 return f"{{ {', '.join(f'{y}: {self.value(e)}' for y, e in dated)} }}"
             case ex.Part():

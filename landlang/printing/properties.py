@@ -4,12 +4,13 @@ Each property has a label, such as "driver slope", that stays the same when its 
 """
 
 from landlang.printing.measures import measure_properties
-from landlang.printing.printer import StudyPrinter
+from landlang.printing.printer import StudyPrinter, with_unit
 from landlang.study.demand import Demand, Matrix
 from landlang.study.models import Model, Weighted
 from landlang.study.search import Search
 from landlang.study.specs import Hindcast, Scenario, SimulationSpec
 from landlang.study.study import BASELINES, Validation
+from landlang.syntax.units import RATE
 
 Properties = dict[str, str]
 
@@ -94,6 +95,11 @@ def validation_properties(printer: StudyPrinter, validation: Validation) -> Prop
         "protocol": validation.protocol + block,
         "refit": printer.value(validation.refit),
     }
+    if test := validation.loss_test:
+        side = f"{test.side:.12g} {'cells' if test.side_in_cells else 'm'}"
+        properties |= {"benchmark": test.benchmark, "squares": side}
+        if test.future_loss:
+            properties["future_loss"] = with_unit(test.future_loss, RATE)
     for sweep in validation.sweeps:
         properties[f"sweep {sweep.param}"] = printer.value(
             tuple(value for value, _ in sweep.points)

@@ -46,6 +46,8 @@ RISK = (
     LegendKey("50 to 75 %", "#9e3303"),
     LegendKey("over 75 %", "#451604"),
 )
+# Each step is the share of a cell that is expected to be lost in a year. The colours are RISK's.
+YEARLY_LOSS_STEPS = (0.0001, 0.001, 0.003, 0.01, 0.03)
 # The land that would lose most comes first. Each step is a share of the whole expected loss.
 PRIORITY_STEPS = (0.25, 0.5, 0.75, 0.95)
 PRIORITY = (

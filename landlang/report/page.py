@@ -26,6 +26,7 @@ from landlang.report.sections import (
     cards,
     comparisons,
     learning,
+    loss_test,
     measures,
     methods,
     past,
@@ -130,6 +131,10 @@ def _chapters(land: Landscape, summary: Summary, atlas: Atlas) -> Iterator[Chapt
                 "Validation" + f": {n}" * several,
                 skill.blocks(study, summary, n, atlas),
             )
+            for n in summary.validation
+        ),
+        *(
+            (f"benchmark-{n}", "The benchmark" + f": {n}" * several, loss_test.blocks(summary, n))
             for n in summary.validation
         ),
         ("drivers", "Drivers", learning.blocks(summary)),

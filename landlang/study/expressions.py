@@ -96,6 +96,12 @@ class Distance(Expr):
     to: Expr
 
 
+class EdgeDistance(Distance):
+    """The distance to some classes, which also counts their cells beyond the study's region."""
+
+    to: ClassMask
+
+
 class Slope(Expr):
     of: Expr
 

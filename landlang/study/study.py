@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Literal
 
 from landlang.diagnostics.diagnostic import Diagnostic
+from landlang.study.demand import Period
 from landlang.study.expressions import Expr, Number, Raster, Vector
 from landlang.study.measures import CostCurve, Measure
-from landlang.study.models import Driver
+from landlang.study.models import Driver, Model
 from landlang.study.node import Located, Node, walk
 from landlang.study.rules import Zone
 from landlang.study.search import CandidateSource, Search
@@ -57,6 +58,20 @@ class Sweep(Located):
     points: tuple[tuple[float | str, Hindcast], ...]
 
 
+class LossTest(Located):
+    """A test of each model's expected loss of one class, in squares, against a benchmark's."""
+
+    benchmark: str  # one of the hindcast's models
+    land_class: int
+    side: float  # of a square
+    side_in_cells: bool  # if false, it is in metres
+    fitted: Period  # the hindcast's own period is the later one
+    zones: tuple[Zone, ...]  # as they are at the hindcast's start
+    forecast_models: tuple[Model, ...]  # fitted on both periods as one
+    forecast_zones: tuple[Zone, ...]  # as they are at the hindcast's end
+    future_loss: float | None = None  # m2 in a year
+
+
 class Validation(Located):
     name: str
     hindcast: Hindcast
@@ -67,6 +82,7 @@ class Validation(Located):
     sweeps: tuple[Sweep, ...] = ()
     expectations: tuple[Expectation, ...] = ()
     partitions: tuple[Zone, ...] = ()  # scored part by part, as they are at the hindcast's start
+    loss_test: LossTest | None = None
 
 
 class Study(Node):

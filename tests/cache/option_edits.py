@@ -18,6 +18,7 @@ ARGUMENTS = {
     "leas": {"trees": "3"},
     "mlp": {"epochs": "3"},
     "potential": {"layer": "height"},
+    "edge_risk": {"of": "forest"},
     "gat": NETWORK | {"width": "8"},
     "transformer": NETWORK | {"width": "8"},
     "agents": NETWORK,
@@ -54,6 +55,9 @@ NEW_VALUES = {
     "potential.layer": "rain",
     "potential.to": "[town]",
     "potential.layers": "{ crop: rain }",
+    "edge_risk.of": "crop",
+    "edge_risk.parts": "belt",
+    "edge_risk.edge": "to_town",
     "batches": "3",
     "patience": "1",
     "weight_decay": "1",
@@ -91,6 +95,8 @@ SLOTS = {
     "over": {"model": "learner graph = gat(epochs = 1, batches = 2, width = 8)"},
     "priority.order": {"learner": "potential(height)"},  # All classes then want the same cells.
     "cohesion": {"years": "until = 2030, step = 10 years", "learner": "uniform()"},
+    "edge_risk.parts": {"top": 'zone belt = partition(raster("soil.tif"))'},
+    "edge_risk.edge": {"top": "layer to_town = distance(town)"},
     "screen": {"top": 'driver twin = height + 1, driver idle = raster("outline.tif")'},
 }
 # What an option changes, if not the maps. Stopping early may keep the same weights.

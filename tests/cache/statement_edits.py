@@ -149,6 +149,7 @@ LAYERS = [
     driver(f'vector("districts.shp", field = "rank"<<|, crs = "{SHIFTED}">>)'),
     driver('vector("districts.shp", field = "rank"<<|, categorical = true>>)'),
     driver("distance(<<crop|[crop, town]>>)"),
+    driver("edge_distance(<<crop|forest>>)"),
     driver("distance(town at <<2000|2005>>)"),
     driver("slope(<<height|rain>>)"),
     driver("aspect(<<height|rain>>)"),
@@ -267,6 +268,7 @@ SCORES = (
     *("fom", "hits", "misses", "wrong_hits", "false_alarms", "oa", "kappa", "kappa_simulation"),
     *("brier", "district_error", "edge_ratio", "far_ratio", "patch_ratio"),
 )
+VT0007 = 'import "std/models/vt0007.lus"'
 VALIDATIONS = [
     validation("period = <<2005|2000>> -> <<2010|2005>>, protocol = in_sample"),
     validation("", models="[simple<<|, other>>]", top="model other extends simple { allocate = sampled() }"),
@@ -280,6 +282,9 @@ VALIDATIONS = [
     validation("cap town <= <<100|110>> km2", refits=False),
     validation("sweep pull = [0, <<0.5|1>>]", top="param pull = 0", allocator="ranked(neighbourhood = pull)", changes=SUMMARY),
     validation("", top='zone belt = partition(raster("<<soil|wet>>.tif"))', name="a partition that is scored by part", refits=False, changes=SUMMARY),
+    validation("squares = 5 cells, benchmark = <<vt0007|of_crop>>", top=f"{VT0007}\nmodel of_crop {{ fuse = edge_risk(crop) }}", changes=SUMMARY),
+    validation("benchmark = vt0007, squares = <<5|8>> km", top=VT0007, refits=False, changes=SUMMARY),
+    validation("benchmark = vt0007, squares = 5 km, future_loss = <<1|2>> km2 per year", top=VT0007, refits=False, changes="*/loss/vt0007-from-2010.tif"),
     validation("expect fom(simple) > <<0|1>>", changes=DIAGNOSTICS),
     validation("\n".join(f"expect {score}(<<simple|random>>) < 0" for score in SCORES), name="the model of each score", changes=DIAGNOSTICS),
 ]  # fmt: skip

@@ -15,6 +15,7 @@ from landlang.assess.metrics.resolution import Fuzzy, Resolution
 from landlang.assess.metrics.scores import ClassScores, Scores
 from landlang.assess.metrics.significance import RunSample, holm, welch
 from landlang.assess.metrics.toc import Toc
+from landlang.assess.schema.loss_test import LossTestSummary
 from landlang.assess.schema.scenario import RuleAudit
 from landlang.assess.wording import listed
 from landlang.outcomes.patches import PatchMetrics
@@ -153,6 +154,7 @@ class HindcastSummary(BaseModel):
     rolling: list[RollingScores]
     sweeps: dict[str, list[SweepPoint]]
     expectations: list[ExpectationResult]
+    loss_test: LossTestSummary | None = None
 
     @property
     def terms(self) -> str:

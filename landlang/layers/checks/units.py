@@ -5,7 +5,7 @@ from landlang.study.demand import ClassDemand, Table
 from landlang.study.measures import Measure
 from landlang.study.node import Located, walk
 from landlang.study.rules import AreaBound, FlowCap, FlowTarget, Target
-from landlang.study.study import GridSettings, Study, Validation
+from landlang.study.study import GridSettings, LossTest, Study, Validation
 
 
 def first_use_of_unit(study: Study) -> Located | None:
@@ -18,7 +18,7 @@ def first_use_of_unit(study: Study) -> Located | None:
 
 def _needs_unit(node: Located) -> bool:
     match node:
-        case e.Slope() | Measure():
+        case e.Slope() | Measure() | LossTest():
             return True
         case GridSettings():
             return node.cell is not None

@@ -138,6 +138,8 @@ class Deriver:
             case e.Vector():
                 plain = expr if expr.field else expr.model_copy(update={"categorical": False})
                 return self._files.vector(plain, self._number(expr.buffer))
+            case e.EdgeDistance() if when is not None:
+                return spatial_tasks.distance(grid, expr, self._unclipped(expr.to, when))
             case e.Distance():
                 return self._distance(expr, when)
             case e.Slope() | e.Aspect():
@@ -162,6 +164,19 @@ class Deriver:
         source = spatial_tasks.BufferedFile(self._sources.vector(to), buffer)
         zone = self._files.vector(to, buffer, mark_small=True)
         return spatial_tasks.distance(self._grid, expr, zone, source, self._sources.digests)
+
+    def _unclipped(self, mask: e.ClassMask, when: LayerDate) -> Layer:
+        """Return the cells of some classes. Beyond the region, they are those of the last map."""
+        study = self._study
+        if study.region is None:
+            return self.zone(mask, when)
+        year = mask.year or when.year
+        # The file is read as codes, because a code beyond the region need not be declared.
+        source = [each.source for each in study.maps if each.year <= year][-1]
+        inputs = [self.zone(mask, when), self.codes(source, None), self.zone(study.region, None)]
+        codes = [code for index in mask.classes for code in study.classes[index].codes]
+        beyond = ["and", ["among", 1, codes], ["not", ["input", 2]]]
+        return cellwise(self._grid, ["or", ["input", 0], beyond], inputs, ZONE, None)
 
     def _dated(self, expr: e.Expr, when: LayerDate | None) -> e.Expr:
         """Return the version of a dated layer that applies in the year of `when`."""

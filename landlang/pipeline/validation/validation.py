@@ -22,6 +22,7 @@ from landlang.layers.landscape import Landscape, ZoneTask
 from landlang.pipeline.scenarios.runs import Runs
 from landlang.pipeline.validation.detail_tasks import examine, observed_patches, score_parts
 from landlang.pipeline.validation.hindcast_runs import HindcastRuns
+from landlang.pipeline.validation.loss_results import LossResults
 from landlang.raster.squares import district_side
 from landlang.study.expressions import Expr, Score
 from landlang.study.specs import Hindcast
@@ -62,6 +63,9 @@ class ValidationResults:
             self.tasks += self._parts[name].values()
             self.tasks += filter(None, (runs.best_guess_file, runs.turned_away))
         self.tasks += [task for runs in (*self._earlier, *swept) for task in runs.tasks]
+        test = validation.loss_test
+        self._loss = LossResults(land, test, main, device) if test else None
+        self.tasks += self._loss.tasks if self._loss else []
 
     def scores(self, context: Context) -> dict[str, ModelScores]:
         found, classes = {}, len(self.names)
@@ -118,6 +122,7 @@ class ValidationResults:
                 for param, points in self._sweeps.items()
             },
             expectations=[_test_expectation(each, models) for each in validation.expectations],
+            loss_test=self._loss.summary(context) if self._loss else None,
         )
 
     def write(self, folder: Path, context: Context) -> None:
@@ -128,6 +133,8 @@ class ValidationResults:
                 shutil.copyfile(written, folder / f"{name}-plausible.tif")
                 written = context.run(runs.best_guess_file).path("likeliest.tif")
             shutil.copyfile(written, folder / f"{name}.tif")
+        if self._loss:
+            self._loss.write(folder, context)
 
     def _by_class_name(self, values: Sequence[Any]) -> dict[str, Any]:
         return {name: value for name, value in zip(self.names, values, strict=True) if value}

@@ -47,7 +47,7 @@ def draw_lines(chart: LineChart) -> Figure:
             **canvas.stroke(line.key),
             linewidth=1.3 if line.note and line.width else line.width,
             marker="o" if line.dots or len(line.xs) == 1 else "",
-            markersize=4.2 if line.width else 7,
+            markersize=line.dot_size or (4.2 if line.width else 7),
             clip_on=False,
         )
         # A cap or a redline is named where it starts, because there the curves are still apart.

@@ -21,6 +21,7 @@ class Line(NamedTuple):
     band: tuple[Sequence[float], Sequence[float]] | None = None  # the low and high y values
     note: str = ""  # written at the line's end
     width: float = 2  # 0 leaves only the dots
+    dot_size: float | None = None  # None suits a few dots
 
 
 class LineChart(NamedTuple):

@@ -6,6 +6,7 @@ from typing import Any
 from landlang.assess import wording
 from landlang.assess.summary import FitSummary, Summary
 from landlang.report.blocks import (
+    WHOLE,
     Figure,
     Paragraph,
     ReportBlock,
@@ -13,8 +14,10 @@ from landlang.report.blocks import (
     TableCell,
     amount,
     code,
+    count,
     land_class,
     p_value,
+    part,
     score,
     share,
 )
@@ -52,6 +55,8 @@ def blocks(summary: Summary) -> Iterator[ReportBlock]:
             )
         for name, found in learners.items():
             yield from _by_class(summary, fit, name, found)
+            if found.get("risk_classes"):
+                yield _risk_classes(fit, name, found["risk_classes"])
             if found.get("screening"):
                 title = f"Driver screening of {name} in {fit.model}"
                 slug = f"screening-{fit.model}-{name}"
@@ -117,6 +122,28 @@ def _by_class(
         caption = "The area under the ROC curve in calibration, and each driver's contribution."
         header = ["class", "ROC", *drivers]
         yield ReportTable(f"learned-{fit.model}-{name}", title, header, rows, caption, folded=True)
+
+
+def _risk_classes(fit: FitSummary, name: str, found: Mapping[str, Any]) -> ReportTable:
+    limits, parts = [None, *found["limits"]], found["parts"]
+    rest = "in no part" if parts[1:] else WHOLE
+    rows = [
+        [
+            part(each["part"] or rest),
+            count(index + 1),
+            amount(limits[index]),
+            count(cells),
+            count(lost),
+            share(lost / cells),
+        ]
+        for each in sorted(parts, key=lambda each: (not each["part"], each["part"]))
+        for index, (cells, lost) in enumerate(zip(each["cells"], each["lost"], strict=True))
+        if cells
+    ]
+    header = ["part", "risk class", "up to (m)", "cells", "lost cells", "share lost"]
+    caption = f"Class 1 lies over {found['threshold']:,g} m from the edge. Empty ones are left out."
+    title = f"The risk classes of {name} in {fit.model}, from the maps up to {fit.known}"
+    return ReportTable(f"risk-classes-{fit.model}-{name}", title, header, rows, caption, True)
 
 
 def _screening(

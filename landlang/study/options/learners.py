@@ -8,6 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from landlang.study.options.base import ClassIndex, DriverName, LearnerOptions, Options
+from landlang.study.options.edge_risk import EdgeRisk
 
 Window = Annotated[int, Field(ge=3, le=127)]
 Count = Annotated[int, Field(ge=1, le=5000)]
@@ -184,5 +185,5 @@ class Nearness(Unfitted):
 
 
 ALL: tuple[type[Options], ...] = (
-    Logistic, BoostedTrees, RandomForest, Leas, Mlp, Potential, Uniform, Nearness,
+    Logistic, BoostedTrees, RandomForest, Leas, Mlp, Potential, Uniform, Nearness, EdgeRisk,
 )  # fmt: skip

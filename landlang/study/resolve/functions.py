@@ -117,6 +117,19 @@ def _distance(given: Settings, term: tree.Call) -> Value:
     return Value(ex.Distance(to=to, span=term.span), LENGTH, layer=True)
 
 
+def _edge_distance(given: Settings, term: tree.Call) -> Value:
+    inside = given.require("of", read.classes, "forest")
+    given.raise_any()
+    mask = given.scope.value(given.term("of")).expr
+    assert inside is not None and isinstance(mask, ex.ClassMask)
+    others = tuple(index for index in given.scope.index.all_classes if index not in inside)
+    if not others:
+        fix = "declare the other land as a class too, and do not `ignore` it"
+        raise read.out_of_range(given.term("of"), "a class with an edge", fix)
+    to = mask.model_copy(update={"classes": others})
+    return Value(ex.EdgeDistance(to=to, span=term.span), LENGTH, layer=True)
+
+
 def _terrain(given: Settings, term: tree.Call) -> Value:
     def heights(scope: Scope, layer: tree.Term) -> ex.Expr:
         value = read.layer(scope, layer)
@@ -213,6 +226,7 @@ _BY_NAME: dict[str, Callable[[Settings, tree.Call], Value]] = {
     "raster": _raster,
     "vector": _vector,
     "distance": _distance,
+    "edge_distance": _edge_distance,
     "share": _share,
     "partition": _partition,
     "kmeans": _kmeans,

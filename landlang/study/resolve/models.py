@@ -11,6 +11,7 @@ from landlang.diagnostics.span import Span
 from landlang.study.models import Driver, Learned, Learner, Model, Weighted
 from landlang.study.options.allocators import Ranked
 from landlang.study.options.base import AllocatorOptions, LearnerOptions
+from landlang.study.options.edge_risk import EdgeRisk
 from landlang.study.resolve import inputs, read
 from landlang.study.resolve.arguments import BUILT_IN, fill, options_class
 from landlang.study.resolve.errors import already_reported, each, study_error, warning
@@ -20,9 +21,10 @@ from landlang.study.resolve.program import Symbol
 from landlang.study.resolve.rules import partition_zone, plain_zone
 from landlang.study.resolve.scope import Scope, cycle
 from landlang.study.resolve.settings import Settings
-from landlang.study.resolve.values import wrong_kind
+from landlang.study.resolve.values import in_unit, wrong_kind
 from landlang.syntax import limits, tree
 from landlang.syntax.printer import flat
+from landlang.syntax.units import LENGTH
 
 
 def resolve_model(scope: Scope, symbol: Symbol, drivers: Sequence[Symbol]) -> Model:
@@ -92,6 +94,20 @@ def _driver(scope: Scope, term: tree.Term, *kinds: str) -> Driver:
 
 def _drivers(scope: Scope, term: tree.Term) -> Sequence[Driver]:
     return each(lambda item: _driver(scope, item, "driver", "zone"), read.items(scope, term))
+
+
+def _complete_edge_risk(given: Settings) -> None:
+    """Check the parts, and give the learner its default distance as if the study had written it."""
+    if "parts" in given and not read.word(given.scope, given.term("parts"), ("none",)):
+        given.get("parts", partition_zone)
+    if "edge" in given and not read.word(given.scope, given.term("edge"), ("none",)):
+        given.get("edge", lambda scope, term: in_unit(term, read.layer(scope, term), LENGTH))
+    elif given.get("of", read.one_class) is not None:
+        of = given.term("of")
+        edge = tree.Call(
+            of.span, tree.Name(of.span, "edge_distance"), (tree.Argument(of.span, None, of),)
+        )
+        given.lines["edge"] = tree.Setting(of.span, tree.Name(of.span, "edge"), edge)
 
 
 class LearnerSet:
@@ -180,6 +196,8 @@ class LearnerSet:
                 written = self.scope.follow(other.statement.value)
         kind, call = options_class(written, LearnerOptions)
         given = Settings.of_call(self.outer, call, kind.positional, [*kind.model_fields, "drivers"])
+        if kind is EdgeRisk:
+            _complete_edge_risk(given)
         drivers = {d.name: d for d in given.get("drivers", _drivers, self.drivers) or ()}
 
         def named_driver(scope: Scope, layer: tree.Term) -> str:

@@ -241,6 +241,15 @@ def _warn_of_unfitted(body: Body, fitted: list[Symbol]) -> None:
             body.scope.program.diagnostics.append(found)
 
 
+def zones_known_in(body: Body, symbol: Symbol, year: int) -> tuple[Zone, ...]:
+    """Return the named zones as they are in `year`, without those drawn from a later map."""
+    zones = (
+        dates.drop_later_layers(zone, year, (zone.span, ""))
+        for zone in named_zones(body, symbol, year)
+    )
+    return tuple(zone for zone in zones if not dates.later_map(zone, year))
+
+
 def named_zones(body: Body, symbol: Symbol, start: int) -> tuple[Zone, ...]:
     """Return a block's named zones, without those whose first date is after `start`."""
     scope, program = body.scope, body.scope.program

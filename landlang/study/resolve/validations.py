@@ -18,6 +18,7 @@ from landlang.study.resolve import dates, read
 from landlang.study.resolve.demands import with_periods
 from landlang.study.resolve.errors import already_reported, duplicate, each, study_error, warning
 from landlang.study.resolve.inheritance import Body, flatten
+from landlang.study.resolve.loss_tests import benchmark_symbol, resolve_loss_test
 from landlang.study.resolve.models import resolve_model
 from landlang.study.resolve.param_values import named_param, swept_terms
 from landlang.study.resolve.program import Symbol
@@ -26,13 +27,12 @@ from landlang.study.resolve.settings import Settings
 from landlang.study.resolve.specs import (
     check_spec,
     chosen_drivers,
-    named_zones,
     overridden_drivers,
     resolve_shared,
     simulated_years,
+    zones_known_in,
 )
 from landlang.study.resolve.values import TextValue, wrong_kind
-from landlang.study.rules import Zone
 from landlang.study.specs import Hindcast
 from landlang.study.study import BASELINES, Expectation, Sweep, Validation
 from landlang.syntax import tree
@@ -53,9 +53,12 @@ def resolve_validation(scope: Scope, symbol: Symbol) -> Validation:
         if isinstance(line, tree.Directive):
             with given:
                 expectations.append(_expectation(body.scope, line, scored))
+    hindcast, loss_test = None, None
     with given:
         hindcast = _hindcast(scope, symbol)
         earlier = _earlier(scope, symbol, hindcast) if protocol == "rolling" else ()
+    with given:
+        loss_test = resolve_loss_test(scope, body, hindcast, _models(body), protocol)
     for _, line in body.lines("sweep"):
         if isinstance(line, tree.Declaration):
             with given:
@@ -63,6 +66,7 @@ def resolve_validation(scope: Scope, symbol: Symbol) -> Validation:
                     raise duplicate(f"`{line.name.word}` is swept", other.span, line.span)
                 sweeps[line.name.word] = _sweep(scope, symbol, line)
     given.raise_any()
+    assert hindcast is not None
     return Validation(
         name=hindcast.name,
         hindcast=hindcast,
@@ -72,19 +76,10 @@ def resolve_validation(scope: Scope, symbol: Symbol) -> Validation:
         refit=refit,
         sweeps=tuple(sweeps[name] for name in sorted(sweeps)),
         expectations=tuple(sorted(expectations, key=lambda expectation: expectation.text)),
-        partitions=_partitions(body, symbol, hindcast.start),
+        partitions=tuple(z for z in zones_known_in(body, symbol, hindcast.start) if z.partition),
+        loss_test=loss_test,
         span=symbol.statement.span,
     )
-
-
-def _partitions(body: Body, symbol: Symbol, start: int) -> tuple[Zone, ...]:
-    """Return the partitions as they are in `start`, without those drawn from a later map."""
-    zones = (
-        dates.drop_later_layers(zone, start, (zone.span, ""))
-        for zone in named_zones(body, symbol, start)
-        if zone.partition
-    )
-    return tuple(zone for zone in zones if not dates.later_map(zone, start))
 
 
 def _protocol(scope: Scope, term: tree.Term) -> tuple[str, float | None]:
@@ -107,6 +102,8 @@ def _models(body: Body) -> list[Symbol]:
     prelude = body.scope.program.prelude.visible
     baselines = [prelude[name] for name in BASELINES]
     named = body.settings.get("models", listed, (prelude["auto"],))
+    if named and (benchmark := benchmark_symbol(body.settings)):
+        named = (*named, benchmark)
     return [*dict.fromkeys(m for m in named if m not in baselines), *baselines] if named else []
 
 

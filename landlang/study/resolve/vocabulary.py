@@ -63,6 +63,10 @@ SETTINGS: dict[str, dict[str, str]] = {
         "protocol": "held_out (the default), rolling, in_sample or blocks(50 km).",
         "runs": "How many times to simulate, each time with different random numbers.",
         "refit": "If true, the models are trained again for each run.",
+        "benchmark": "A model such as vt0007. Each model's loss is then tested against its loss.",
+        "squares": "The side of the squares in the test against a benchmark, as in `50 cells`.",
+        "future_loss": "The loss to map after the last year of that test, as in `300 ha per year`. "
+        "The default is the mean of its two periods.",
         **_SPEC_SETTINGS,
     },
     "search": {
@@ -127,6 +131,9 @@ FUNCTIONS = {
         ("layer", "where", "field", "buffer", "crs", "encoding", "categorical"),
     ),
     "distance": Function("The ground distance to a class or a zone.", ("to",)),
+    "edge_distance": Function(
+        "The ground distance to the nearest cell of another class, even beyond the region.", ("of",)
+    ),
     "slope": Function("The slope of an elevation layer, as an angle.", ("of",)),
     "aspect": Function("The direction that the ground faces, as an angle.", ("of",)),
     "share": Function("The share of nearby cells in a class or a zone.", ("of", "within")),

@@ -9,6 +9,7 @@ import rasterio
 from rasterio.io import DatasetReader
 from rasterio.windows import Window
 
+from landlang.assess.schema.loss_test import LossTestSummary
 from landlang.assess.summary import Summary
 from landlang.layers.grid import Grid
 from landlang.layers.read.offline import offline
@@ -63,7 +64,7 @@ def compare_results(old: Path, new: Path, out: Path | None) -> Sections:
             f"Figure of Merit of {model}: {was[model].fom:.4f} -> {now[model].fom:.4f}"
             for model in was
             if model in now and was[model].fom != now[model].fom
-        ]
+        ] + [*_loss_errors(before.hindcasts[name].loss_test, after.hindcasts[name].loss_test)]
     for name in before.searches | after.searches:
         if name in before.searches and name in after.searches:
             sections[f"search {name}"] = [
@@ -72,6 +73,15 @@ def compare_results(old: Path, new: Path, out: Path | None) -> Sections:
         else:
             sections[f"search {name}"] = [f"only in {old if name in before.searches else new}"]
     return {heading: lines for heading, lines in sections.items() if lines}
+
+
+def _loss_errors(was: LossTestSummary | None, now: LossTestSummary | None) -> Iterator[str]:
+    if was and now:
+        for model in (model for model in was.models if model in now.models):
+            for period in ("fitted", "later"):
+                old, new = (getattr(each.models[model], period).medae for each in (was, now))
+                if old != new and None not in (old, new):
+                    yield f"MedAE of {model} in the {period} period: {old:.4g} -> {new:.4g} ha"
 
 
 def _areas(before: Summary, first: str, after: Summary, second: str, year: int) -> Iterator[str]:

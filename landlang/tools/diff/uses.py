@@ -18,6 +18,7 @@ _REPEATING = {
     "model": "the model",
     "models": "a model",
     "sweeps": "a sweep",
+    "loss_test": "the loss test",
     "varies": "a varied param",
 }
 
@@ -42,7 +43,9 @@ def uses(study: Described) -> list[Use]:
     for scenario in study["scenarios"]:
         found += _in_spec(f"scenario {scenario['name']}", scenario, shared)
     for validation in study["validations"]:
-        spec = validation["hindcast"] | {"sweeps": validation["sweeps"]}
+        spec = validation["hindcast"] | {
+            key: validation.get(key) for key in ("sweeps", "loss_test")
+        }
         found += _in_spec(f"validation {validation['name']}", spec, shared)
     # A run folder of an earlier release lists neither of these.
     others = [("the cost curve", study.get("cost_curve"))]
