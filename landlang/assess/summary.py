@@ -221,6 +221,7 @@ class Summary(BaseModel):
         return [
             (title, ["model", *(wording.SCORE_LABELS[key] for key in HEADLINE_SCORES)], rows),
             (f"{name}, cell by cell", ["model", "accuracy", "kappa", "Brier score"], by_cell),
+            *([hindcast.loss_test.headline(name)] if hindcast.loss_test else []),
         ]
 
     def _changes(self) -> list[Headline]:

@@ -201,7 +201,9 @@ def test_the_report_says_which_models_beat_the_benchmark(tiled):
     results = tiled[2]
     verdicts = {name: each.beats_benchmark for name, each in loss_test(results).models.items()}
     assert [verdicts[name] for name in ("local", "vt0007", "random")] == [True, None, False]
-    assert "beats the benchmark" in results.report.read_text("utf-8")
+    assert "<code>local</code> beats the benchmark" in results.report.read_text("utf-8")
+    [rows] = (rows for title, _, rows in results.summary.headlines() if "MedAE" in title)
+    assert [row[-1] for row in rows[:3]] == ["yes", "is the benchmark", "no"]
 
 
 def test_a_win_in_one_period_is_not_enough_and_no_tested_fit_sees_the_later_map(tmp_path):
@@ -252,6 +254,18 @@ def test_the_edge_is_measured_on_the_unclipped_map(tmp_path, context):
         task = land.layer(land.study.drivers[0].expr, year, land.map(year))
         expected = [np.nan, np.nan, *range(first, first + 91, 30), np.nan]
         np.testing.assert_array_equal(context.raster(task).to_array(), [expected])
+
+
+def test_any_model_is_tested_and_only_its_forecast_reads_the_latest_driver(tmp_path):
+    south = np.indices((10, 12))[0] >= 5
+    text = """
+    driver hot = { 2000: raster("south.tif"), 2020: 1 - raster("south.tif") }
+    model given { fuse = potential(hot) }
+    """ + validation("models = [given], benchmark = vt0007, squares = 5 cells")
+    results = run(tmp_path, strip(), text, classes=2, cell=100, layers={"south": south})
+    own = loss_test(results).models["given"]
+    assert read(results, own.later_map)[south].sum() == pytest.approx(6 / 10)
+    assert read(results, own.forecast)[~south].sum() == pytest.approx(12 / 20)
 
 
 def test_a_scenario_takes_the_riskiest_cells_first(tmp_path):

@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from landlang.assess import wording
 from landlang.assess.metrics.square_errors import SquareScores
 
 
@@ -17,7 +18,7 @@ class ZoneLoss(BaseModel):
     observed: float | None  # in a year; None in the forecast
 
 
-class ExpectedLoss(BaseModel):
+class YearlyLoss(BaseModel):
     """One map of expected loss, and its sums."""
 
     start: int
@@ -32,9 +33,14 @@ class ModelLoss(BaseModel):
     fitted: SquareScores
     later: SquareScores
     beats_benchmark: bool | None  # None for the benchmark itself
-    later_map: ExpectedLoss | None = None
-    forecast: ExpectedLoss | None = None
+    later_map: YearlyLoss | None = None
+    forecast: YearlyLoss | None = None
     forecast_findings: dict[str, Any] = {}  # what the forecast's fit learned
+
+    @property
+    def outcome(self) -> str:
+        """Whether it beats the benchmark, in words."""
+        return {None: "is the benchmark", True: "yes", False: "no"}[self.beats_benchmark]
 
 
 class LossTestSummary(BaseModel):
@@ -46,3 +52,17 @@ class LossTestSummary(BaseModel):
     later_period: tuple[int, int]
     future_loss_given: bool  # if false, the forecast continues the loss of both periods
     models: dict[str, ModelLoss]
+
+    def headline(self, validation: str) -> tuple[str, list[str], list[list[str]]]:
+        """Return the title, the header and the rows of the table that is printed after a run."""
+        title = f"{validation}, MedAE of the loss of {self.land_class} in squares (ha)"
+        periods = map(wording.period, (self.fitted_period, self.later_period))
+        rows = [
+            [
+                name,
+                *("–" if s.medae is None else wording.number(s.medae) for s in (m.fitted, m.later)),
+                m.outcome,
+            ]
+            for name, m in self.models.items()
+        ]
+        return title, ["model", *periods, f"beats {self.benchmark}"], rows

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from landlang.assess.metrics.square_errors import SquareScores
-from landlang.assess.schema.loss_test import ExpectedLoss, LossTestSummary, ModelLoss, ZoneLoss
+from landlang.assess.schema.loss_test import LossTestSummary, ModelLoss, YearlyLoss, ZoneLoss
 from landlang.diagnostics.codes.data import DataCode
 from landlang.layers.errors import data_error
 from landlang.layers.grid import Grid
@@ -49,7 +49,7 @@ class _LossMap(NamedTuple):
     years: int | None  # of the mapped period, if it is not the forecast
     zones: Sequence[Zone]
 
-    def summary(self, context: Context) -> ExpectedLoss:
+    def summary(self, context: Context) -> YearlyLoss:
         found = context.result(self.task)
         zones = [
             ZoneLoss(
@@ -62,7 +62,7 @@ class _LossMap(NamedTuple):
             for zone, parts in zip(self.zones, found["zones"], strict=True)
             for label, area, lost, expected in parts
         ]
-        return ExpectedLoss(start=self.start, file=self.file, total=found["total"], zones=zones)
+        return YearlyLoss(start=self.start, file=self.file, total=found["total"], zones=zones)
 
 
 class LossResults:

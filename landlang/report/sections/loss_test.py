@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from landlang.assess import wording
 from landlang.assess.metrics.square_errors import MAX_POINTS, SquareScores
-from landlang.assess.schema.loss_test import ExpectedLoss, LossTestSummary, ModelLoss
+from landlang.assess.schema.loss_test import LossTestSummary, ModelLoss, YearlyLoss
 from landlang.assess.summary import Summary
 from landlang.report.blocks import (
     Conclusion,
@@ -80,7 +80,6 @@ def _conclusion(test: LossTestSummary, model: str) -> Conclusion:
 
 
 def _scores(name: str, test: LossTestSummary, label: str) -> ReportTable:
-    outcomes = {None: "is the benchmark", True: "yes", False: "no"}
     rows: list[list[TableCell | str]] = [
         [
             code(model),
@@ -89,7 +88,7 @@ def _scores(name: str, test: LossTestSummary, label: str) -> ReportTable:
             amount(scores.medae),
             amount(scores.rmse),
             score(scores.r2),
-            outcomes[each.beats_benchmark],
+            each.outcome,
         ]
         for model, each in test.models.items()
         for period, scores in _periods(test, each)
@@ -128,7 +127,7 @@ def _zones(name: str, test: LossTestSummary, label: str) -> Iterator[ReportTable
 
 
 def _zone_table(
-    name: str, title: str, maps: dict[str, ExpectedLoss], caption: str, mapped: bool
+    name: str, title: str, maps: dict[str, YearlyLoss], caption: str, mapped: bool
 ) -> ReportTable:
     rows: list[list[TableCell | str]] = [
         [
