@@ -109,8 +109,8 @@ def test_the_threshold_is_the_least_whole_number_of_cells_with_enough_loss(lost,
 
 def test_a_class_holds_its_upper_limit():
     metres = np.array([30, 42.4, 60, 240, 240.4, 241, np.nan])
-    assert (RiskClasses(30, 240).index(metres) + 1).tolist() == [30, 26, 21, 2, 2, 1, 1]
-    assert (RiskClasses(30, 30).index(metres[:2]) + 1).tolist() == [30, 1]
+    assert (RiskClasses(30, 240).index_of(metres) + 1).tolist() == [30, 26, 21, 2, 2, 1, 1]
+    assert (RiskClasses(30, 30).index_of(metres[:2]) + 1).tolist() == [30, 1]
 
 
 def test_scores_that_have_no_value_and_ties():

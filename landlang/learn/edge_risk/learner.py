@@ -36,10 +36,10 @@ def fit(options: EdgeRisk, training: Training, context: Context) -> Fitted:
 
     # A learner is not told the grid. But a cell on the edge is one cell away from another class.
     cell, codes = np.inf, np.array([np.inf])
-    for nearest, found in each_tile(
+    for nearest, present in each_tile(
         lambda at: (at.metres.min(initial=np.inf, where=at.metres > 0), np.unique(at.parts))
     ):
-        cell, codes = min(cell, float(nearest)), np.union1d(codes, found)
+        cell, codes = min(cell, float(nearest)), np.union1d(codes, present)
     cell = cell if np.isfinite(cell) else 1.0
 
     def losses_by_distance(at: _CellsAtRisk) -> dict[float, int]:
@@ -53,7 +53,7 @@ def fit(options: EdgeRisk, training: Training, context: Context) -> Fitted:
     risk, size = RiskClasses.from_losses(losses, cell), len(codes) * RISK_CLASSES
 
     def tally(at: _CellsAtRisk) -> Array:
-        keys = np.searchsorted(codes, at.parts) * RISK_CLASSES + risk.index(at.metres)
+        keys = np.searchsorted(codes, at.parts) * RISK_CLASSES + risk.index_of(at.metres)
         return np.stack([np.bincount(each, minlength=size) for each in (keys, keys[at.lost])])
 
     cells, lost = sum(each_tile(tally), np.zeros((2, size), int)).reshape(2, -1, RISK_CLASSES)
@@ -91,7 +91,7 @@ def predictor(options: EdgeRisk, fitted: Fitted, context: Context) -> Predictor:
         at_risk = classes == options.of
         metres, parts = _layers(options, scene, tile, at_risk)
         rows = np.searchsorted(codes, parts)
-        loss = np.where(codes[rows] == parts, rates[rows, risk.index(metres)], 0)
+        loss = np.where(codes[rows] == parts, rates[rows, risk.index_of(metres)], 0)
         out = chances.T[:, np.minimum(classes, scene.classes - 1)]
         out[:, at_risk] *= loss.astype(np.float32)
         out[options.of, at_risk] = 1 - loss

@@ -45,6 +45,6 @@ class RiskClasses(NamedTuple):
         nearest = float(rounded(np.array(self.cell), self.cell))
         return np.geomspace(nearest, self.threshold, RISK_CLASSES)[1:].clip(nearest, self.threshold)
 
-    def index(self, metres: Array) -> Array:
+    def index_of(self, metres: Array) -> Array:
         """Return the risk class of each distance, less one. An unknown distance is in class 1."""
         return RISK_CLASSES - 1 - np.searchsorted(self.limits, rounded(metres, self.cell))
