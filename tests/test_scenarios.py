@@ -1,6 +1,8 @@
 """The studies in scenarios/, and the headline score."""
 
+import csv
 import hashlib
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,7 @@ import landlang
 from tests.gis import block, centre, read_raster, write_raster, write_vector
 
 ROOT = Path(__file__).parents[1]
+IGNORED = shutil.ignore_patterns("out", ".landlang")
 
 
 def test_guangxi_keeps_the_articles_limits_on_synthetic_land_with_its_totals(tmp_path):
@@ -74,3 +77,33 @@ def test_the_bungo_decisions_pin_the_published_table_and_pass_the_check(data, tm
     assert hashlib.sha256(table.read_bytes()).hexdigest() in study.read_text()
     found = landlang.check(study, {"data": data / "bungo", "amounts": table}, cache=tmp_path)
     assert {(each.code.id, each.severity) for each in found} == {("D031", "warning")}
+
+
+def test_a_growth_boundary_feeds_back_on_the_output_and_the_people(tmp_path):
+    demo = shutil.copytree(ROOT / "scenarios/demo", tmp_path / "demo", ignore=IGNORED)
+    text = (demo / "demo.lus").read_text()
+    (demo / "demo.lus").write_text(
+        text.replace("until = 2035", "until = 2035, model = nearest_edge")
+    )
+    scenarios = landlang.run(demo / "coupled.lus").summary.scenarios
+    free, bounded = scenarios["economy"], scenarios["bounded"]
+    people, output = (free.stocks[name][2035] for name in ("people", "output"))
+    built = people * 192e-6 * (output / people / 0.0092) ** 0.5
+    assert free.areas[2035]["built"] == pytest.approx(built, abs=0.02)
+    assert bounded.areas[2035]["built"] == pytest.approx(1.1 * free.areas[2020]["built"], abs=0.02)
+    assert bounded.stocks["people"][2023] == free.stocks["people"][2023]
+    assert bounded.stocks["output"][2035] < 0.99 * output
+    assert bounded.stocks["people"][2035] < 0.999 * people
+
+
+def test_one_study_gives_accuracy_against_growth_by_district(tmp_path, data):
+    study, params = ROOT / "scenarios/bungo/districts.lus", {"data": data / "bungo"}
+    results = landlang.run(study, params, out=tmp_path / "out", cache=tmp_path / "cache")
+    with (results.folder / "tables/transfer-districts.csv").open(encoding="utf-8-sig") as file:
+        rows = {row["unit"]: row for row in csv.DictReader(file)}
+    growth = {each.district: each for each in results.summary.growth.periods}
+    for model in ("own_unit", "from_drylands"):
+        for part in results.summary.validation["transfer"][model].by_part["unit"]:
+            assert float(rows[part.part][model] or 0) == (part.fom or 0)
+            assert float(rows[part.part]["outlying"] or 0) == (growth[part.part].outlying or 0)
+    assert len(rows) == 8 and any(r["own_unit"] != r["from_drylands"] for r in rows.values())

@@ -71,6 +71,7 @@ class GrowthDiagnostics(BaseModel):
     """The past growth of one class, with a sentence for each warning sign that applies."""
 
     land_class: str
+    partition: str | None = None  # whose parts are the districts
     periods: list[Growth]
     rings: list[Rings]
     warnings: list[str]

@@ -232,6 +232,19 @@ class Atlas:
             f"errors-{validation}", title, layers, legends.ERRORS, _first_alone(layers), caption
         )
 
+    def hindcast_maps(self, validation: str) -> list[Folded]:
+        """Return a viewer of each learned model's simulated end map, beside the real one."""
+        year, paths = self.summary.hindcasts[validation].period[1], self._paths.errors[validation]
+        layers = {MAPPED: [self._frame(year, self._paths.history / str(year))]}
+        for model in (model for model in paths if model not in BASELINES):
+            layers[model] = [self._frame(year, paths[model].with_name(pictures.LAST))]
+        if len(layers) == 1:
+            return []
+        caption = "Each is the map of the model's first run. Zoom in on a town to compare shapes."
+        sides, title = (MAPPED, list(layers)[1]), f"Land use in {year}"
+        viewer = Viewer(f"simulated-{validation}", title, layers, self._classes, sides, caption)
+        return [Folded("The simulated maps beside the real one", [viewer])]
+
     def packed(self, budget: int) -> tuple[dict[str, bytes], int]:
         """Return each picture by its name, and the number of cells along a pixel's side.
 

@@ -150,6 +150,7 @@ def _diagnose(
         rings.append(growth.merge_rings(name, gains, counter))
     return GrowthDiagnostics(
         land_class=classes[growing].name,
+        partition=partition[0] if partition else None,
         periods=rows,
         rings=rings,
         warnings=growth.warning_signs(rows),

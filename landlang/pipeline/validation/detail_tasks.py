@@ -26,13 +26,14 @@ def observed_patches(
 def examine(
     context: Context, maps: RunMaps, chances: Task, ranks: bool, classes: int, cell: CellSides
 ) -> object:
-    """Return the detailed scores, and draw the map of errors.
+    """Return the detailed scores, and draw the map of errors and the simulated map.
 
     There are TOC curves only if the model `ranks` cells by their chance of change.
     """
     start, observed, guess, simulated = maps.open(context)
     by_cell, stored = (start, observed, guess), context.raster(chances)
     pictures.save_errors(context.output.path(pictures.PICTURE), by_cell, context)
+    pictures.save(context.output.path(pictures.LAST), pictures.sample(simulated, context))
     return {
         "resolutions": resolution.by_resolution(*by_cell, classes, context),
         "fuzzy": resolution.fuzzy(*by_cell, context),

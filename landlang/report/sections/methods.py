@@ -6,10 +6,11 @@ from importlib import metadata
 from landlang.assess import wording
 from landlang.assess.summary import Summary
 from landlang.assess.wording import counted, listed
+from landlang.printing.printer import PrintedStudy, StudyPrinter
 from landlang.report.blocks import Paragraph, ReportBlock
+from landlang.report.privacy import without_folders
 from landlang.study.models import Model, Weighted
 from landlang.study.options.allocators import Calibrated
-from landlang.study.options.base import Options
 from landlang.study.study import BASELINES, Study
 
 SCORING_REFERENCES = (
@@ -40,7 +41,10 @@ CALIBRATED = (
 
 def blocks(study: Study, summary: Summary) -> Iterator[ReportBlock]:
     models = models_used(study, summary)
-    yield Paragraph(" ".join([_describe_data(study, summary), *map(_describe_model, models)]))
+    printer = StudyPrinter(PrintedStudy(study, study.dimensions, study.file.parent))
+    yield Paragraph(
+        " ".join([_describe_data(study, summary), *(_describe_model(printer, m) for m in models)])
+    )
     if summary.scenarios:
         yield Paragraph(" ".join(_describe_scenarios(summary)))
     for name, search in summary.searches.items():
@@ -99,7 +103,7 @@ def _describe_data(study: Study, summary: Summary) -> str:
     )
 
 
-def _describe_model(model: Model) -> str:
+def _describe_model(printer: StudyPrinter, model: Model) -> str:
     if isinstance(model.fusion, Weighted):
         weights = dict(model.fusion.weights)
         fused = [each for each in model.learners if each.name in weights]
@@ -107,26 +111,15 @@ def _describe_model(model: Model) -> str:
     else:
         fused = [each for each in model.learners if each.name in model.fusion.learners]
         how = " with learned weights" + (" for each cell" if model.fusion.per_cell else "")
-    learners = listed(_as_call(each.options) for each in fused)
+    learners = listed(f"`{printer.value(each.options)}`" for each in fused)
     drivers = sorted({driver.name for each in model.learners for driver in each.drivers})
     given = f", given the maps with {listed(drivers)}" if drivers else ", given the maps alone"
     fitted = f", fitted on {listed(map(wording.period, model.fit))}" if model.fit else ""
-    return (
+    return without_folders(
         f"The model `{model.name}` takes each cell's potential to change from {learners}"
         f"{f', fused{how}' if len(fused) > 1 else ''}{given}{fitted}, and places change with "
-        f"{_as_call(model.allocator)}.{CALIBRATED * isinstance(model.allocator, Calibrated)}"
+        f"`{printer.value(model.allocator)}`.{CALIBRATED * isinstance(model.allocator, Calibrated)}"
     )
-
-
-def _as_call(options: Options) -> str:
-    """Write options as a call, with each number, flag or word that differs from its default."""
-    settings = ", ".join(
-        f"{name} = {value:g}" if isinstance(value, float) else f"{name} = {str(value).lower()}"
-        for name, value in options
-        if isinstance(value, int | float | str)
-        and value != type(options).model_fields[name].default
-    )
-    return f"`{options.name}({settings})`"
 
 
 def _describe_scenarios(summary: Summary) -> Iterator[str]:
@@ -170,5 +163,7 @@ def _describe_assessment(summary: Summary) -> Iterator[str]:
             "pattern by unlike pairs of cells and the number of patches, and chances by the Brier "
             "score and a reliability diagram."
         )
+    if any(each.loss_test for each in summary.hindcasts.values()):
+        yield "Expected loss was compared with the mapped loss in squares, by the test of VT0007."
     if summary.growth:
         yield "Past growth was described by the indicators of Liu et al. (2017)."

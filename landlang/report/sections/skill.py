@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from landlang.assess import wording
-from landlang.assess.schema.hindcast import HindcastSummary, RepeatedScores
+from landlang.assess.schema.hindcast import TESTED, HindcastSummary, RepeatedScores
 from landlang.assess.summary import Summary
 from landlang.assess.wording import OBSERVED, SCORE_LABELS
 from landlang.report.atlas import Atlas
@@ -21,7 +21,7 @@ from landlang.report.blocks import (
 from landlang.report.charts import plots
 from landlang.report.charts.plots import Line, Panel
 from landlang.report.legends import ERRORS, LegendKey, series_keys
-from landlang.report.sections import horizon, reliability, score_tables, skill_details
+from landlang.report.sections import districts, horizon, reliability, score_tables, skill_details
 from landlang.report.sections.policy import audit_table
 from landlang.report.sections.score_tables import FOM_PARTS
 from landlang.report.sections.verdict import SIGNIFICANCE_LEVEL, tuned_models, verdict
@@ -53,6 +53,8 @@ def blocks(study: Study, summary: Summary, name: str, atlas: Atlas) -> Iterator[
         outcome, values = "is met" if expectation.met else "is not met", expectation.evidence
         yield Paragraph(f"The expectation `{expectation.expect}` {outcome}: {values}.", "note")
     yield atlas.errors(name)
+    yield from atlas.hindcast_maps(name)
+    yield from districts.blocks(summary, name)
     yield from _tests(name, hindcast)
     yield from _rolling(name, hindcast)
     yield from _sweeps(name, hindcast)
@@ -153,44 +155,58 @@ def _rolling(name: str, hindcast: HindcastSummary) -> Iterator[ReportBlock]:
         points = [each.models for each in hindcast.rolling]
         ends = [each.period[1] for each in hindcast.rolling]
         title = "Every interval in turn"
-        panel = _fom_chart("By the year in which the interval ends", ends, points, "", ())
-        yield from _figure_and_table(f"{name}-rolling", title, "interval", labels, points, panel)
+        panels = _score_charts("By the year in which the interval ends", ends, points, "", ())
+        yield from _figure_and_table(f"{name}-rolling", title, "interval", labels, points, panels)
 
 
 def _sweeps(name: str, hindcast: HindcastSummary) -> Iterator[ReportBlock]:
     for param, swept in hindcast.sweeps.items():
         labels = [p.value if isinstance(p.value, str) else f"{p.value:g}" for p in swept]
         points = [point.models for point in swept]
-        panel = _fom_chart(f"By {param}", range(len(swept)), points, param, labels)
+        panels = _score_charts(f"By {param}", range(len(swept)), points, param, labels)
         values = [
             TableCell(p.value, label, "words") for p, label in zip(swept, labels, strict=True)
         ]
         title = f"Sweep of {param} ({hindcast.terms})"
-        yield from _figure_and_table(f"{name}-sweep-{param}", title, param, values, points, panel)
+        yield from _figure_and_table(f"{name}-sweep-{param}", title, param, values, points, panels)
     if hindcast.sweeps:
         yield Paragraph(
             "A value chosen for its score here has seen the answer: test it on other years.", "note"
         )
 
 
-def _fom_chart(
+def _score_charts(
     title: str,
     xs: Sequence[int],
     points: Sequence[Mapping[str, RepeatedScores]],
     x_label: str,
     x_names: Sequence[str],
-) -> Panel:
-    """Draw each model's Figure of Merit at each of `xs`, with a band of one SD on each side."""
-    series = []
-    for model, key in series_keys(_models(points)).items():
-        found = {x: point[model] for x, point in zip(xs, points, strict=True) if model in point}
-        means = [each.mean["fom"] for each in found.values()]
-        low, high = (
-            [each.mean["fom"] + side * (each.sd["fom"] or 0) for each in found.values()]
-            for side in (-1, 1)
+) -> list[Panel]:
+    """Draw each model's main scores at each of `xs`, with a band of one SD on each side."""
+
+    def line(model: str, key: LegendKey, measure: str) -> Line:
+        pairs = zip(xs, points, strict=True)
+        found = {
+            x: each[model] for x, each in pairs if model in each and measure in each[model].mean
+        }
+        low, means, high = (
+            [each.mean[measure] + side * (each.sd[measure] or 0) for each in found.values()]
+            for side in (-1, 0, 1)
         )
-        series.append(Line(key, list(found), means, True, (low, high)))
-    return plots.lines(title, series, SCORE_LABELS["fom"], x_label, from_zero=True, x_names=x_names)
+        return Line(key, list(found), means, True, (low, high))
+
+    keys = series_keys(_models(points))
+    return [
+        plots.lines(
+            title,
+            [line(model, key, measure) for model, key in keys.items()],
+            SCORE_LABELS[measure],
+            x_label,
+            from_zero=measure == "fom",
+            x_names=x_names,
+        )
+        for measure in TESTED
+    ]
 
 
 def _figure_and_table(
@@ -199,20 +215,21 @@ def _figure_and_table(
     column: str,
     labels: Sequence[TableCell | str],
     points: Sequence[Mapping[str, RepeatedScores]],
-    panel: Panel,
+    panels: Sequence[Panel],
 ) -> Iterator[ReportBlock]:
-    """Yield `panel` as a figure, and a table of the same scores with a row for each point."""
+    """Yield `panels` as a figure, and a table of each score with a row for each point."""
     models = _models(points)
     repeated = any(each.runs > 1 for each in points[0].values())
     caption = "Bands are one SD each side of the mean." if repeated else ""
-    yield Figure(name, title, [panel], list(series_keys(models).values()), caption)
-    rows = [
-        [label, *(score(point[m].mean["fom"] if m in point else None) for m in models)]
-        for label, point in zip(labels, points, strict=True)
-    ]
-    yield ReportTable(
-        name, f"Figure of Merit by {column}", [column, *models], rows, f"{title}.", True
-    )
+    yield Figure(name, title, panels, list(series_keys(models).values()), caption)
+    for measure in TESTED:
+        rows = [
+            [label, *(score(point[m].mean.get(measure) if m in point else None) for m in models)]
+            for label, point in zip(labels, points, strict=True)
+        ]
+        own, words = name + f"-{measure}" * (measure != "fom"), SCORE_LABELS[measure]
+        heading = f"{words[0].upper()}{words[1:]} by {column}"
+        yield ReportTable(own, heading, [column, *models], rows, f"{title}.", True)
 
 
 def _models(points: Sequence[Mapping[str, RepeatedScores]]) -> list[str]:

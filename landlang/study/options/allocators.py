@@ -136,8 +136,8 @@ class Roulette(Scored):
 class Cars(Roulette):
     """The allocator of PLUS.
 
-    It is a roulette in which random cells may start new patches, and in which a potential must pass a
-    falling threshold.
+    It is a roulette in which random cells may start new patches, and in which a potential must pass
+    a falling threshold.
     """
 
     name = "cars"
