@@ -93,7 +93,7 @@ def test_a_growth_boundary_feeds_back_on_the_output_and_the_people(tmp_path):
     assert bounded.areas[2035]["built"] == pytest.approx(1.1 * free.areas[2020]["built"], abs=0.02)
     assert bounded.stocks["people"][2023] == free.stocks["people"][2023]
     assert bounded.stocks["output"][2035] < 0.99 * output
-    assert bounded.stocks["people"][2035] < 0.999 * people
+    assert bounded.stocks["people"][2035] < people - 100
 
 
 def test_one_study_gives_accuracy_against_growth_by_district(tmp_path, data):

@@ -30,7 +30,7 @@ def moved(request, tmp_path):
 def expected_colors(results, path):
     """Return the colour that the report gives each cell of a map, or None if it has no such map."""
     values, name = read_raster(path), path.relative_to(results.folder).as_posix()
-    if "/priority/" in name:
+    if "/priority/" in name or "/loss/" in name:
         return None
     if name.endswith("-kinds.tif"):
         colors = dict(enumerate(key.color for key in legends.difference_keys("")))
@@ -73,12 +73,12 @@ def test_qgis_opens_every_layer_in_the_reports_colours(moved, tmp_path):
         assert np.array_equal(rendered(index), rendered(f"{index}-alone")), layer
         if (expected := expected_colors(moved, path)) is not None:
             assert np.array_equal(rendered(index), expected), layer
-        else:
+        elif path.parent.name == "priority":
             assert layer["legend"] == [key.label for key in legends.PRIORITY[::-1]]
         assert layer["legend"] == labels or not path.stem.isdigit()
-    name, first = next(iter(moved.summary.scenarios.items()))
+    ends = [f"{name}, {each.until}" for name, each in moved.summary.scenarios.items()]
     visible = [layer["name"] for layer in project["layers"] if layer["visible"]]
-    assert visible == ["region", f"{name}, {first.until}", f"{first.start}, as mapped"]
+    assert visible == ["region", *ends[:1], f"{max(moved.summary.history)}, as mapped"]
     assert project["crs"] == json.loads((moved.folder / "run.json").read_bytes())["grid"]["crs"]
     assert (moved.folder / "zones.gpkg").read_bytes() == before
 

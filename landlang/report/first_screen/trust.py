@@ -53,4 +53,8 @@ def _statement(summary: Summary, name: str) -> Statement:
     points += [
         f"It missed the study's own bar, `{e.expect}`." for e in hindcast.expectations if not e.met
     ]
+    for model, loss in hindcast.loss_test.models.items() if hindcast.loss_test else ():
+        if model not in BASELINES and loss.beats_benchmark is not None:
+            verb = "beats" if loss.beats_benchmark else "does not beat"
+            points.append(f"`{model}` {verb} the benchmark model of the carbon standard VT0007.")
     return Statement(f"{LEADS[found.rating]}, in {test}.", text, found.rating, points)
