@@ -41,11 +41,11 @@ def _statement(summary: Summary, name: str) -> Statement:
     if not found.aspects:
         return Statement(f"{found.headline}.", found.detail, found.rating)
     start, end = hindcast.period
-    test = f"a test over {counted(end - start, 'year')}"
+    several = len({*summary.validation[name]} - set(BASELINES)) > 1
+    model = f" of `{judged_model(summary, name)}`" * several
+    test = f"a test{model} over {counted(end - start, 'year')}"
     if len(summary.validation) > 1:
-        test = f"the test {name}"
-    if len({*summary.validation[name]} - set(BASELINES)) > 1:
-        test += f" of `{judged_model(summary, name)}`"
+        test = f"the test {name}{model}"
     text = TESTS.get(hindcast.protocol, FORECAST).format(start=start, end=end)
     if hindcast.demand == OBSERVED:
         text += " It was told how much would change, so only the places were tested."
