@@ -52,8 +52,11 @@ _CHINESE: dict[LandCover, str] = {
 }
 _CHINESE_TERMS = {term: cover for cover, terms in _CHINESE.items() for term in terms.split()}
 
-# These mean forest only if no other word says what the land is, as "evergreen shrub" does.
-_KINDS_OF_TREE = "evergreen|deciduous|conifer|broadlea|needlelea"
+# These count only if no other word says what the land is, as "evergreen shrub" does.
+_WEAK_WORDS: dict[LandCover, str] = {
+    "forest": "evergreen|deciduous|conifer|broadlea|needlelea",
+    "grass": "vegetat",
+}
 
 # These words contain one of the patterns above, but mean something else.
 _FALSE_FRIENDS = "turban|watershed|watermelon|waterfront|riverside|lakeside|iceland|sandal"
@@ -77,8 +80,9 @@ def land_covers_in(name: str) -> list[LandCover]:
     others = {cover for word in words if word != "artificial" for cover in _covers_of_word(word)}
     if others - {"bare"}:
         found = others
-    if not found and any(re.match(_KINDS_OF_TREE, word) for word in words):
-        return ["forest"]
+    for cover, weak in _WEAK_WORDS.items():
+        if not found and any(re.match(weak, word) for word in words):
+            return [cover]
     covers = [cover for cover in get_args(LandCover) if cover in found]
     if "built" in covers and _main_noun_is_built(words):
         covers.sort(key=lambda cover: cover != "built")

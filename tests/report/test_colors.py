@@ -86,3 +86,5 @@ def test_red_and_green_of_similar_lightness_are_too_close():
 def test_a_kind_of_tree_is_green_unless_its_name_says_more():
     assert default_colors("evergreen deciduous") == default_colors("forest woodland")
     assert default_colors("evergreen_shrub") == default_colors("shrub")
+    assert default_colors("vegetation") == default_colors("grass")
+    assert default_colors("forest_vegetation") == default_colors("forest")
