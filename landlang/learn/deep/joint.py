@@ -1,5 +1,6 @@
 """Fitting several deep learners as one network, and predicting with that network."""
 
+import threading
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
@@ -25,6 +26,8 @@ from landlang.tasks.context import Context
 
 # When only one network is trained, one of this many folds is held out.
 FOLDS = 5
+# torch draws a layer's starting weights from one generator, which all threads share.
+_generator_lock = threading.Lock()
 
 
 def fit(
@@ -122,7 +125,7 @@ def _branch_specs(learners: Sequence[Learner], voters: Collection[str] | None) -
 
 def _network(specs: Sequence[BranchSpec], encoding: InputEncoding, seed: int, fold: int) -> Network:
     """Return a new network whose starting weights depend only on the seed and the fold."""
-    with torch.random.fork_rng(devices=[]), one_thread():
+    with _generator_lock, torch.random.fork_rng(devices=[]), one_thread():
         torch.default_generator.manual_seed(int(stream(seed, "weights", fold)))
         return Network(specs, encoding)
 

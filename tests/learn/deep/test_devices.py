@@ -1,6 +1,7 @@
 """The code for GPUs, run on a CPU that is made to act like one."""
 
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -65,6 +66,19 @@ def test_tasks_at_once_use_mps_from_one_thread_and_within_its_limits(context, mo
     assert len(threads) == 1
     assert torch.float32 in types and torch.float64 not in types
     np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+def test_networks_that_are_fitted_at_once_get_the_weights_of_their_seeds(context, monkeypatch):
+    expected = chances("lstm", context)
+
+    def slow_network(*args):
+        time.sleep(0.3)  # The other thread seeds its network meanwhile, if it can.
+        return Network(*args)
+
+    monkeypatch.setattr(joint, "Network", slow_network)
+    with ThreadPoolExecutor(2) as tasks:
+        found = list(tasks.map(lambda name: chances(name, context), ["lstm"] * 2))
+    np.testing.assert_array_equal(found, [expected] * 2)
 
 
 @pytest.mark.parametrize("good_calls", [None, 0, 2], ids=["at once", "first call", "recompile"])
