@@ -10,11 +10,11 @@ import numpy as np
 
 from landlang.layers.grid import Grid
 from landlang.outcomes.areas import ZoneParts
+from landlang.outcomes.measures.amounts import HECTARE
 from landlang.raster.potential import decode
 from landlang.raster.tiled import OUTSIDE, Array, Shape, Tile, TiledRaster
 from landlang.tasks.context import Context
 
-HECTARE = 1e4
 # The rows of every array of amounts: the class's area at the start, its mapped loss, and its risk.
 HELD, LOST, RISK = range(3)
 

@@ -114,11 +114,11 @@ class ComparisonResults:
         self.tasks = [self.difference, self._counts, *counts, *bounds]
 
     def summary(self, context: Context) -> Comparison:
-        gaps = list(self._in_the_end((self._own, self._other), context).items())
-        bounds = [self._in_the_end(pair, context) for pair in self._bounds]
+        by_pair = self._gaps((self._own, self._other), context)
+        gaps = list(self._in_the_end(by_pair).items())
+        bounds = [self._in_the_end(self._gaps(pair, context)) for pair in self._bounds]
         classes = len(self._own.land.study.classes)
         by_place, (start, own, other) = map(np.array, context.result(self._counts))
-        by_pair = self._gaps((self._own, self._other), context)[:, :, -1]
         return Comparison(
             reference=self._other.scenario.name,
             year=self._year,
@@ -137,7 +137,9 @@ class ComparisonResults:
                     **_by_kind(by_place[i]),
                     zone=zone,
                     part=part or None,
-                    effects=dict(zip(self._own.names, Range.of_each(by_pair[:, i]), strict=True)),
+                    effects=dict(
+                        zip(self._own.names, Range.of_each(by_pair[:, i, -1]), strict=True)
+                    ),
                 )
                 for i, (zone, part) in enumerate(self._own.places(context))
             ],
@@ -156,12 +158,10 @@ class ComparisonResults:
             gaps = self._gaps((self._own, self._other), context)
             write_ranges(folder / f"{name}.csv", gaps, self._own, self._years, context)
 
-    def _in_the_end(
-        self, pair: Sequence[Ensemble], context: Context
-    ) -> dict[str, PairedDifference]:
+    def _in_the_end(self, gaps: Array) -> dict[str, PairedDifference]:
         """Return the region's difference in each quantity, in the last year that both have."""
-        gaps = self._gaps(pair, context)[:, 0, -1].T
-        return dict(zip(self._own.names, map(PairedDifference.of, gaps), strict=True))
+        last = gaps[:, 0, -1].T
+        return dict(zip(self._own.names, map(PairedDifference.of, last), strict=True))
 
     def _gaps(self, pair: Sequence[Ensemble], context: Context) -> Array:
         """Return the differences by [run, place, year, quantity], in the years that both have."""

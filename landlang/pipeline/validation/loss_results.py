@@ -17,7 +17,8 @@ from landlang.layers.grid import Grid
 from landlang.layers.landscape import Landscape
 from landlang.learn.fitted_model import FittedModel
 from landlang.learn.members import drivers_of, members
-from landlang.outcomes.expected_loss import HECTARE, squares_on
+from landlang.outcomes.expected_loss import squares_on
+from landlang.outcomes.measures.amounts import HECTARE
 from landlang.pipeline.training.model_fit import findings, fit_model
 from landlang.pipeline.validation.hindcast_runs import HindcastRuns
 from landlang.pipeline.validation.loss_tasks import (
