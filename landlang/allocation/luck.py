@@ -18,7 +18,7 @@ from pydantic import BaseModel
 from scipy import special
 
 from landlang.raster.kernel import kernel
-from landlang.raster.potential import decode, encode
+from landlang.raster.potential import code_of, potential_of
 from landlang.raster.rng import bits, stream
 from landlang.raster.tiled import Array, Tile
 
@@ -26,7 +26,7 @@ from landlang.raster.tiled import Array, Tile
 SCALE = 2.0**-12
 # The scores of a rarer conversion than this are raised, so that they can still be stored.
 RARE = 1e-3
-LEAST_STAY = np.float32(1e-4)
+LEAST_CHANCE, LEAST_STAY = np.float32(2e-10), np.float32(1e-4)
 # A blur reaches this many times its grain.
 REACH = 3
 # Luck is read from a table of normal deviates, from -LIMIT to LIMIT.
@@ -53,10 +53,7 @@ def smooth_noise(key: np.uint64, tile: Tile, grain: float) -> Array:
 
     A value depends only on the cell's row and column, and not on the tile.
     """
-    offsets = np.arange(-np.ceil(REACH * grain), np.ceil(REACH * grain) + 1)
-    taps = np.exp(-0.5 * (offsets / max(grain, 1e-3)) ** 2)
-    taps = (taps / np.sqrt(np.sum(taps**2))).astype(np.float32)
-    return _blurred_noise(key, tile.row, tile.col, tile.height, tile.width, taps, _normals())
+    return _blurred_noise(key, *tile, _taps(grain), _normals())
 
 
 def lucky_scores(
@@ -70,23 +67,22 @@ def lucky_scores(
     """Return the scores of a tile's cells, encoded as its `potentials` [class, row, column] are.
 
     `noise` has a field for each class. `rates` [source, target] is how common each conversion is.
-    `pull` is a further factor for each class and cell.
+    `pull` is a further factor for each class and cell. Cells that have no class get 0.
     """
-    count = len(potentials)
-    source = np.minimum(classes, count - 1)[None].astype(np.intp)
-    entries = ((noise + np.float32(LIMIT)) * np.float32((ENTRIES - 1) / (2 * LIMIT))).astype(
-        np.int32
-    )
-    luck = _luck_table(randomness).take(entries, mode="clip")
-    if pull is not None:
-        luck *= pull
-    chances = np.maximum(decode(potentials), np.float32(2e-10))
-    stay = np.maximum(np.take_along_axis(chances, source, 0), LEAST_STAY)
     factors = (SCALE * np.maximum(1, RARE / rates)).astype(np.float32)
-    chances *= luck
-    chances /= stay * np.take_along_axis(luck, source, 0)
-    chances *= factors.T.take(source[0], axis=1)
-    return encode(chances)
+    codes, fields = (
+        np.ascontiguousarray(each).reshape(len(noise), -1) for each in (potentials, noise)
+    )
+    pulls = np.ones((len(noise), 0), np.float32) if pull is None else pull.reshape(len(noise), -1)
+    table = _luck_table(randomness)
+    return _lucky_scores(classes.ravel(), codes, fields, pulls, table, factors).reshape(noise.shape)
+
+
+@functools.lru_cache(maxsize=256)
+def _taps(grain: float) -> Array:
+    offsets = np.arange(-np.ceil(REACH * grain), np.ceil(REACH * grain) + 1)
+    taps = np.exp(-0.5 * (offsets / max(grain, 1e-3)) ** 2)
+    return (taps / np.sqrt(np.sum(taps**2))).astype(np.float32)
 
 
 @functools.cache
@@ -101,27 +97,55 @@ def _luck_table(randomness: float) -> Array:
 
 
 @kernel
+def _lucky_scores(
+    classes: Array, potentials: Array, noise: Array, pull: Array, table: Array, factors: Array
+) -> Array:
+    """The arrays are by [class, cell]. `pull` has no cells if there is none."""
+    count = len(potentials)
+    out, luck = np.zeros(potentials.shape, np.uint16), np.empty(count, np.float32)
+    per_deviate = np.float32((ENTRIES - 1) / (2 * LIMIT))
+    for i in range(classes.size):
+        source = classes[i]
+        if source >= count:
+            continue
+        for k in range(count):
+            entry = np.int32((noise[k, i] + np.float32(LIMIT)) * per_deviate)
+            luck[k] = table[np.uint32(min(max(int(entry), 0), ENTRIES - 1))]
+            if pull.size:
+                luck[k] *= pull[k, i]
+        stay = max(potential_of(potentials[source, i]), LEAST_STAY) * luck[source]
+        for k in range(count):
+            chance = potential_of(potentials[k, i]) if potentials[k, i] else LEAST_CHANCE
+            out[k, i] = code_of(chance * luck[k] / stay * factors[source, k])
+    return out
+
+
+@kernel
 def _blurred_noise(
     key: np.uint64, top: int, left: int, height: int, width: int, taps: Array, normals: Array
 ) -> Array:
     """Blur white noise along the rows and then down the columns, always in the same order."""
     halo = taps.size // 2
     white = np.empty(width + 2 * halo, np.float32)
-    across = np.zeros((height + 2 * halo, width), np.float32)
+    across = np.empty((height + 2 * halo) * width, np.float32)
     for y in range(height + 2 * halo):
         first = ((top - halo + y) << 32) + left - halo
         for x in range(white.size):
             white[x] = normals[bits(key, first + x) >> np.uint64(48)]
-        row = across[y]
-        for shift in range(taps.size):
-            tap, values = taps[shift], white[shift:]
-            for x in range(width):
-                row[x] += tap * values[x]
-    out = np.zeros((height, width), np.float32)
+        _blur(white, 1, taps, across[y * width : (y + 1) * width])
+    out = np.empty((height, width), np.float32)
     for y in range(height):
-        row = out[y]
-        for shift in range(taps.size):
-            tap, values = taps[shift], across[y + shift]
-            for x in range(width):
-                row[x] += tap * values[x]
+        _blur(across[y * width :], width, taps, out[y])
     return out
+
+
+@kernel
+def _blur(values: Array, step: int, taps: Array, out: Array) -> None:
+    """Write the sums of `values` that are `step` apart, times the taps. Their number is odd."""
+    for x in range(out.size):
+        out[x] = taps[0] * values[x]
+    for shift in range(1, taps.size, 2):
+        one, two = taps[shift], taps[shift + 1]
+        first, second = np.uint64(shift * step), np.uint64((shift + 1) * step)
+        for x in range(np.uint64(out.size)):
+            out[x] = out[x] + one * values[first + x] + two * values[second + x]

@@ -14,7 +14,6 @@ from landlang.learn.inputs import Fitted, Predictor, Training
 from landlang.learn.members import Member
 from landlang.learn.regions import Region, Regions
 from landlang.learn.scene_tasks import SceneTasks
-from landlang.raster.potential import encode
 from landlang.raster.tiled import Shape, Tile
 from landlang.tasks.context import Context
 from landlang.tasks.inputs import call
@@ -116,7 +115,7 @@ def _predict(context: Context, model: FittedModel, tasks: SceneTasks) -> None:
     out = context.output.create_raster(scene.current.shape, np.uint16, 0, scene.classes)
 
     def write(tile: Tile) -> None:
-        out.put(tile, encode(regions.predict(predictors, scene, tile)))
+        out.put(tile, regions.potentials(predictors, scene, tile))
 
     with one_blas_thread():
         context.each(write, scene.current.tiles(), "Predicting")

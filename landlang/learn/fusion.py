@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from landlang.learn.inputs import Interval, Predictor, Scene, Training
+from landlang.learn.listed import CellList, ListPredictor, listed_chances
 from landlang.learn.regions import folds, hide_outcomes
 from landlang.learn.sampling.stratified import Sample, TileSample, draw_sample
 from landlang.raster.rng import stream, uniforms
@@ -33,13 +34,14 @@ def weighted(members: Sequence[tuple[Predictor, float]]) -> Predictor:
     total = sum(weight for _, weight in members)
 
     def predict(scene: Scene, tile: Tile) -> Array:
-        out = np.zeros((scene.classes, tile.height, tile.width), np.float32)
         scene = replace(scene, shared={}) if scene.shared is None else scene
+        out = np.zeros((scene.classes, CellList.of(scene, tile).cells.size), np.float32)
         for member, weight in members:
-            out += np.float32(weight / total) * member(scene, tile)
+            for sums, chances in zip(out, listed_chances(member, scene, tile), strict=True):
+                sums += np.float32(weight / total) * chances
         return out
 
-    return predict
+    return ListPredictor(predict)
 
 
 def hold_out(training: Training, dates_needed: int) -> tuple[Training, Interval, str]:

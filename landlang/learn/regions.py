@@ -12,6 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from landlang.learn.inputs import Predictor, Scene, Training
+from landlang.learn.listed import CellList, listed_chances
+from landlang.raster.potential import encode
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
 
 FOLDS = 4
@@ -86,16 +88,15 @@ class Regions:
 
         return hide_outcomes(training, where)
 
-    def predict(self, predictors: Mapping[Region, Predictor], scene: Scene, tile: Tile) -> Array:
-        """Return each land cell's chances from the fit of its region. Other cells get zeros."""
-        regions, land = list(predictors), scene.current.get(tile) != OUTSIDE
-        if len(regions) == 1:
-            return predictors[regions[0]](scene, tile) * land
-        out = np.zeros((scene.classes, *land.shape), np.float32)
+    def potentials(self, predictors: Mapping[Region, Predictor], scene: Scene, tile: Tile) -> Array:
+        """Return each land cell's encoded chances from the fit of its region. Other cells get 0."""
+        regions = list(predictors)
+        out = np.zeros((scene.classes, tile.height, tile.width), np.uint16)
         for region, predict in predictors.items():
-            served = self._served(region, regions, tile) & land
-            if served.any():
-                np.copyto(out, predict(replace(scene, wanted=served), tile), where=served)
+            served = self._served(region, regions, tile) if len(regions) > 1 else None
+            own = replace(scene, wanted=served, shared={})
+            if (listed := CellList.of(own, tile)).cells.size:
+                out |= listed.on_tile(encode(listed_chances(predict, own, tile)), tile)
         return out
 
     def _served(self, region: Region, regions: list[Region], tile: Tile) -> Array:

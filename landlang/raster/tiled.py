@@ -55,6 +55,12 @@ def tiles(shape: Shape) -> list[Tile]:
     return [tile_at(shape, row, col) for row in rows for col in cols]
 
 
+def box_around(mask: Array) -> Tile:
+    """Return the smallest rectangle that has all the true cells of a mask, or else one cell."""
+    rows, cols = (np.flatnonzero(mask.any(axis=axis)).tolist() or [0] for axis in (1, 0))
+    return Tile(rows[0], cols[0], rows[-1] - rows[0] + 1, cols[-1] - cols[0] + 1)
+
+
 class TiledRaster:
     """Holds one value for each cell. With `bands`, it holds several, as [band, row, column].
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from landlang.learn.features.windows import summed_area
 from landlang.outcomes.pattern import FAR, unlike_share
+from landlang.raster.kernel import kernel
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
 from landlang.tasks.context import Context
 
@@ -42,7 +43,8 @@ def _diversity(class_map: TiledRaster, context: Context) -> float:
     """Return the chance that two cells from anywhere on the map differ in class."""
 
     def count(tile: Tile) -> Array:
-        return np.bincount(class_map.get(tile).ravel(), minlength=OUTSIDE + 1)[:OUTSIDE]
+        cells = class_map.get(tile)
+        return np.bincount(cells[cells != OUTSIDE], minlength=OUTSIDE)
 
     cells = np.sum(list(context.map(count, class_map.tiles())), axis=0)
     return float(1 - np.sum((cells / cells.sum()) ** 2))
@@ -56,20 +58,24 @@ def pull(start: Array, current: Array, classes: int, power: float) -> Array:
     """
     product = np.ones((classes, *np.subtract(start.shape, 2 * HALO)), np.float32)
     for cells, radii in ((start, START_RADII), (current, CURRENT_RADII)):
-        land = [np.maximum(each, 1, dtype=np.float32) for each in _counts(cells != OUTSIDE, radii)]
+        land = summed_area(cells != OUTSIDE)
         for k, out in enumerate(product):
-            for count, whole in zip(_counts(cells == k, radii), land, strict=True):
-                out *= count / whole + SHARE_FLOOR
-    return product ** np.float32(power / len(START_RADII + CURRENT_RADII))
+            table = summed_area(cells == k)
+            for radius in radii:
+                _times_shares(table, land, radius, out)
+    return np.power(product, np.float32(power / len(START_RADII + CURRENT_RADII)), out=product)
 
 
-def _counts(mask: Array, radii: tuple[int, ...]) -> list[Array]:
-    """Return the number of true cells in each window around each cell inside the margin."""
-    table = summed_area(mask).reshape(mask.shape[0] + 1, -1)
-    height, width = np.subtract(mask.shape, 2 * HALO)
-
-    def count(low: int, high: int) -> Array:
-        rows = table[high : high + height] - table[low : low + height]
-        return rows[:, high : high + width] - rows[:, low : low + width]
-
-    return [count(HALO - radius, HALO + radius + 1) for radius in radii]
+@kernel
+def _times_shares(table: Array, land: Array, radius: int, out: Array) -> None:
+    """Multiply `out` by a class's share of the land in each window, from two summed areas."""
+    height, width = out.shape
+    stride = width + 2 * HALO + 1
+    across, down = np.uint64(2 * radius + 1), np.uint64((2 * radius + 1) * stride)
+    for y in range(height):
+        top = np.uint64((y + HALO - radius) * stride + HALO - radius)
+        for x in range(np.uint64(width)):
+            a, b = top + x, top + down + x
+            count = np.uint16(table[b + across] - table[b] - table[a + across] + table[a])
+            whole = np.uint16(land[b + across] - land[b] - land[a + across] + land[a])
+            out[y, x] *= np.float32(count) / max(np.float32(whole), np.float32(1)) + SHARE_FLOOR

@@ -4,6 +4,7 @@ In each run but the first, each class's odds are multiplied by a smooth random f
 through all periods. The field is as rough in a village as in a district or a province.
 """
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,8 @@ from landlang.raster.tiled import Array, Tile
 POINTS, GRAINS = 8, (1, 3, 8)
 # The standard deviation of that sum's mean over a district.
 DISTRICT_DEVIATION = 1.25
+# The lattice is drawn in squares of this side, so that tiles and periods can share it.
+BLOCK = 96
 
 
 @dataclass(frozen=True)
@@ -31,16 +34,22 @@ class PlaceError:
         """Return float32 [class, row, column]."""
         spacing = self.district_side / POINTS
         rows, cols = (np.arange(each.start, each.stop) / spacing for each in tile.slices)
-        top, left = int(rows[0]), int(cols[0])
-        lattice = Tile(top, left, int(rows[-1]) - top + 2, int(cols[-1]) - left + 2)
-        noise = np.array(
-            [
-                [smooth_noise(stream("place error", self.run, k, g), lattice, g) for g in GRAINS]
-                for k in range(classes)
-            ]
-        )
-        points = np.exp(np.float32(self.spread / DISTRICT_DEVIATION) * noise.sum(axis=1))
-        return _between(_between(points, cols, left, axis=2), rows, top, axis=1)
+        top, left = (int(each[0]) // BLOCK * BLOCK for each in (rows, cols))
+        height, width = ((int(each[-1]) // BLOCK + 1) * BLOCK + 1 for each in (rows, cols))
+        points = _points(self, Tile(top, left, height - top, width - left), classes)
+        points = points[:, int(rows[0]) - top : int(rows[-1]) - top + 2]
+        return _between(_between(points, cols, left, axis=2), rows, int(rows[0]), axis=1)
+
+
+@functools.lru_cache(maxsize=16)
+def _points(error: PlaceError, lattice: Tile, classes: int) -> Array:
+    noise = np.array(
+        [
+            [smooth_noise(stream("place error", error.run, k, g), lattice, g) for g in GRAINS]
+            for k in range(classes)
+        ]
+    )
+    return np.exp(np.float32(error.spread / DISTRICT_DEVIATION) * noise.sum(axis=1))
 
 
 def _between(points: Array, places: Array, first: int, axis: int) -> Array:

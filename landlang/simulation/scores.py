@@ -9,11 +9,14 @@ import numpy as np
 
 from landlang.allocation.luck import Pattern, luck_key, lucky_scores, smooth_noise
 from landlang.raster.potential import decode, encode
-from landlang.raster.tiled import Array, Tile, TiledRaster
+from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster, box_around
 from landlang.simulation import cohesion
 from landlang.simulation.place_error import PlaceError
 from landlang.simulation.state import resident
 from landlang.tasks.context import Context
+
+# The fields of so many rows fit in the processor's cache.
+BOX_ROWS = 128
 
 # Takes new potentials, the map that they are for, and the year in which the period began.
 Scorer = Callable[[TiledRaster, TiledRaster, int], TiledRaster]
@@ -57,23 +60,40 @@ def open_scorer(
             if period == start and pattern.first_grain is not None:
                 grains = (pattern.first_grain,) * len(grains)
 
+            keys = [luck_key(seed, run, period, k) for k in range(len(grains))]
+
             def write(tile: Tile) -> None:
-                noise = [
-                    smooth_noise(luck_key(seed, run, period, k), tile, grain)
-                    for k, grain in enumerate(grains)
-                ]
-                pull = error.factors(tile, len(noise)) if error else None
-                if power:
-                    first, now = (each.around(tile, cohesion.HALO) for each in (start_map, classes))
-                    cohesive = cohesion.pull(first, now, len(noise), power)
-                    pull = cohesive if pull is None else pull * cohesive
-                land = potentials.get(tile), classes.get(tile)
-                out.put(tile, lucky_scores(*land, np.stack(noise), pattern.randomness, rates, pull))
+                land, codes = classes.get(tile), potentials.get(tile)
+                scores = np.zeros_like(codes)
+                maps = [each.around(tile, cohesion.HALO) for each in (start_map, classes) if power]
+                for box in _boxes(land):
+                    area = box._replace(row=tile.row + box.row, col=tile.col + box.col)
+                    noise = np.stack([*map(smooth_noise, keys, [area] * len(keys), grains)])
+                    pull = error.factors(area, len(keys)) if error else None
+                    if power:
+                        margin = 2 * cohesion.HALO
+                        wide = box._replace(height=box.height + margin, width=box.width + margin)
+                        first, now = (each[wide.slices] for each in maps)
+                        cohesive = cohesion.pull(first, now, len(keys), power)
+                        pull = cohesive if pull is None else pull * cohesive
+                    where = (slice(None), *box.slices)
+                    scores[where] = lucky_scores(
+                        codes[where], land[box.slices], noise, pattern.randomness, rates, pull
+                    )
+                out.put(tile, scores)
 
             context.each(write, classes.tiles())
             return out
 
         yield score
+
+
+def _boxes(land: Array) -> Iterator[Tile]:
+    """Yield rectangles that cover a tile's land and little of its sea."""
+    for top in range(0, len(land), BOX_ROWS):
+        if (mask := land[top : top + BOX_ROWS] != OUTSIDE).any():
+            box = box_around(mask)
+            yield box._replace(row=top + box.row)
 
 
 def _mistake(potentials: TiledRaster, error: PlaceError, out: TiledRaster, tile: Tile) -> None:

@@ -17,8 +17,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from landlang.allocation.engine.screen import decode_potential, may_seed
+from landlang.allocation.engine.screen import may_seed
 from landlang.raster.kernel import kernel
+from landlang.raster.potential import potential_of
 from landlang.raster.rng import bits, uniform
 from landlang.raster.tiled import Array
 
@@ -131,7 +132,7 @@ def score_cells(
             neighbours[source] -= 1
 
         # Score each target.
-        stay_potential = decode_potential(codes[source, i])
+        stay_potential = potential_of(codes[source, i])
         inertia_term = max(1.0 - inertia[source] * stay_potential, 1e-4)
         if adds_inertia:
             inertia_term = 1 / max(inertia[source] + stay_potential, 1e-4)
@@ -141,7 +142,7 @@ def score_cells(
             scores[target] = 0
             if factor[group, target] == 0:
                 continue
-            potential = decode_potential(codes[target, i])
+            potential = potential_of(codes[target, i])
             neighbourhood = base + slope * neighbours[target]
             # Each pair of a cell and a class owns 8 numbers of the stream, one for each purpose.
             offset = 8 * (cell * classes + target)
@@ -188,7 +189,7 @@ def score_cells(
                     continue
                 # The threshold reaches the highest potentials first. Within a level, time decides.
                 jitter = 1 + JITTER * (2 * uniform(draws, offset + 6) - 1)
-                potential = decode_potential(codes[target, i]) * factor[group, target] * jitter
+                potential = potential_of(codes[target, i]) * factor[group, target] * jitter
                 level = decay ** np.ceil(np.log(potential) / np.log(decay))
                 scores[target] = level * (1 + (1 / decay - 1) * (1 - wait / spins))
 

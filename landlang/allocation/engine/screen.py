@@ -7,7 +7,7 @@ works on codes: the two-byte form of `landlang.raster.potential`, which sorts as
 import numpy as np
 
 from landlang.raster.kernel import kernel
-from landlang.raster.potential import OFFSET, SHIFT
+from landlang.raster.potential import OFFSET, SHIFT, potential_of
 from landlang.raster.rng import uniform
 from landlang.raster.tiled import Array
 
@@ -74,7 +74,7 @@ def screen(
                 for x in range(width):
                     code = potentials[b, y, x]
                     term = min(base32 + slope32 * np.float32(neighbours[x]), np.float32(1))
-                    product = decode_potential(code) * term
+                    product = potential_of(code) * term
                     raw = np.int32(np.float32(product).view(np.int32) >> SHIFT)
                     codes[x] = np.uint16(max(raw, np.int32(OFFSET - 1)) - (OFFSET - 1))
             else:
@@ -137,12 +137,6 @@ def with_seeds(
     for position in positions:
         passed[position] = True
     return np.flatnonzero(passed).astype(np.int32)
-
-
-@kernel
-def decode_potential(code: np.uint16) -> np.float32:
-    """Return the potential of a code. Code 0 gives about 5e-10, so that no score is exactly 0."""
-    return np.int32((np.int32(code) + OFFSET) << SHIFT).view(np.float32)
 
 
 @kernel

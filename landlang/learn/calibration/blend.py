@@ -8,13 +8,16 @@ road without cleared land around it, so they make too little of it. Where such a
 second blend takes over, which is built on the drivers alone.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 from pydantic import BaseModel
 
 from landlang.learn.calibration.terms import Evidence, Predictors, Term, gather, log_odds
 from landlang.learn.inputs import Predictor, Scene
+from landlang.learn.listed import ListPredictor, listed_chances
 from landlang.raster.tiled import Array, Tile
 
 # The terms of this many cells fit in the processor's cache.
@@ -39,17 +42,17 @@ class Blend(BaseModel):
         for first in range(0, evidence.source.size, BATCH):
             cells = slice(first, first + BATCH)
             batch = evidence.at(cells)
-            terms = batch.terms(np.array(self.gain_rates))
+            terms = cache(partial(batch.term, gain_rates=self.gain_rates))
             logs = self._log_odds(terms, batch.source)
             if second and before is not None:
-                moved = terms[Term.DRIVERS] - log_odds(before[:, cells], batch.source)
+                moved = terms(Term.DRIVERS) - log_odds(before[:, cells], batch.source)
                 moved *= second.weights[Term.DRIVERS]
                 # The odds go only the way that the driver pushes them, and no further.
                 gap = second._log_odds(terms, batch.source) - logs
                 gap = np.clip(gap, np.minimum(moved, 0), np.maximum(moved, 0))
                 logs += np.interp(np.abs(moved), TAKEOVER, [0, 1]) * gap
-            odds = np.exp(np.minimum(logs, MOST_LOG_ODDS))
-            out[:, cells] = odds / odds.sum(axis=0)
+            odds = np.exp(np.minimum(logs, MOST_LOG_ODDS, out=logs), out=logs)
+            np.divide(odds, odds.sum(axis=0), out=out[:, cells])
         return out
 
     def applied_to(self, predictors: Predictors) -> Predictor:
@@ -60,23 +63,21 @@ class Blend(BaseModel):
                 if changed or self.weights[Term.DRIVERS]
                 else predictors._replace(drivers=None)
             )
-            cells, evidence = gather(used, replace(scene, shared={}), tile)
+            scene = replace(scene, shared={}) if scene.shared is None else scene
+            _, evidence = gather(used, scene, tile)
             before = None
             if changed and predictors.drivers:
                 drivers = {each.name: each for each in (*scene.drivers, *scene.replaced)}
-                before = predictors.drivers(replace(scene, drivers=(*drivers.values(),)), tile)
-                before = before.reshape(scene.classes, -1).take(cells, axis=1)
-            out = np.zeros((scene.classes, tile.height * tile.width), np.float32)
-            for band, values in zip(out, self.chances(evidence, before), strict=True):
-                band[cells] = values
-            return out.reshape(scene.classes, tile.height, tile.width)
+                earlier = replace(scene, drivers=(*drivers.values(),), shared=None)
+                before = listed_chances(predictors.drivers, earlier, tile)
+            return self.chances(evidence, before)
 
-        return calibrated
+        return ListPredictor(calibrated)
 
-    def _log_odds(self, terms: Array, source: Array) -> Array:
+    def _log_odds(self, terms: Callable[[Term], Array], source: Array) -> Array:
         logs = np.array(self.constants, np.float32).T.take(source, axis=1)
-        for weight, term in zip(np.array(self.weights, np.float32), terms, strict=True):
+        for weight, term in zip(np.array(self.weights, np.float32), Term, strict=True):
             if weight:
-                logs += weight * term
+                logs += weight * terms(term)
         logs[source, np.arange(source.size)] = 0
         return logs

@@ -71,7 +71,7 @@ def calibrate(held_out: HeldOut | None, classes: int, intervals: int) -> Calibra
         )
     outcomes = held_out.outcomes
     gain_rates = _gain_rates(outcomes.counts())
-    terms = held_out.evidence.terms(gain_rates)
+    terms = held_out.evidence.terms(gain_rates.tolist())
     weights, carry, spread = np.array(UNTESTED), NO_CARRY, None
     if held_out.tested:
         weights, gathering = _weigh(held_out, terms, gain_rates, intervals)

@@ -13,7 +13,7 @@ import numpy as np
 
 from landlang.learn.calibration.regression import Outcomes
 from landlang.learn.calibration.terms import Evidence, Predictors, gather
-from landlang.learn.features.windows import summed_area, window_counts
+from landlang.learn.features.windows import Windows, summed_area
 from landlang.learn.inputs import Interval, Training
 from landlang.learn.regions import hide_outcomes
 from landlang.learn.sampling.stratified import Sample, TileSample, draw_sample
@@ -163,15 +163,13 @@ def _cut_plots(last: Interval, plots: list[Tile]) -> tuple[Array, Array]:
 
 def _ring_rates(last: Interval, part: TileSample) -> Array:
     inner, outer = RING
-    before, after = (each.around(part.tile, outer) for each in (last.before.current, last.after))
-    known, stride = (before != OUTSIDE) & (after != OUTSIDE), before.shape[1] + 1
-    rows, cols = np.divmod(part.cells, part.tile.width)
-    corners = ((rows + outer) * stride + cols + outer).astype(np.uint32)
+    windows = Windows(part.tile, part.cells, outer)
+    before, after = (each.around(windows.box, outer) for each in (last.before.current, last.after))
+    known = (before != OUTSIDE) & (after != OUTSIDE)
 
     def in_ring(mask: Array) -> Array:
         table = summed_area(mask)
-        wide, near = (window_counts(table, stride, radius, corners) for radius in (outer, inner))
-        return wide - near
+        return windows.as_given(windows.counts(table, outer) - windows.counts(table, inner))
 
     others = [known & (before != k) for k in range(last.before.classes)]
     return np.array(

@@ -1,14 +1,18 @@
 """The terms of a blend. Each is a logarithm, with one value for each cell and new class."""
 
+import functools
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from landlang.learn.features.builder import Features, cells_by_class
+from landlang.learn.estimators.dataset import decode_bytes
+from landlang.learn.features.builder import Features
 from landlang.learn.features.columns import Column, ColumnKind, MaskName
 from landlang.learn.features.neighbourhood import MAX_DISTANCE
 from landlang.learn.inputs import Predictor, Scene
+from landlang.learn.listed import CellList, listed_chances
 from landlang.raster.tiled import Array, Tile
 
 # A share of 0 must not rule a class out.
@@ -50,20 +54,43 @@ class Evidence(NamedTuple):
     def at(self, cells: Array | slice) -> "Evidence":
         return Evidence(*(column[..., cells] for column in self))
 
-    def terms(self, gain_rates: Array) -> Array:
+    def terms(self, gain_rates: Sequence[float]) -> Array:
         """Return float32 [term, class, cell]. `gain_rates` has each class's rate on the map."""
-        out = np.empty((len(Term), *self.chances.shape), np.float32)
-        out[Term.LEARNERS] = log_odds(self.chances, self.source)
-        out[Term.DRIVERS] = log_odds(self.by_drivers, self.source) if len(self.by_drivers) else 0
+        return np.array([self.term(term, gain_rates) for term in Term])
+
+    def term(self, term: Term, gain_rates: Sequence[float]) -> Array:
         distance, neighbours, gain_rate, wide = self.surroundings
-        _NEARNESS.take(distance, out=out[Term.NEARNESS], mode="clip")
-        _NEIGHBOURS.take(neighbours, out=out[Term.NEIGHBOURS], mode="clip")
-        for k, usual in enumerate(gain_rates):
-            out[Term.MOMENTUM, k] = relative_rate(_BYTES**2, usual).take(gain_rate[k])
-        shares = _SHARES.take(wide)
-        others = shares.sum(axis=0) - np.take_along_axis(shares, self.source[None], 0)[0]
-        out[Term.DEPTH] = np.log(np.clip(others, *DEPTHS) / DEPTHS[1])
-        return out
+        match term:
+            case Term.LEARNERS:
+                return log_odds(self.chances, self.source)
+            case Term.NEARNESS:
+                return _looked_up(_NEARNESS, distance)
+            case Term.NEIGHBOURS:
+                return _looked_up(_NEIGHBOURS, neighbours)
+            case Term.MOMENTUM:
+                return _looked_up(_momentum(tuple(gain_rates)), gain_rate)
+            case Term.DEPTH:
+                shares = _looked_up(_SHARES, wide)
+                others = shares.sum(axis=0) - _of_source(shares, self.source)
+                return np.broadcast_to(np.log(np.clip(others, *DEPTHS) / DEPTHS[1]), wide.shape)
+        if not len(self.by_drivers):
+            return np.zeros_like(self.chances)
+        return log_odds(self.by_drivers, self.source)
+
+
+def _looked_up(table: Array, codes: Array) -> Array:
+    """Return what each byte of `codes` [class, cell] stands for. `table` may differ by class."""
+    return decode_bytes(np.ascontiguousarray(codes), np.resize(table, (len(codes), 256)))
+
+
+@functools.lru_cache(maxsize=8)
+def _momentum(gain_rates: tuple[float, ...]) -> Array:
+    return relative_rate(_BYTES**2, np.array(gain_rates)[:, None])
+
+
+def _of_source(values: Array, source: Array) -> Array:
+    """Return each cell's value for its own class. Classes are the first axis of `values`."""
+    return values.take(source * source.size + np.arange(source.size).reshape(source.shape))
 
 
 def log_odds(chances: Array, source: Array) -> Array:
@@ -73,7 +100,7 @@ def log_odds(chances: Array, source: Array) -> Array:
     total, which for true chances is the chance itself.
     """
     chances = np.maximum(chances, LEAST_CHANCE)
-    stay = np.take_along_axis(chances, source[None], 0) / chances.sum(axis=0)
+    stay = _of_source(chances, source) / chances.sum(axis=0)
     return np.log(chances / np.maximum(stay, LEAST_STAY))
 
 
@@ -87,13 +114,10 @@ def gather(predictors: Predictors, scene: Scene, tile: Tile) -> tuple[Array, Evi
 
     Give the scene a `shared` dictionary, so that the learners' features are used again.
     """
-    by_class = cells_by_class(scene, tile)
-    cells = np.concatenate(by_class)
-    source = np.repeat(np.arange(scene.classes), [each.size for each in by_class])
+    cells, counts = CellList.of(scene, tile)
+    source = np.repeat(np.arange(scene.classes), counts)
     chances, by_drivers = (
-        predict(scene, tile).reshape(scene.classes, -1).take(cells, axis=1)
-        if predict
-        else np.empty((0, cells.size), np.float32)
+        listed_chances(predict, scene, tile) if predict else np.empty((0, cells.size), np.float32)
         for predict in predictors
     )
     features = Features(scene.classes, (1, WIDE), True, False, (), gain_rate=True)

@@ -16,7 +16,7 @@ from landlang.learn.features.driver_coding import DriverCoding
 from landlang.learn.features.neighbourhood import Neighbourhood
 from landlang.learn.features.relief import relief
 from landlang.learn.inputs import Scene
-from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
+from landlang.raster.tiled import Array, Tile, TiledRaster
 
 
 @dataclass(frozen=True)
@@ -122,14 +122,6 @@ class Features:
                 for column, row in rows.items():
                     neighbourhood.fill(column, row)
         return out
-
-
-def cells_by_class(scene: Scene, tile: Tile) -> list[Array]:
-    """Return the wanted cells of each class. Columns in `scene.shared` have them in this order."""
-    classes = scene.current.get(tile).ravel()
-    if scene.wanted is not None:
-        classes = np.where(scene.wanted.ravel(), classes, OUTSIDE)
-    return [np.flatnonzero(classes == k) for k in range(scene.classes)]
 
 
 def _fill_driver(

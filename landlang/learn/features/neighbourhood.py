@@ -1,16 +1,17 @@
 """The features that are computed from the class maps around a cell."""
 
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
 from landlang.learn.features.columns import ANY, Column, MaskName
 from landlang.learn.features.windows import (
+    Windows,
+    add_gain_rates,
     share_codes,
     squared_distances,
     summed_area,
-    window_counts,
 )
 from landlang.learn.inputs import Scene
 from landlang.raster.tiled import OUTSIDE, Array, Tile
@@ -32,48 +33,45 @@ class Neighbourhood:
     """
 
     def __init__(self, scene: Scene, tile: Tile, cells: Array, radii: Sequence[int]) -> None:
-        self.scene, self.tile, self.cells = scene, tile, cells
         # The halo is one cell wider than any window, because an edge depends on the neighbours.
-        self.halo = halo = max((MAX_DISTANCE, *radii)) + 1
-        self.now = scene.current.around(tile, halo)
+        self.halo = max((MAX_DISTANCE, *radii)) + 1
+        self.scene, self.windows = scene, Windows(tile, cells, self.halo)
+        self.now = scene.current.around(self.windows.box, self.halo)
         self.land = self.now != OUTSIDE
-        width, rows = self.now.shape[1], cells // tile.width
-        self.positions = cells + rows * (2 * halo) + (halo * width + halo)
-        corners = (self.positions + rows + halo).astype(np.uint32)
-        self._sums_of = partial(_WindowSums, corners=corners, positions=self.positions)
-        self._land = self._sums_of(self.land)
+        self._land = _WindowSums(self.land, self.windows)
         self._cache: dict[tuple[MaskName, int], _WindowSums] = {}
 
     def fill(self, column: Column, out: Array) -> None:
         """Write one column's byte for each cell into `out`."""
+        codes = np.zeros(self.windows.count, np.uint8)
         if column.kind == "has_history":
-            out[:] = 255 * (len(self.scene.maps) > 1)
+            codes[:] = 255 * (len(self.scene.maps) > 1)
         elif column.kind == "earlier_class":
-            out[:] = 0
             for age, classes in enumerate(self._earlier_classes):
-                out += (classes == column.subject) * np.uint8(144 >> age)
+                codes += (classes == column.subject) * np.uint8(144 >> age)
         elif column.kind == "gain_rate":
-            out[:] = np.sqrt(self._gain_rate(column.subject)) * 255 + 0.5
+            codes[:] = np.sqrt(self._gain_rate(column.subject)) * 255 + 0.5
         elif column.kind == "distance":
             mask = self._sums(column.mask, column.subject).mask
             squares = squared_distances(mask, self.halo, MAX_DISTANCE)
-            DISTANCE_CODES.take(squares.take(self.cells), out=out, mode="clip")
+            DISTANCE_CODES.take(squares.take(self.windows.in_box), out=codes, mode="clip")
         else:
             sums, radius = self._sums(column.mask, column.subject), column.size
-            share_codes(sums.count(radius), sums.own, self._land.count(radius), out)
+            share_codes(sums.count(radius), sums.count(0), self._land.count(radius), codes)
+        self.windows.as_given(codes, out)
 
     @cached_property
     def _earlier(self) -> list[Array]:
         """The earlier maps, latest first. A cell with no data counts as unchanged."""
         maps = [self.now]
         for year in sorted(self.scene.maps, reverse=True)[1 : MAX_EARLIER_MAPS + 1]:
-            classes = self.scene.maps[year].around(self.tile, self.halo)
+            classes = self.scene.maps[year].around(self.windows.box, self.halo)
             maps.append(np.where((classes == OUTSIDE) | ~self.land, maps[-1], classes))
         return maps[1:] or maps
 
     @cached_property
     def _earlier_classes(self) -> list[Array]:
-        past = [classes.take(self.positions) for classes in self._earlier]
+        past = [classes.take(self.windows.positions) for classes in self._earlier]
         return past + past[-1:] * (MAX_EARLIER_MAPS - len(past))
 
     def _gain_rate(self, k: int) -> Array:
@@ -83,16 +81,15 @@ class Neighbourhood:
         that a window with little land gives no extreme rate.
         """
         now, gained = self._sums("now", k), self._sums("gained", k)
-        rate = np.zeros(self.cells.size, np.float32)
+        rate = np.zeros(self.windows.count, np.float32)
         for radius in GAIN_RATE_RADII:
-            taken = gained.count(radius)
-            rate += taken / (self._land.count(radius) - now.count(radius) + taken + np.float32(2))
+            add_gain_rates(gained.count(radius), now.count(radius), self._land.count(radius), rate)
         return rate / len(GAIN_RATE_RADII)
 
     def _sums(self, mask: MaskName, k: int) -> "_WindowSums":
         if (mask, k) not in self._cache:
             self._cache = {key: sums for key, sums in self._cache.items() if key[1] == k != ANY}
-            self._cache[mask, k] = self._sums_of(self._mask(mask, k))
+            self._cache[mask, k] = _WindowSums(self._mask(mask, k), self.windows)
         return self._cache[mask, k]
 
     def _mask(self, mask: MaskName, k: int) -> Array:
@@ -117,17 +114,11 @@ class Neighbourhood:
 class _WindowSums:
     """Counts the cells of a mask in the window around each of the chosen cells."""
 
-    def __init__(self, mask: Array, corners: Array, positions: Array) -> None:
-        self.mask, self._corners, self._positions = mask, corners, positions
-        self._table = summed_area(mask)
+    def __init__(self, mask: Array, windows: Windows) -> None:
+        self.mask, self._windows, self._table = mask, windows, summed_area(mask)
         self._counts: dict[int, Array] = {}
-
-    @cached_property
-    def own(self) -> Array:
-        return self.mask.take(self._positions)
 
     def count(self, radius: int) -> Array:
         if radius not in self._counts:
-            stride = self.mask.shape[1] + 1
-            self._counts[radius] = window_counts(self._table, stride, radius, self._corners)
+            self._counts[radius] = self._windows.counts(self._table, radius)
         return self._counts[radius]

@@ -14,38 +14,45 @@ SPAN = 5
 
 
 def relief(raster: TiledRaster, tile: Tile, cells: Array, scale: float) -> Array:
-    """Return [(relief, roughness), cell] as whole numbers from 0 to 255.
+    """Return uint8 [(relief, roughness), cell].
 
     `scale` is the usual spread of the driver. A relief of 128 means flat.
     """
-    positions = cells + cells // tile.width * (2 * SPAN) + SPAN * (tile.width + 2 * SPAN + 1)
-    values = raster.around(tile, SPAN)
-    rise, rough = _differences(values.ravel(), positions.astype(np.uint32), values.shape[1])
-    return np.stack([128 + _magnitude(rise, scale) * np.sign(rise), 2 * _magnitude(rough, scale)])
-
-
-def _magnitude(difference: Array, scale: float) -> Array:
-    """Return the size of each difference on a logarithmic scale from 0 to 127.
-
-    The leading bits of a float are a quick approximation of its logarithm.
-    """
-    raw = (1 + np.abs(difference) * np.float32(256 / scale)).view(np.int32)
-    return np.minimum((raw >> 20) - (127 << 3), 127).astype(np.float32)
+    codes = _codes(raster.around(tile, SPAN), np.float32(256 / scale))
+    return codes.reshape(2, -1).take(cells, axis=1)
 
 
 @kernel
-def _differences(values: Array, positions: Array, width: int) -> tuple[Array, Array]:
-    """Return the summed differences for relief and roughness. Unknown values add nothing."""
-    rise, rough = np.empty(positions.size, np.float32), np.empty(positions.size, np.float32)
-    zero, steps = np.float32(0), (np.uint32(1), np.uint32(width))
-    for i in range(positions.size):
-        at = positions[i]
-        far, near = zero, zero
-        for step in steps:
-            far_step = np.uint32(step * SPAN)
-            for other in (values[at - far_step], values[at + far_step]):
-                far += values[at] - other if np.isfinite(values[at] - other) else zero
-            for other in (values[at - step], values[at + step]):
-                near += abs(values[at] - other) if np.isfinite(values[at] - other) else zero
-        rise[i], rough[i] = far, near
-    return rise, rough
+def _codes(values: Array, per_unit: np.float32) -> Array:
+    """Return both features of each cell inside a halo of SPAN cells."""
+    height, width = values.shape[0] - 2 * SPAN, values.shape[1] - 2 * SPAN
+    out = np.empty((2, height, width), np.uint8)
+    for top in range(height):
+        y = top + SPAN
+        for left in range(width):
+            x = left + SPAN
+            own = values[y, x]
+            rise = _known(own - values[y, x - SPAN]) + _known(own - values[y, x + SPAN])
+            rise = rise + _known(own - values[y - SPAN, x]) + _known(own - values[y + SPAN, x])
+            rough = abs(_known(own - values[y, x - 1])) + abs(_known(own - values[y, x + 1]))
+            rough += abs(_known(own - values[y - 1, x]))
+            rough += abs(_known(own - values[y + 1, x]))
+            size = _magnitude(rise, per_unit)
+            out[0, top, left] = 128 + (size if rise > 0 else -size)
+            out[1, top, left] = 2 * _magnitude(rough, per_unit)
+    return out
+
+
+@kernel
+def _known(difference: np.float32) -> np.float32:
+    return difference if abs(difference) < np.inf else np.float32(0)
+
+
+@kernel
+def _magnitude(difference: np.float32, per_unit: np.float32) -> np.int32:
+    """Return the size of a difference on a logarithmic scale from 0 to 127.
+
+    The leading bits of a float are a quick approximation of its logarithm.
+    """
+    raw = np.float32(np.float32(1) + abs(difference) * per_unit).view(np.int32)
+    return np.int32(min(int(raw >> 20) - (127 << 3), 127))

@@ -1,4 +1,4 @@
-"""Kernels that count the cells of a mask in windows, and measure the distance to a mask.
+"""Counting the cells of a mask in windows, and measuring the distance to a mask.
 
 A mask is a boolean array that covers a tile and a halo, which is a margin on every side.
 """
@@ -6,7 +6,42 @@ A mask is a boolean array that covers a tile and a halo, which is a margin on ev
 import numpy as np
 
 from landlang.raster.kernel import kernel
-from landlang.raster.tiled import Array
+from landlang.raster.tiled import Array, Tile, box_around
+
+
+class Windows:
+    """The windows around some cells of a tile, which are numbered row by row within it.
+
+    The work is done in the order of the rows, because a strip of cells that lie side by side can
+    be counted at once. `as_given` puts a result back into the order of `cells`.
+
+    Masks cover only `box`, which is the smallest rectangle with all the cells, and its `halo`.
+    """
+
+    def __init__(self, tile: Tile, cells: Array, halo: int) -> None:
+        chosen = np.zeros((tile.height, tile.width), bool)
+        chosen.ravel()[cells] = True
+        box = box_around(chosen)
+        self.box, self.halo = box._replace(row=tile.row + box.row, col=tile.col + box.col), halo
+        place = np.empty(chosen.size, np.intp)
+        in_rows = np.flatnonzero(chosen)
+        place[in_rows] = np.arange(in_rows.size)
+        self._place, self.count = place.take(cells), in_rows.size
+        # One more column ends the strip that reaches the end of a row.
+        padded = np.zeros((box.height + 2 * halo, box.width + 2 * halo + 1), bool)
+        padded[halo : halo + box.height, halo : halo + box.width] = chosen[box.slices]
+        edges = np.flatnonzero(np.diff(padded.ravel(), prepend=False)).reshape(-1, 2)
+        self._strips = np.column_stack([edges[:, 0], edges[:, 1] - edges[:, 0]])
+        self.positions = np.flatnonzero(padded[:, :-1])  # in a mask
+        self.in_box = np.flatnonzero(chosen[box.slices])
+
+    def counts(self, table: Array, radius: int) -> Array:
+        """Return the true cells in each window, from the `summed_area` of a mask."""
+        stride = self.box.width + 2 * self.halo + 1
+        return window_counts(table, stride, radius, self._strips, self.count)
+
+    def as_given(self, values: Array, out: Array | None = None) -> Array:
+        return values.take(self._place, out=out, mode="clip")
 
 
 @kernel
@@ -27,18 +62,19 @@ def summed_area(mask: Array) -> Array:
 
 
 @kernel
-def window_counts(table: Array, stride: int, radius: int, corners: Array) -> Array:
-    """Return the number of true cells in the window around each cell.
+def window_counts(table: Array, stride: int, radius: int, strips: Array, cells: int) -> Array:
+    """Return the number of true cells in the window around each cell of some strips.
 
-    `corners` has the position of each cell's top-left corner in the summed-area `table`.
+    A strip is (first, length). `first` is the position of its top-left corner in the `table`.
     """
-    out = np.empty(corners.size, np.uint16)
-    back = np.uint32(radius * stride + radius)
-    across, down = np.uint32(2 * radius + 1), np.uint32((2 * radius + 1) * stride)
-    for i in range(corners.size):
-        top = corners[i] - back
-        bottom = top + down
-        out[i] = table[bottom + across] - table[bottom] - table[top + across] + table[top]
+    out, done = np.empty(cells, np.uint16), np.uint64(0)
+    across, down = np.uint64(2 * radius + 1), np.uint64((2 * radius + 1) * stride)
+    for strip in range(len(strips)):
+        top, length = np.uint64(strips[strip, 0] - radius * stride - radius), strips[strip, 1]
+        for i in range(np.uint64(length)):
+            a, b = top + i, top + down + i
+            out[done + i] = table[b + across] - table[b] - table[a + across] + table[a]
+        done += np.uint64(length)
     return out
 
 
@@ -52,6 +88,14 @@ def share_codes(counts: Array, own: Array, land: Array, out: Array) -> None:
     for i in range(out.size):
         share = (np.float32(counts[i]) - np.float32(own[i])) / max(np.float32(land[i]) - one, one)
         out[i] = np.int32(np.sqrt(share) * np.float32(255) + np.float32(0.5))
+
+
+@kernel
+def add_gain_rates(gained: Array, now: Array, land: Array, rates: Array) -> None:
+    """Add the share of a window's other land that a class gained, with two more cells of it."""
+    for i in range(rates.size):
+        others = np.float32(np.uint16(land[i] - now[i] + gained[i]))
+        rates[i] += np.float32(gained[i]) / (others + np.float32(2))
 
 
 @kernel

@@ -7,10 +7,11 @@ from types import ModuleType
 import numpy as np
 
 from landlang.learn.estimators.dataset import sigmoid
-from landlang.learn.features.builder import Features, cells_by_class
+from landlang.learn.features.builder import Features
 from landlang.learn.features.columns import ANY, Column
 from landlang.learn.features.neighbourhood import MAX_DISTANCE
 from landlang.learn.inputs import Fitted, Scene
+from landlang.learn.listed import CellList
 from landlang.learn.sampling.table import BinaryTarget
 from landlang.raster.tiled import Array, Tile
 
@@ -94,21 +95,19 @@ class FittedLearner:
         distance = self._column_index.get(Column("distance", "now", target))
         if distance is not None and (not fit or fit["positives"] < MIN_POSITIVES):
             log_odds += DISTANCE_LOG_ODDS.take(x[distance])
-        if self.features.gain_rate:
+        if self.features.gain_rate and self.momentum[target].any():
             log_odds += self.momentum[target].take(
                 x[self._column_index[Column("gain_rate", subject=target)]]
             )
 
     def predict(self, scene: Scene, tile: Tile) -> Array:
-        by_class = cells_by_class(scene, tile)
-        x = self.features.compute(scene, tile, np.concatenate(by_class))
-        out = np.zeros((scene.classes, tile.height * tile.width), np.float32)
-        done = 0
-        for source, cells in enumerate(by_class):
-            for start in range(0, cells.size, BATCH):
-                batch = cells[start : start + BATCH]
-                chances = self.chances(x[:, done : done + batch.size], source)
-                for band, values in zip(out, chances, strict=True):
-                    band[batch] = values
-                done += batch.size
-        return out.reshape(scene.classes, tile.height, tile.width)
+        """Return float32 [class, cell] for the tile's `CellList`."""
+        cells, counts = CellList.of(scene, tile)
+        x = self.features.compute(scene, tile, cells)
+        out, end = np.empty((scene.classes, cells.size), np.float32), 0
+        for source, count in enumerate(counts):
+            first, end = end, end + count
+            for start in range(first, end, BATCH):
+                batch = slice(start, min(start + BATCH, end))
+                out[:, batch] = self.chances(x[:, batch], source)
+        return out

@@ -8,6 +8,7 @@ from landlang.learn.estimators import boosting, forest, logistic, perceptron
 from landlang.learn.features.builder import Features
 from landlang.learn.features.columns import ANY
 from landlang.learn.inputs import Fitted, Predictor, Training
+from landlang.learn.listed import ListPredictor
 from landlang.learn.sampling.stratified import in_random_blocks
 from landlang.learn.sampling.table import BinaryTarget, SampleTable, tabulate
 from landlang.learn.screening import keep_passing_drivers, screen
@@ -55,7 +56,7 @@ def fit(options: Tabular, training: Training, context: Context) -> Fitted:
 
 
 def predictor(options: Tabular, fitted: Fitted, context: Context) -> Predictor:
-    return FittedLearner.from_fitted(ESTIMATORS[type(options)], fitted).predict
+    return ListPredictor(FittedLearner.from_fitted(ESTIMATORS[type(options)], fitted).predict)
 
 
 def _fit_targets(
