@@ -1,21 +1,19 @@
-"""Decision trees on bytes, in a form that can be applied to thousands of cells at a time.
+"""Decision trees on bytes, in a form that can be applied to hundreds of cells at a time.
 
 A tree is a list of splits, and every cell starts in leaf 0. A split is (leaf, column, threshold).
 Split number s takes the cells of that leaf whose byte is above the threshold, and moves them to the
-new leaf s + 1. A split is thus one pass along one column with no branches, which the compiler can
-vectorise.
+new leaf s + 1. A split is thus one pass along one column with no branches. See
+`tree_vectors.py`.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from landlang.learn.estimators.tree_vectors import BLOCK, TABLE, add_few_values, find_leaves
 from landlang.raster.kernel import kernel
 from landlang.raster.tiled import Array
-
-# The leaves, sums and columns of this many cells fit in the processor's fastest caches.
-BLOCK = 4096
 
 
 class Tree(NamedTuple):
@@ -37,51 +35,46 @@ def sum_trees(packed: dict[str, Array], x: Array, columns: Array | None = None) 
 
     If the trees were grown on only some columns of `x`, `columns` lists them.
     """
-    out = np.zeros(x.shape[1], np.float32)
     columns = np.arange(len(x)) if columns is None else columns
-    x = np.ascontiguousarray(x)
-    _add_trees(packed["sizes"], packed["splits"], packed["values"], columns, x, out)
-    return out
+    x, values = np.ascontiguousarray(x), packed["values"]
+    return _sum_trees(packed["sizes"], packed["splits"], values, values.view(np.uint8), columns, x)
 
 
 @kernel
-def _split(splits: Array, first: np.int64, s: int, size: int) -> tuple[Any, Any, Any, Any]:
-    """Return split `s` as its column, leaf, threshold, and what it adds to a leaf's number.
+def _sum_trees(
+    sizes: Array, splits: Array, values: Array, value_bytes: Array, columns: Array, x: Array
+) -> Array:
+    # Processors compare bytes with a sign, so both the bytes and the thresholds are lowered by 128.
+    starts, tests = np.empty(len(splits), np.int64), np.empty((len(splits), 3), np.int8)
+    planes, used = np.zeros((sizes.size, 4, TABLE), np.uint8), np.zeros(columns.size, np.bool_)
+    first = 0
+    for tree in range(sizes.size):
+        for s in range(first, first + sizes[tree]):
+            starts[s], used[splits[s, 1]] = splits[s, 1] * BLOCK, True
+            tests[s, 0], tests[s, 1], tests[s, 2] = splits[s, 0], splits[s, 2] - 128, s - first + 1
+        for at in range(4 * min(sizes[tree] + 1, TABLE)):
+            planes[tree, at % 4, at // 4] = value_bytes[4 * (first + tree) + at]
+        first += sizes[tree]
 
-    After the last split of the tree, the result moves no cell.
-    """
-    at = first + min(s, size - 1)
-    move = s + 1 - splits[at, 0] if s < size else 0
-    return splits[at, 1], np.uint8(splits[at, 0]), np.uint8(splits[at, 2]), np.uint8(move)
-
-
-@kernel
-def _apply_split(leaf: np.uint8, byte: np.uint8, split: tuple[Any, Any, Any, Any]) -> np.uint8:
-    return np.uint8(leaf + split[3] * np.uint8((leaf == split[1]) & (byte > split[2])))
-
-
-@kernel
-def _add_trees(
-    sizes: Array, splits: Array, values: Array, columns: Array, x: Array, out: Array
-) -> None:
-    leaves = np.zeros(BLOCK, np.uint8)
-    for start in range(0, out.size, BLOCK):
-        sums = out[start : start + BLOCK]
-        first = np.int64(0)
+    out, block = np.empty(x.shape[1], np.float32), np.zeros((columns.size, BLOCK), np.int8)
+    leaves, sums = np.empty(BLOCK, np.uint8), np.empty(BLOCK, np.float32)
+    for begin in range(0, out.size, BLOCK):
+        start, cells = np.uint64(begin), np.uint64(min(BLOCK, out.size - begin))
+        for c in range(columns.size):
+            column = columns[c]
+            for i in range(cells if used[c] else np.uint64(0)):
+                block[c, i] = x[column, start + i] ^ 128
+        for i in range(BLOCK):
+            sums[i] = 0
+        first = 0
         for tree in range(sizes.size):
-            size = sizes[tree]
-            # One pass applies four splits, so each cell's leaf is loaded and stored less often.
-            for s in range(0, size, 4):
-                a, b = _split(splits, first, s, size), _split(splits, first, s + 1, size)
-                c, d = _split(splits, first, s + 2, size), _split(splits, first, s + 3, size)
-                xa, xb = x[columns[a[0]], start:], x[columns[b[0]], start:]
-                xc, xd = x[columns[c[0]], start:], x[columns[d[0]], start:]
-                for i in range(sums.size):
-                    leaf = _apply_split(_apply_split(leaves[i], xa[i], a), xb[i], b)
-                    leaves[i] = _apply_split(_apply_split(leaf, xc[i], c), xd[i], d)
-            leaf_values = values[first + tree :]
-            for i in range(sums.size):
-                sums[i] += leaf_values[leaves[i]]
-            for i in range(sums.size):
-                leaves[i] = 0
-            first += size
+            find_leaves(block, starts, tests, first, first + sizes[tree], leaves)
+            if sizes[tree] < TABLE:
+                add_few_values(planes, tree, leaves, sums)
+            else:
+                for i in range(BLOCK):
+                    sums[i] += values[np.uint64(first + tree) + leaves[i]]
+            first += sizes[tree]
+        for i in range(cells):
+            out[start + i] = sums[i]
+    return out
