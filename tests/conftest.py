@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from landlang.raster import tiled
 from landlang.report import figure_files
 from landlang.study import specs
+from landlang.tasks import processes
 from landlang.tasks.context import Context
 from tests.figures import draw_roughly
 
@@ -23,6 +24,9 @@ settings.load_profile("seeded")
 # Most tests are about one run. So in this process a scenario has only one, unless it sets `runs` or
 # the test asks for `default_runs`.
 DEFAULT_RUNS, specs.DEFAULT_RUNS = specs.DEFAULT_RUNS, ((1, math.inf),)
+
+# Another process would not see what a test has patched.
+processes.SECONDS_PER_PROCESS = math.inf
 
 # Drawing the figures takes most of a small run, and few tests look at them.
 if os.environ.get("LANDLANG_FIGURES") != "all":

@@ -1,31 +1,81 @@
 """What a run shows while it works, and when it ends."""
 
 import contextlib
+import math
+import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Table
 
-from landlang.tasks.progress import ProgressListener
+from landlang.raster.kernel import on_first_compile
+from landlang.tasks.progress import RUNS, ProgressListener
 from landlang.tasks.task import Task
 
 if TYPE_CHECKING:
     from landlang.pipeline.outputs.results import Results
 
+# A log gets a line after each such share of the runs, and at least once in so many seconds.
+RUN_SHARE, QUIET_SECONDS = 4, 120
+STAGES = {"read": "Reading the data", "fit": "Fitting the models"}
+COMPILING = "Compiling the inner loops. This is needed only once after you install landlang."
+
+
+class Count:
+    """The units of work that a bar has done, and the time that the rest will take."""
+
+    def __init__(self, total: int) -> None:
+        self.total, self._times = total, list[float]()
+
+    @property
+    def done(self) -> int:
+        return len(self._times)
+
+    def advance(self) -> None:
+        self._times.append(time.monotonic())
+
+    def __str__(self) -> str:
+        # The early units may have waited for a fit, so only the later half sets the pace.
+        recent = self._times[self.done // 2 :]
+        text = f"{self.done} of {self.total}"
+        if len(recent) < 2 or self.done == self.total:
+            return text
+        left = (recent[-1] - recent[0]) / (len(recent) - 1) * (self.total - self.done)
+        amount = f"{math.ceil(left)} s" if left < 100 else f"{left / 60:.0f} min"
+        return f"{text}, about {amount} left"
+
 
 class ProgressLines(ProgressListener):
-    """Prints one line as each task begins. This suits a log file."""
+    """Prints a few plain lines. This suits a log file."""
 
     def __init__(self, console: Console) -> None:
-        self._console = console
+        self._console, self._begun, self._printed = console, set[str](), time.monotonic()
 
     @contextlib.contextmanager
     def task(self, task: Task) -> Iterator[None]:
-        self._console.print(f"{task.phase:9}{task.label}", soft_wrap=True)
+        if (stage := STAGES.get(task.phase)) and stage not in self._begun:
+            self._begun.add(stage)
+            self._print(stage)
         yield
+
+    @contextlib.contextmanager
+    def bar(self, label: str, total: int) -> Iterator[Callable[[], None]]:
+        count = Count(total)
+
+        def advance() -> None:
+            count.advance()
+            share_done = label == RUNS and count.done * RUN_SHARE % total < RUN_SHARE
+            if share_done or time.monotonic() > self._printed + QUIET_SECONDS:
+                self._print(f"{label}: {count}")
+
+        yield advance
+
+    def _print(self, line: str) -> None:
+        self._console.print(line, soft_wrap=True)
+        self._printed = time.monotonic()
 
 
 class ProgressBars(ProgressListener):
@@ -39,10 +89,20 @@ class ProgressBars(ProgressListener):
 
     @contextlib.contextmanager
     def bar(self, label: str, total: int) -> Iterator[Callable[[], None]]:
-        indent = "  " * len(self._progress.task_ids)
-        bar = self._progress.add_task(indent + label, total=total if total > 1 else None)
+        indent, count, counted = "  " * len(self._progress.task_ids), Count(total), total > 1
+        bar = self._progress.add_task(
+            indent + label,
+            total=total if counted else None,
+            visible=total > 0,
+            count=count if counted else "",
+        )
+
+        def advance() -> None:
+            count.advance()
+            self._progress.advance(bar)
+
         try:
-            yield lambda: self._progress.advance(bar)
+            yield advance
         finally:
             self._progress.remove_task(bar)
 
@@ -50,15 +110,14 @@ class ProgressBars(ProgressListener):
 @contextlib.contextmanager
 def show_progress() -> Iterator[ProgressListener]:
     console = _console()
-    if not console.is_interactive:
-        yield ProgressLines(console)
-        return
-    label = TextColumn("{task.description}", markup=False)
-    count = TextColumn("{task.completed:.0f}")
-    with Progress(
-        label, BarColumn(), count, TimeElapsedColumn(), console=console, transient=True
-    ) as progress:
-        yield ProgressBars(progress)
+    with on_first_compile(lambda: console.print(COMPILING, soft_wrap=True)):
+        if not console.is_interactive:
+            yield ProgressLines(console)
+            return
+        label = TextColumn("{task.description}", markup=False)
+        count = TextColumn("{task.fields[count]}")
+        with Progress(label, BarColumn(), count, console=console, transient=True) as progress:
+            yield ProgressBars(progress)
 
 
 def print_results(results: "Results") -> None:

@@ -60,10 +60,10 @@ def put_on(land: TiledRaster | None, out: TiledRaster, tile: Tile, values: Array
 
 def map_task(year: int, classes: TiledRaster) -> Task:
     """Return a task for a map that exists already, so that layers can be derived from it."""
-    return Task("predict", f"simulated map of {year}", call(_copy_map, classes))
+    work = call(_copy_map, classes)
+    return Task("predict", f"simulated map of {year}", work, disk=classes.nbytes, tiled=True)
 
 
 def _copy_map(context: Context, source: TiledRaster) -> None:
     out = context.output.create_raster(source.shape, np.uint8, OUTSIDE)
-    for tile in source.tiles():
-        out.put(tile, source.get(tile))
+    context.each(lambda tile: out.put(tile, source.get(tile)), source.tiles())

@@ -38,8 +38,8 @@ class MaskedRaster(TiledRaster):
     def get(self, tile: Tile) -> Array:
         return np.where(self._where(tile), self._raster.get(tile), np.uint8(OUTSIDE))
 
-    def _rows(self, tile: Tile, first: int, last: int) -> Array:
-        return self.get(tile)[first:last]
+    def _part(self, tile: Tile, rows: slice, cols: slice) -> Array:
+        return self.get(tile)[rows, cols]
 
 
 def hide_outcomes(training: Training, where: TileMask) -> Training:

@@ -1,5 +1,6 @@
 """Writing class maps and chances as GeoTIFFs, and copying a task's GeoTIFFs into the run folder."""
 
+import contextlib
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -18,6 +19,7 @@ from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
 
 NO_CHANCE = -1.0
+HUGE_FILE = 50_000_000
 
 
 class ComputedRaster(TiledRaster):
@@ -68,10 +70,22 @@ def mapped_file(land: Landscape, year: int) -> Task:
 
 
 def copy_maps(source: Path, target: Path) -> None:
-    """Make copies and not links, so that editing a result cannot change the cache."""
     # `shutil.copytree` would turn each error into text, and a full disk would go unrecognised.
     for file in source.rglob("*"):
         if file.is_file() and file.name not in (MANIFEST, RESULT):
             copy = target / file.relative_to(source)
             copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, copy)
+            _copy(file, copy)
+
+
+def _copy(source: Path, target: Path) -> None:
+    """A huge file becomes a link, so that it takes its room only once.
+
+    The cache notices if the result is then edited. No two results share a file.
+    """
+    found = source.stat()
+    if found.st_size > HUGE_FILE and found.st_nlink == 1:
+        with contextlib.suppress(OSError):  # Not every disk has links.
+            target.hardlink_to(source)
+            return
+    shutil.copyfile(source, target)

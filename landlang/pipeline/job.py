@@ -1,6 +1,7 @@
 """A job takes a study from end to end: it checks the study, lists its tasks and runs them."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -19,9 +20,14 @@ from landlang.pipeline.outputs.publish import Destination
 from landlang.pipeline.outputs.record import run_record
 from landlang.study.study import Study
 from landlang.tasks.cache import Cache
-from landlang.tasks.cluster import run_on_cluster
+from landlang.tasks.cluster import with_cluster
 from landlang.tasks.context import Context
+from landlang.tasks.processes import with_processes
+from landlang.tasks.progress import RUNS
 from landlang.tasks.task import Task, in_order
+
+# Bytes. A class map of a billion cells is below this, and a driver of half as many is above it.
+HUGE_LAYER = 1_500_000_000
 
 
 class Job:
@@ -61,16 +67,14 @@ class Job:
         """Compute what the cache lacks, and write the run folder. Call `check` first."""
         destination = Destination(out, self.span)
         destination.check()
-        if cluster:
-            run_on_cluster(self.outputs.tasks, context, cluster, self.span)
-        pending = _pending(self.outputs.tasks, context.cache)
-        with context.listener.bar("Tasks", len(pending)) as advance:
-            for task in pending:
-                context.run(task)
-                advance()
-        self.outputs.search(context)
-        with destination.writing(run_record(self.land)) as folder:
-            summary = self.outputs.write(folder, context, self.warnings)
+        elsewhere = (
+            with_cluster(context, cluster, self.span) if cluster else with_processes(context)
+        )
+        with elsewhere as shared:
+            _compute(_pending(self.outputs.tasks, context.cache), shared, tidy=not cluster)
+            self.outputs.search(shared)
+            with destination.writing(run_record(self.land)) as folder:
+                summary = self.outputs.write(folder, shared, self.warnings)
         for path in destination.set_aside:
             message = f"a result had been edited, so it was kept as {path}"
             fix = "delete it when you no longer need it"
@@ -78,6 +82,27 @@ class Job:
                 Diagnostic(RunCode.EDITED, message, self.span, fix, severity="warning")
             )
         return summary
+
+
+def _compute(tasks: list[Task], context: Context, tidy: bool) -> None:
+    """With `tidy`, a huge layer leaves the cache after its last use. It is quick to make again."""
+    huge = {task.key: _huge_layers(task) if tidy else set() for task in tasks}
+    uses = Counter(key for keys in huge.values() for key in keys)
+    with context.listener.bar(RUNS, sum(bool(task.run) for task in tasks)) as advance:
+
+        def finished(task: Task) -> None:
+            if task.run:
+                advance()
+            uses.subtract(huge[task.key])
+            for key in (key for key in huge[task.key] if not uses[key]):
+                context.cache.drop(key)
+
+        context.run_all(tasks, finished)
+
+
+def _huge_layers(task: Task) -> set[str]:
+    needs = [*task.needs, *(need for optional in task.may_need for need in optional.needs)]
+    return {need.key for need in needs if need.phase == "read" and need.disk > HUGE_LAYER}
 
 
 def _pending(tasks: list[Task], cache: Cache, optional: bool = False) -> list[Task]:

@@ -1,9 +1,11 @@
 """The decorator that compiles a loop to machine code with numba."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 KernelFunction = TypeVar("KernelFunction", bound=Callable[..., Any])
 
@@ -20,3 +22,20 @@ def kernel(function: KernelFunction) -> KernelFunction:
     except RuntimeError:  # No folder is writable, so each process compiles for itself.
         return cast(KernelFunction, compiled)
     return cast(KernelFunction, compiled)
+
+
+@contextlib.contextmanager
+def on_first_compile(tell: Callable[[], object]) -> Iterator[None]:
+    """Call `tell` once if a kernel must be compiled in the block, because no earlier run did it."""
+    waiting = [tell]
+
+    class Listener(event.Listener):
+        def on_start(self, _: object) -> None:
+            if waiting:
+                waiting.pop()()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

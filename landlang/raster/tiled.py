@@ -12,15 +12,12 @@ import xxhash
 from numpy.typing import DTypeLike, NDArray
 
 from landlang.disk.patience import patiently
+from landlang.raster import tile_file
 
 # The side of a tile, in cells. It never changes, because float results depend on the batch size.
 TILE = 512
 # The value of a class map outside the study area.
 OUTSIDE = 255
-
-# A tile of small whole numbers is stored in one of these types, which are listed by their bytes.
-# The largest value of the type then stands for NaN.
-NARROW: dict[int, np.dtype[Any]] = {1: np.dtype(np.uint8), 2: np.dtype(np.int16)}
 
 Array = NDArray[Any]
 Shape = tuple[int, int]
@@ -75,24 +72,32 @@ class TiledRaster:
         fill: float,
         folder: Path | None = None,
         bands: int | None = None,
+        packed: bool = False,
     ) -> None:
         self.shape = (int(shape[0]), int(shape[1]))
         self.dtype = np.dtype(dtype)
         self.fill = fill
         self.folder = folder
         self.bands = bands
+        self.packed = packed  # see `tile_file`
         self._lead = () if bands is None else (bands,)
         self._held: dict[Tile, Array] = {}
 
     @classmethod
     def create(
-        cls, folder: Path, shape: Shape, dtype: DTypeLike, fill: float, bands: int | None = None
+        cls,
+        folder: Path,
+        shape: Shape,
+        dtype: DTypeLike,
+        fill: float,
+        bands: int | None = None,
+        packed: bool = False,
     ) -> "TiledRaster":
         """Return an empty raster on disk."""
-        raster = cls(shape, dtype, fill, folder, bands)
+        raster = cls(shape, dtype, fill, folder, bands, packed)
         folder.mkdir(parents=True, exist_ok=True)
         header = {"shape": raster.shape, "dtype": raster.dtype.str, "fill": fill, "bands": bands}
-        (folder / "raster.json").write_bytes(json.dumps(header).encode())
+        (folder / "raster.json").write_bytes(json.dumps(header | {"packed": packed}).encode())
         return raster
 
     @classmethod
@@ -129,15 +134,20 @@ class TiledRaster:
         """Return a tile's values. This may be the raster's own memory: copy it to change it."""
         if not self.has(tile):
             return np.full((*self._lead, tile.height, tile.width), self.fill, self.dtype)
-        return self._rows(tile, 0, tile.height) if self.folder else self._held[tile]
+        if self.folder is None:
+            return self._held[tile]
+        return self._part(tile, slice(0, tile.height), slice(0, tile.width))
 
     def put(self, tile: Tile, values: Array) -> None:
         values = np.ascontiguousarray(values, self.dtype)
         if values.shape != (*self._lead, tile.height, tile.width):
             raise ValueError(f"values of shape {values.shape} do not fit {tile}")
         empty = self._is_fill(values.ravel()[::997]) and self._is_fill(values)
-        if self.folder is not None:
-            patiently(self._write, tile, None if empty else _narrowed(values))
+        if self.folder is not None and empty:
+            patiently(self._file(tile).unlink, True)
+        elif self.folder is not None:
+            bands = values.reshape(-1, tile.height, tile.width)
+            patiently(tile_file.write, self._file(tile), bands, self.packed)
         elif empty:
             self._held.pop(tile, None)
         else:
@@ -153,10 +163,8 @@ class TiledRaster:
                 r0, r1 = max(row, top), min(bottom, top + tile.height)
                 c0, c1 = max(col, left), min(right, left + tile.width)
                 if r0 < r1 and c0 < c1 and self.has(tile):
-                    rows = self._rows(tile, r0 - top, r1 - top)
-                    out[..., r0 - row : r1 - row, c0 - col : c1 - col] = rows[
-                        ..., c0 - left : c1 - left
-                    ]
+                    part = self._part(tile, slice(r0 - top, r1 - top), slice(c0 - left, c1 - left))
+                    out[..., r0 - row : r1 - row, c0 - col : c1 - col] = part
         return out
 
     def around(self, tile: Tile, halo: int) -> Array:
@@ -177,27 +185,13 @@ class TiledRaster:
             digest.update(np.ascontiguousarray(self.get(tile)).data)
         return digest.hexdigest()
 
-    def _rows(self, tile: Tile, first: int, last: int) -> Array:
+    def _part(self, tile: Tile, rows: slice, cols: slice) -> Array:
+        """Return some rows and columns of a tile that is stored."""
         if self.folder is None:
-            return self._held[tile][..., first:last, :]
-        file, line = self._file(tile), tile.width * (self.bands or 1)
-        size = file.stat().st_size // (tile.height * line)
-        stored: np.dtype[Any] = self.dtype if size == self.dtype.itemsize else NARROW[size]
-        if self.bands is None:
-            values = np.fromfile(file, stored, (last - first) * line, offset=first * line * size)
-            values = values.reshape(-1, line)
-        else:
-            values = np.fromfile(file, stored).reshape(self.bands, -1, tile.width)[:, first:last]
-        wide = values.astype(self.dtype, copy=False)
-        if stored != self.dtype and self.dtype.kind == "f":
-            wide[values == np.iinfo(stored).max] = np.nan
-        return wide
-
-    def _write(self, tile: Tile, stored: Array | None) -> None:
-        # Overwriting in place would make some file systems wait for the disk.
-        self._file(tile).unlink(missing_ok=True)
-        if stored is not None:
-            self._file(tile).write_bytes(stored.data)
+            return self._held[tile][..., rows, cols]
+        shape = (self.bands or 1, tile.height, tile.width)
+        values = tile_file.read(self._file(tile), shape, self.dtype, rows, cols, self.packed)
+        return values if self.bands else values[0]
 
     def _file(self, tile: Tile) -> Path:
         assert self.folder is not None
@@ -205,20 +199,3 @@ class TiledRaster:
 
     def _is_fill(self, values: Array) -> bool:
         return bool((np.isnan(values) if np.isnan(self.fill) else values == self.fill).all())
-
-
-def _narrowed(values: Array) -> Array:
-    """Return the same values in a smaller type, if that loses nothing."""
-    if values.itemsize < 4:
-        return values
-    sample = values.ravel()[::997]
-    if (np.trunc(sample) < sample).any():
-        return values
-    low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
-    for narrow in NARROW.values():
-        limits = np.iinfo(narrow)
-        if limits.min <= low and high < limits.max:
-            known = np.fmin(values, limits.max) if values.dtype.kind == "f" else values
-            packed = known.astype(narrow)
-            return packed if (packed == known).all() else values
-    return values

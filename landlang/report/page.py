@@ -154,9 +154,12 @@ def _write_figures(
 ) -> dict[str, object]:
     """Write each figure as SVG and as PNG, and return the drawings of its panels."""
     folder.mkdir()
-    drawings = {}
+    drawings, tasks = {}, {}
     for figure, name in zip(figures, named_apart(each.name for each in figures), strict=True):
-        figure.name, task = name, figure_task(figure, note)
+        figure.name = name
+        tasks[name] = figure_task(figure, note)
+    context.run_all(tasks.values())
+    for name, task in tasks.items():
         drawings[name] = context.result(task)
         for file in (SVG, PNG):
             shutil.copyfile(context.run(task).path(file), folder / f"{name}{Path(file).suffix}")

@@ -34,6 +34,9 @@ class Cache(Protocol):
     def trim(self, limit: int) -> int | None:
         """Remove entries until at most `limit` bytes are on disk. Return the bytes freed."""
 
+    def drop(self, key: str) -> None:
+        """Remove an entry, unless another run could be reading it."""
+
     def writing(self, key: str) -> contextlib.AbstractContextManager[Entry]:
         """Give an empty entry, which the cache keeps only if the block ends without an error."""
 
@@ -58,6 +61,9 @@ class MemoryCache:
 
     def trim(self, limit: int) -> int | None:
         return 0
+
+    def drop(self, key: str) -> None:
+        self._entries.pop(key, None)
 
     @contextlib.contextmanager
     def writing(self, key: str) -> Iterator[Entry]:
@@ -119,8 +125,7 @@ class DiskCache:
     @contextlib.contextmanager
     def writing(self, key: str) -> Iterator[Entry]:
         with self.scratch() as entry:
-            yield entry
-            folder = entry.path()
+            yield Entry(folder := entry.path(), kept=True)
             (folder / MANIFEST).write_bytes(json.dumps(_checksums(folder)).encode())
             try:
                 patiently(folder.rename, self.entries / key)
@@ -157,6 +162,11 @@ class DiskCache:
                         shutil.rmtree(folder)
                         freed += size
             return freed
+
+    def drop(self, key: str) -> None:
+        with self._trim_lock(), contextlib.suppress(PermissionError):
+            if not self._others_running():
+                self._discard(self.entries / key)
 
     def _trim_lock(self) -> FileLock:
         """Return the lock that stops a run from opening the cache while another one trims it."""

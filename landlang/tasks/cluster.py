@@ -2,63 +2,107 @@
 
 import contextlib
 import logging
-from collections import Counter
-from collections.abc import Iterator, Sequence
+import pickle
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+from threadpoolctl import threadpool_limits
 
 from landlang.diagnostics.codes.run import RunCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.extras import install_extra
 from landlang.diagnostics.span import Span
 from landlang.tasks.cache import DiskCache
-from landlang.tasks.context import Context
-from landlang.tasks.task import Task, in_order
+from landlang.tasks.context import Context, Tally
+from landlang.tasks.task import Task
 from landlang.tasks.versions import code_version
+from landlang.tasks.waiting import WaitingTasks
 
 LOOPBACK = "127.0.0.1"
 SECONDS_TO_CONNECT, SECONDS_FOR_A_WORKER = 10, 600
+# A batch of so many tiles takes far longer to compute than to send.
+LARGEST_BATCH = 16
 
 
-def run_on_cluster(tasks: Sequence[Task], context: Context, address: str, span: Span) -> None:
-    """Compute `tasks` into the cache.
-
-    A task goes to a worker as soon as the tasks that it needs are done. A tiled task stays in this
-    process, and sends its tiles to the workers. If a worker is lost, Dask repeats its work.
-    """
-    cache = context.cache
-    assert isinstance(cache, DiskCache)
+@contextlib.contextmanager
+def with_cluster(context: Context, address: str, span: Span) -> Iterator[Context]:
+    """Give a context whose `run_all` uses a cluster. If a worker is lost, Dask repeats its work."""
     with _connected(address, context, span) as client:
-        from distributed import wait
-
-        waiting = in_order(tasks, lambda task: cache.find(task.key) is not None)
-        waiting = [task for task in waiting if not cache.holds(task.key)]
-        running: dict[Any, Task] = {}
-        memory = context.memory // context.workers
-        with context.listener.bar("On the cluster", len(waiting)) as advance:
-            while waiting or running:
-                unfinished = {task.key for task in (*waiting, *running.values())}
-                ready = [t for t in waiting if not any(n.key in unfinished for n in t.needs)]
-                waiting = [task for task in waiting if task not in ready]
-                for task in (task for task in ready if not task.tiled):
-                    running[client.submit(_compute, task, cache.root, memory, pure=False)] = task
-                for task in (task for task in ready if task.tiled):
-                    threads = sum(client.nthreads().values())
-                    context.spread_over(client.get_executor(pure=False), threads).run(task)
-                    advance()
-                if running and not any(task.tiled for task in ready):
-                    for future in wait(list(running), return_when="FIRST_COMPLETED").done:
-                        seconds, computed = future.result()
-                        context.seconds.update(Counter(context.seconds) + Counter(seconds))
-                        context.computed.update(computed)
-                        del running[future]
-                        advance()
+        yield context.scheduled_by(partial(_run_all, client))
 
 
-def _compute(task: Task, cache: Path, memory: int) -> tuple[dict[str, float], Counter[str]]:
+def _run_all(
+    client: Any, tasks: Sequence[Task], context: Context, finished: Callable[[Task], None]
+) -> None:
+    """Send each task to a worker as soon as it is ready.
+
+    If too few tiled tasks are ready to keep the workers busy, they stay in this process, one after
+    another, and send their tiles to the workers.
+    """
+    from distributed import wait
+
+    assert isinstance(context.cache, DiskCache)
+    waiting, running = WaitingTasks(tasks), dict[Any, Task]()
+    where = context.cache.root, context.memory // context.workers
+    while waiting.unfinished:
+        ready, waiting.ready = waiting.ready, []
+        tiled = [task for task in ready if task.tiled]
+        spread = tiled if len(tiled) < _threads(client) else []
+        for task in (task for task in ready if task not in spread):
+            running[client.submit(_compute, task, *where, pure=False)] = task
+        if spread:
+            waiting.offer(spread[1:])
+            context.spread_over(partial(_map, client)).run(spread[0])
+            done = [spread[0]]
+        else:
+            futures = wait(list(running), return_when="FIRST_COMPLETED").done
+            for future in futures:
+                context.tally.add(future.result())
+            done = [running.pop(future) for future in futures]
+        for task in done:
+            waiting.finish(task)
+            finished(task)
+
+
+def _compute(task: Task, cache: Path, memory: int) -> Tally:
     with Context(cache, 1, memory) as context:
         context.run(task)
-        return context.seconds, context.computed
+        return context.tally
+
+
+def _map(client: Any, function: Callable[[Any], Any], items: list[Any]) -> Iterator[Any]:
+    """Yield the function's result for each item, in order. Items travel in batches."""
+    import cloudpickle
+    from distributed import wait
+
+    ahead = 2 * max(_threads(client), 1)
+    size = min(len(items) // ahead + 1, LARGEST_BATCH)
+    # The function is sent once. The workers then pass it on to each other.
+    sent = client.submit(bytes, cloudpickle.dumps(function), pure=False)
+    pending: deque[Any] = deque()
+    try:
+        for first in range(0, len(items), size):
+            batch = cloudpickle.dumps(items[first : first + size])
+            pending.append(client.submit(_apply, sent, batch, pure=False))
+            if len(pending) > ahead:
+                yield from pending.popleft().result()
+        while pending:
+            yield from pending.popleft().result()
+    finally:
+        # No worker may still be writing when the task's folder is removed.
+        wait(list(pending))
+
+
+def _apply(function: bytes, batch: bytes) -> list[Any]:
+    with threadpool_limits(1, user_api="blas"):
+        return list(map(pickle.loads(function), pickle.loads(batch)))
+
+
+def _threads(client: Any) -> int:
+    return sum(client.nthreads().values())
 
 
 def _is_ready(folder: Path, version: str) -> bool:

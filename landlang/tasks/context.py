@@ -7,8 +7,9 @@ import os
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -33,6 +34,31 @@ WORKER_MEMORY = 250_000_000
 _inside_worker = threading.local()
 
 
+@dataclass
+class Tally:
+    """What has been computed, by phase. Seconds in several processes add up."""
+
+    seconds: dict[str, float] = field(default_factory=dict)
+    tasks: Counter[str] = field(default_factory=Counter)
+
+    def add(self, other: "Tally") -> None:
+        for phase, seconds in other.seconds.items():
+            self.seconds[phase] = self.seconds.get(phase, 0) + seconds
+        self.tasks.update(other.tasks)
+
+
+# Computes tasks that come in a possible order, and calls a function as each one is finished.
+Scheduler = Callable[[Sequence[Task], "Context", Callable[[Task], None]], None]
+# Like the built-in `map`, on other machines.
+RemoteMap = Callable[[Callable[[Any], Any], list[Any]], Iterator[Any]]
+
+
+def one_by_one(tasks: Sequence[Task], context: "Context", finished: Callable[[Task], None]) -> None:
+    for task in tasks:
+        context.run(task)
+        finished(task)
+
+
 class Context:
     """Use it as `with Context(cache_folder) as context`. With no folder, nothing goes to disk.
 
@@ -55,10 +81,11 @@ class Context:
         self.workers = max(1, min(workers or _cores(), affordable))
         self.device = "cpu"
         self.listener = listener or ProgressListener()
-        self.seconds: dict[str, float] = {}  # by phase
-        self.computed: Counter[str] = Counter()  # by phase: tasks that the cache did not have
-        self._executor: Executor = ThreadPoolExecutor(self.workers)
-        self._ahead = 2 * self.workers
+        self.tally = Tally()
+        self._executor = ThreadPoolExecutor(self.workers)
+        self._scheduler: Scheduler = one_by_one
+        self._cluster: RemoteMap | None = None
+        self._on_cluster = False  # whether the running task sends its tiles there
         self._temporary: tuple[dict[str, Entry], contextlib.ExitStack] | None = None
         self._nested_seconds = [0.0]
 
@@ -70,9 +97,29 @@ class Context:
         self._executor.shutdown(cancel_futures=True)
         self.cache.close()
 
+    def __copy__(self) -> Self:
+        copied = object.__new__(type(self))
+        vars(copied).update(vars(self))
+        return copied
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A function that goes to a cluster may hold its context. There it gets a plain one."""
+        return Context, (None, 1, 1)
+
+    @property
+    def seconds(self) -> dict[str, float]:
+        return self.tally.seconds
+
+    @property
+    def computed(self) -> Counter[str]:
+        """The number of tasks that the cache did not have, by phase."""
+        return self.tally.tasks
+
     @property
     def spare_memory(self) -> int:
         """The bytes that a task may hold, besides the tiles that its threads work on."""
+        if self._on_cluster:  # The other machines can reach only what is on the disk.
+            return 0
         return max(0, self.memory - BASE_MEMORY - self.workers * WORKER_MEMORY)
 
     def least_memory(self, tasks: Iterable[Task]) -> int:
@@ -90,13 +137,26 @@ class Context:
         if self._temporary is not None:
             entries, cleanup = self._temporary
             if task.key not in entries:
-                entries[task.key] = cleanup.enter_context(self.cache.scratch())
+                small = task.tiled and 0 < task.disk < self.spare_memory // 20
+                entries[task.key] = (
+                    Entry() if small else cleanup.enter_context(self.cache.scratch())
+                )
                 self._compute(task, entries[task.key])
             return entries[task.key]
         with self.cache.writing(task.key) as entry:
             self._compute(task, entry)
         self.computed[task.phase] += 1
         return self.run(task)
+
+    def run_all(
+        self, tasks: Iterable[Task], finished: Callable[[Task], None] = lambda _: None
+    ) -> None:
+        """Compute the tasks that the cache lacks, in other processes too if the context has any.
+
+        If one of the tasks needs another, that one must come before it.
+        """
+        lacking = {task.key: task for task in tasks if not self.cache.holds(task.key)}
+        self._scheduler(list(lacking.values()), self, finished)
 
     def raster(self, task: Task) -> TiledRaster:
         """Return the raster of a task that makes one."""
@@ -116,8 +176,7 @@ class Context:
         items = list(items)
         listener = self.listener if label else ProgressListener()
         with listener.bar(label or "", len(items)) as advance:
-            alone = len(items) == 1 or self._ahead <= 2 or hasattr(_inside_worker, "busy")
-            for result in map(function, items) if alone else self._on_workers(function, items):
+            for result in self._mapped(function, items):
                 advance()
                 yield result
 
@@ -136,10 +195,25 @@ class Context:
             inner.listener = ProgressListener()
             yield inner
 
-    def spread_over(self, executor: Executor, workers: int) -> "Context":
-        """Return this context, with `map` running on other machines."""
+    @contextlib.contextmanager
+    def share(self, workers: int, spare_memory: int) -> Iterator["Context"]:
+        """Yield a context with only a part of the threads and of the memory."""
         inner = copy.copy(self)
-        inner._executor, inner._ahead = executor, 2 * workers + 1
+        inner.workers, inner.memory = workers, BASE_MEMORY + workers * WORKER_MEMORY + spare_memory
+        inner._executor = ThreadPoolExecutor(workers)
+        with inner._executor:
+            yield inner
+
+    def scheduled_by(self, scheduler: Scheduler) -> "Context":
+        """Return this context, with another way to do `run_all`."""
+        inner = copy.copy(self)
+        inner._scheduler = scheduler
+        return inner
+
+    def spread_over(self, cluster: RemoteMap) -> "Context":
+        """Return this context, with the `map` of each tiled task running on other machines."""
+        inner = copy.copy(self)
+        inner._cluster = cluster
         return inner
 
     @contextlib.contextmanager
@@ -157,8 +231,15 @@ class Context:
     def _compute(self, task: Task, entry: Entry) -> None:
         own = copy.copy(self)
         own.output, own.device = entry, task.device
+        own._on_cluster = task.tiled and self._cluster is not None
         with self.listener.task(task), self.timed(task.phase):
             entry.write(RESULT, to_json(task.compute(own)))
+
+    def _mapped(self, function: Callable[[Item], Mapped], items: list[Item]) -> Iterator[Mapped]:
+        if self._cluster and self._on_cluster:
+            return self._cluster(function, items)
+        alone = len(items) == 1 or self.workers == 1 or hasattr(_inside_worker, "busy")
+        return map(function, items) if alone else self._on_workers(function, items)
 
     def _on_workers(
         self, function: Callable[[Item], Mapped], items: list[Item]
@@ -167,7 +248,7 @@ class Context:
         try:
             for item in items:
                 pending.append(self._executor.submit(_as_worker, function, item))
-                if len(pending) >= self._ahead:
+                if len(pending) >= 2 * self.workers:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()

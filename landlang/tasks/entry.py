@@ -11,13 +11,18 @@ from landlang.raster.tiled import Array, Shape, TiledRaster
 
 # The name of the raster of a task that makes only one.
 RASTER = "raster"
+# From so many cells on, the room on the disk matters more than the time to compress.
+LARGE_GRID = 20_000_000
 
 
 class Entry:
-    """The content lies in `folder`, or in memory if there is no folder."""
+    """The content lies in `folder`, or in memory if there is no folder.
 
-    def __init__(self, folder: Path | None = None) -> None:
-        self._folder = folder
+    A `kept` entry will stay in the cache, so its large rasters are compressed.
+    """
+
+    def __init__(self, folder: Path | None = None, kept: bool = False) -> None:
+        self._folder, self._kept = folder, kept
         self._files: dict[str, bytes] = {}
         self._rasters: dict[str, TiledRaster] = {}
 
@@ -56,7 +61,8 @@ class Entry:
             self._rasters[name] = TiledRaster(shape, dtype, fill, bands=bands)
             return self._rasters[name]
         remove_folder(self.path(name))
-        return TiledRaster.create(self.path(name), shape, dtype, fill, bands)
+        packed = self._kept and shape[0] * shape[1] >= LARGE_GRID
+        return TiledRaster.create(self.path(name), shape, dtype, fill, bands, packed)
 
     def raster(self, name: str = RASTER) -> TiledRaster:
         return self._rasters[name] if self._folder is None else TiledRaster.open(self.path(name))

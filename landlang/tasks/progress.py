@@ -5,9 +5,15 @@ from collections.abc import Callable, Iterator
 
 from landlang.tasks.task import Task
 
+# The label of the bar that counts the runs of all the scenarios and hindcasts.
+RUNS = "Runs"
+
 
 class ProgressListener:
-    """Is told how a run is going. This base class shows nothing."""
+    """Is told how a run is going. This base class shows nothing.
+
+    `task` is called only for the tasks of this process. A bar may be advanced from another thread.
+    """
 
     @contextlib.contextmanager
     def task(self, task: Task) -> Iterator[None]:

@@ -15,12 +15,17 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from landlang.tasks.inputs import FunctionCall, Keyed, SealedCall, call, leaves, replace_leaves
 from landlang.tasks.versions import code_version
 
 Phase = Literal["read", "fit", "predict", "allocate", "report"]
+
+
+class RunSize(NamedTuple):
+    seconds: float  # a rough estimate, on one core
+    small: bool  # whether each core has the memory for such a run, in a process of its own
 
 
 @dataclass(eq=False, repr=False)
@@ -38,6 +43,7 @@ class Task(Keyed):
     # True if all the work goes through `Context.map` and into rasters on disk. A cluster can then
     # share the tiles among its workers.
     tiled: bool = False
+    run: RunSize | None = None  # set if the task is one run of a simulation
 
     def __post_init__(self) -> None:
         self.compute = SealedCall(self.call, self.digests)

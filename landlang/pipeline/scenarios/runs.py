@@ -108,7 +108,9 @@ class Runs:
         if twin := tasks.twin(self.fitted, 0):
             count = call(_count_turned_away, inputs[0], self.first, IfNeeded(twin.task))
             label = f"count what the rules of {spec.name} turned away with {model.name}"
-            self.turned_away = Task("allocate", label, count, digests=land.sources.digests)
+            self.turned_away = Task(
+                "allocate", label, count, digests=land.sources.digests, tiled=twin.task.tiled
+            )
 
     def end(self, run: int, context: Context) -> TiledRaster:
         """Return the last map of a run."""

@@ -45,7 +45,12 @@ from landlang.study.rules import FlowTarget, Hold, Prefer, Scale
 from landlang.study.specs import SimulationSpec
 from landlang.tasks.context import Context
 from landlang.tasks.inputs import call
-from landlang.tasks.task import Task
+from landlang.tasks.task import RunSize, Task
+
+# Below so many cells, a run goes whole to one process or worker. Above, its tiles are shared.
+SMALL_GRID = 16_000_000
+# Roughly what one step takes, and what each cell of the grid adds to that.
+STEP_SECONDS, CELL_SECONDS = 5e-3, 6e-8
 
 
 @dataclass(frozen=True)
@@ -138,13 +143,17 @@ class SimulationTasks:
         twin = self.twin(fitted, run, errors) if self._needs_twin else None
         unruled = self._unruled.simulation(fitted, run, errors) if self._unruled else None
         own_errors = errors if run else None
+        cells, deep = land.grid.cells, any(member.deep for member in fitted.members)
+        seconds = len(spec.years) * (STEP_SECONDS + cells * CELL_SECONDS)
         task = Task(
             "allocate",
             f"simulate {spec.name} with {model.name}" + (f", run {run + 1}" if run else ""),
             call(_simulate, self._shared(fitted), twin, unruled, own_errors, run),
             digests=land.sources.digests,
-            disk=land.grid.cells * len(spec.years),
-            memory=land.grid.cells // 4,
+            disk=cells * len(spec.years),
+            memory=cells // 4,
+            tiled=cells >= SMALL_GRID,
+            run=RunSize(seconds, small=cells < SMALL_GRID and not deep),
         )
         return Simulation(task, spec.start, spec.years, land.map(spec.start))
 

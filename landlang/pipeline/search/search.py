@@ -133,6 +133,7 @@ class SearchResults:
     def _tried(self, trial: SearchTrial, name: str, context: Context) -> SearchTrial:
         count = self.search.runs
         runs = CandidateRuns(self._ensembles, self._candidate(trial, name, count), count)
+        runs.simulate(range(count), context)
         try:
             figures = np.mean([runs.figures(run, context) for run in range(count)], axis=0)
         except CannotJudge as fault:
@@ -152,6 +153,7 @@ class SearchResults:
         self.maps = files.WinnerMaps(self._land, self.search, candidate.scenario, runs.runs)
         fresh, rows = range(self.search.runs, self._all_runs), []
         with context.listener.bar(f"Fresh runs of {self.search.winner}", len(fresh)) as advance:
+            runs.simulate(fresh, context)
             for run in fresh:
                 # With another value of a varied param, the rules may conflict. That run misses.
                 with contextlib.suppress(CannotJudge):

@@ -1,5 +1,6 @@
 """Simulating one candidate of a search, and computing the figures that its aims name."""
 
+import contextlib
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ from landlang.study.measures import MeasureValue
 from landlang.study.search import Candidate, Requirement
 from landlang.tasks.context import Context
 from landlang.tasks.inputs import call
-from landlang.tasks.task import Task
+from landlang.tasks.task import Task, in_order
 
 # A figure may pass its limit by this share, because long sums are rounded.
 TOLERANCE = 1e-9
@@ -42,6 +43,7 @@ class CandidateRuns:
     ) -> None:
         self._land, self._candidate = ensembles.land, candidate
         self.runs = ensembles.runs_of(candidate.scenario, count, used)
+        self._trials: dict[int, tuple[Task, list[Expr]]] = {}
         self._references = {
             name: (scenario, ensembles.runs_of(scenario, count, used))
             for name, scenario in candidate.references.items()
@@ -62,21 +64,40 @@ class CandidateRuns:
             raise CannotJudge("a goal or a requirement divides by zero")
         return found
 
-    def _figures(self, run: int, context: Context) -> Array:
-        land, aims, scenario = self._land, self._candidate.aims[run], self._candidate.scenario
-        exprs = [goal.figure for goal in aims.goals]
-        exprs += [side for need in aims.requirements for side in (need.figure, need.limit)]
-        leaves = list(dict.fromkeys(leaf for expr in exprs for leaf in _leaves(expr)))
+    def simulate(self, runs: range, context: Context) -> None:
+        """Simulate several runs at the same time. `figures` says why one of them failed."""
+        with contextlib.suppress(StudyError):
+            for run in runs:
+                raise_errors(rule_faults(self._land, self._candidate.scenario.of_run(run), context))
+            shared = [need for run in runs for need in self.runs.simulations[run].task.needs]
+            shared = in_order(shared, lambda task: context.cache.holds(task.key))
+            context.run_all([*shared, *(self._trial(run)[0] for run in runs)])
+
+    def _expressions(self, run: int) -> list[Expr]:
+        aims = self._candidate.aims[run]
+        sides = [side for need in aims.requirements for side in (need.figure, need.limit)]
+        return [*(goal.figure for goal in aims.goals), *sides]
+
+    def _trial(self, run: int) -> tuple[Task, list[Expr]]:
+        """Return the task that simulates a run, and the expressions whose values it gives."""
+        if run in self._trials:
+            return self._trials[run]
+        leaves = dict.fromkeys(leaf for expr in self._expressions(run) for leaf in _leaves(expr))
         measures = [n for n in leaves if isinstance(n, MeasureValue) and n.is_own]
         areas = [node for node in leaves if isinstance(node, Area)]
-        simulation, title = self.runs.simulations[run], f"{scenario.name}, run {run + 1}"
+        simulation = self.runs.simulations[run]
+        title = f"{self._candidate.scenario.name}, run {run + 1}"
         indicators = [node.measure.indicator for node in measures]
-        totals = measures_of_run(land, indicators, simulation, [None], title)
+        totals = measures_of_run(self._land, indicators, simulation, [None], title)
         flows = [each.is_flow for each in indicators]
         counts = [self._area_task(node, simulation) for node in areas]
         work = call(_simulate, simulation, self.runs.audits[run], totals, flows, counts)
-        own = context.result(Task("allocate", f"try {title}", work))
-        known: dict[Expr, float] = dict(zip([*measures, *areas], own, strict=True))
+        task = Task("allocate", f"try {title}", work, run=simulation.task.run)
+        return self._trials.setdefault(run, (task, [*measures, *areas]))
+
+    def _figures(self, run: int, context: Context) -> Array:
+        land, exprs, (task, own) = self._land, self._expressions(run), self._trial(run)
+        known: dict[Expr, float] = dict(zip(own, context.result(task), strict=True))
 
         def look_up(node: Expr) -> float:
             if isinstance(node, CellSize):
