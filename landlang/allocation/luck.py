@@ -20,7 +20,7 @@ from scipy import special
 from landlang.raster.kernel import kernel
 from landlang.raster.potential import code_of, potential_of
 from landlang.raster.rng import bits, stream
-from landlang.raster.tiled import Array, Tile
+from landlang.raster.tiled import OUTSIDE, Array, Tile
 
 # Scores are stored as potentials are, so they must stay below 1. Those that win are about this.
 SCALE = 2.0**-12
@@ -31,6 +31,8 @@ LEAST_CHANCE, LEAST_STAY = np.float32(2e-10), np.float32(1e-4)
 REACH = 3
 # Luck is read from a table of normal deviates, from -LIMIT to LIMIT.
 LIMIT, ENTRIES = 6.0, 1 << 13
+# The luck of so many cells fits in the processor's fastest cache.
+BATCH = 512
 
 
 class Pattern(BaseModel, frozen=True):
@@ -69,7 +71,8 @@ def lucky_scores(
     `noise` has a field for each class. `rates` [source, target] is how common each conversion is.
     `pull` is a further factor for each class and cell. Cells that have no class get 0.
     """
-    factors = (SCALE * np.maximum(1, RARE / rates)).astype(np.float32)
+    factors = np.zeros((len(rates), OUTSIDE + 1), np.float32)
+    factors[:, : len(rates)] = SCALE * np.maximum(1, RARE / rates.T)
     codes, fields = (
         np.ascontiguousarray(each).reshape(len(noise), -1) for each in (potentials, noise)
     )
@@ -100,23 +103,33 @@ def _luck_table(randomness: float) -> Array:
 def _lucky_scores(
     classes: Array, potentials: Array, noise: Array, pull: Array, table: Array, factors: Array
 ) -> Array:
-    """The arrays are by [class, cell]. `pull` has no cells if there is none."""
+    """`factors` is by [target, source], and the rest by [class, cell]. `pull` may be empty."""
     count = len(potentials)
-    out, luck = np.zeros(potentials.shape, np.uint16), np.empty(count, np.float32)
-    per_deviate = np.float32((ENTRIES - 1) / (2 * LIMIT))
-    for i in range(classes.size):
-        source = classes[i]
-        if source >= count:
-            continue
+    out, luck = np.empty(potentials.shape, np.uint16), np.empty((count, BATCH), np.float32)
+    entries, stay = np.empty(BATCH, np.uint32), np.empty(BATCH, np.float32)
+    scale, per_deviate = np.empty(BATCH, np.float32), np.float32((ENTRIES - 1) / (2 * LIMIT))
+    for begin in range(0, classes.size, BATCH):
+        # The loops that read tables are apart from those that the compiler can vectorise.
+        first, cells = np.uint64(begin), np.uint64(min(BATCH, classes.size - begin))
         for k in range(count):
-            entry = np.int32((noise[k, i] + np.float32(LIMIT)) * per_deviate)
-            luck[k] = table[np.uint32(min(max(int(entry), 0), ENTRIES - 1))]
-            if pull.size:
-                luck[k] *= pull[k, i]
-        stay = max(potential_of(potentials[source, i]), LEAST_STAY) * luck[source]
+            for i in range(cells):
+                entry = (noise[k, first + i] + np.float32(LIMIT)) * per_deviate
+                entry = entry if entry > 0 else np.float32(0)
+                entries[i] = np.int32(entry if entry < ENTRIES - 1 else np.float32(ENTRIES - 1))
+            for i in range(cells):
+                luck[k, i] = table[entries[i]]
+            for i in range(cells if pull.size else np.uint64(0)):
+                luck[k, i] *= pull[k, first + i]
+        for i in range(cells):
+            own = np.uint64(min(classes[first + i], count - 1))
+            stay[i] = max(potential_of(potentials[own, first + i]), LEAST_STAY) * luck[own, i]
         for k in range(count):
-            chance = potential_of(potentials[k, i]) if potentials[k, i] else LEAST_CHANCE
-            out[k, i] = code_of(chance * luck[k] / stay * factors[source, k])
+            for i in range(cells):
+                scale[i] = factors[k, classes[first + i]]
+            for i in range(cells):
+                code = potentials[k, first + i]
+                chance = potential_of(code) if code else LEAST_CHANCE
+                out[k, first + i] = code_of(chance * luck[k, i] / stay[i] * scale[i])
     return out
 
 

@@ -1,10 +1,13 @@
 """A model after its fit: the tasks that hold its learners, and the task that predicts with them."""
 
+import functools
+import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from landlang.learn import stored
 from landlang.learn.calibration.fit import Calibration
@@ -69,10 +72,10 @@ class FittedModel:
         """Return the predictors that calibration blends, for each region."""
         found = {}
         for index, region in enumerate(Region(*each) for each in context.result(self.regions)):
-            fits, drivers = [stored.load(context.run(fit), index) for fit in self.fits], None
+            fits, drivers = [_load(fit, index, context) for fit in self.fits], None
             if self.drivers_alone:
                 member, fit = self.drivers_alone
-                drivers = member.predictor(stored.load(context.run(fit), index), context)
+                drivers = member.predictor(_load(fit, index, context), context)
             found[region] = Predictors(self._fused(fits, index, context), drivers)
         return found
 
@@ -104,9 +107,23 @@ def calibrations(task: Task, context: Context) -> list[Calibration]:
     return [Calibration.model_validate(each) for each in context.result(task)]
 
 
-def one_blas_thread() -> threadpool_limits:
+def one_blas_thread() -> AbstractContextManager[object]:
     """Limit BLAS to one thread. Tiles already use every core, and its sums depend on the count."""
-    return threadpool_limits(1, user_api="blas")
+    return _libraries(len(sys.modules)).limit(limits=1, user_api="blas")
+
+
+@functools.lru_cache(maxsize=1)
+def _libraries(modules: int) -> ThreadpoolController:
+    """The search takes long, and can find more only after an import."""
+    return ThreadpoolController()
+
+
+def _load(fit: Task, region: int, context: Context) -> Fitted:
+    return context.remembered(
+        (fit.key, region),
+        lambda: stored.load(context.run(fit), region),
+        lambda fitted: sum(array.nbytes for array in fitted.arrays.values()),
+    )
 
 
 def _predict(context: Context, model: FittedModel, tasks: SceneTasks) -> None:

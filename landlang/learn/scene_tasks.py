@@ -1,9 +1,12 @@
 """The tasks behind a `Scene`: the class maps and the drivers that a learner may see."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from landlang.learn.features.small_driver import SmallDriver
 from landlang.learn.inputs import DriverLayer, Scene
+from landlang.raster.tiled import Array
 from landlang.tasks.context import Context
 from landlang.tasks.task import Task
 
@@ -16,7 +19,14 @@ class DriverTask(NamedTuple):
     def open(self, context: Context) -> DriverLayer:
         texts = (context.result(self.task) or {}).get("texts") if self.categorical else None
         labels = {code: text for text, code in (texts or {}).items()}
-        return DriverLayer(self.name, context.raster(self.task), self.categorical, labels)
+        plane = context.raster(self.task)
+        if plane.nbytes > context.spare_memory // 100:
+            return DriverLayer(self.name, plane, self.categorical, labels)
+
+        def remembered(key: Hashable, make: Callable[[], Array]) -> Array:
+            return context.remembered((self.task.key, key), make)
+
+        return SmallDriver(self.name, plane, self.categorical, labels, remembered=remembered)
 
 
 @dataclass(frozen=True)

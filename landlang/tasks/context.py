@@ -7,9 +7,10 @@ import os
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -19,6 +20,7 @@ from pydantic_core import to_json
 from landlang.raster.tiled import TiledRaster
 from landlang.tasks.cache import Cache, DiskCache, MemoryCache
 from landlang.tasks.entry import Entry
+from landlang.tasks.memo import Memo
 from landlang.tasks.progress import ProgressListener
 from landlang.tasks.task import Task
 
@@ -81,7 +83,7 @@ class Context:
         self.workers = max(1, min(workers or _cores(), affordable))
         self.device = "cpu"
         self.listener = listener or ProgressListener()
-        self.tally = Tally()
+        self.tally, self._memo = Tally(), Memo()
         self._executor = ThreadPoolExecutor(self.workers)
         self._scheduler: Scheduler = one_by_one
         self._cluster: RemoteMap | None = None
@@ -165,6 +167,15 @@ class Context:
     def result(self, task: Task) -> Any:
         """Return what a task's function returned, as JSON data."""
         return json.loads(self.run(task).read(RESULT))
+
+    def remembered(
+        self,
+        key: Hashable,
+        make: Callable[[], Item],
+        size: Callable[[Item], int] = attrgetter("nbytes"),
+    ) -> Item:
+        """Return `make()`, or the value that it gave for this key before. Do not change it."""
+        return self._memo.get(key, make, size, self.spare_memory // 10)
 
     def map(
         self, function: Callable[[Item], Mapped], items: Iterable[Item], label: str | None = None

@@ -75,9 +75,16 @@ class Blend(BaseModel):
         return ListPredictor(calibrated)
 
     def _log_odds(self, terms: Callable[[Term], Array], source: Array) -> Array:
-        logs = np.array(self.constants, np.float32).T.take(source, axis=1)
+        # Cells of one class come together, so they get its constants together.
+        starts = np.flatnonzero(np.diff(source, prepend=-1))
+        lengths, constants = (
+            np.diff(starts, append=source.size),
+            np.array(self.constants, np.float32),
+        )
+        logs = np.repeat(constants.T[:, source[starts]], lengths, axis=1)
         for weight, term in zip(np.array(self.weights, np.float32), Term, strict=True):
             if weight:
                 logs += weight * terms(term)
-        logs[source, np.arange(source.size)] = 0
+        for start, length in zip(starts, lengths, strict=True):
+            logs[source[start], start : start + length] = 0
         return logs

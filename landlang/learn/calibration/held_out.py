@@ -169,7 +169,7 @@ def _ring_rates(last: Interval, part: TileSample) -> Array:
 
     def in_ring(mask: Array) -> Array:
         table = summed_area(mask)
-        return windows.as_given(windows.counts(table, outer) - windows.counts(table, inner))
+        return (windows.counts(table, outer) - windows.counts(table, inner))[windows.given.cells]
 
     others = [known & (before != k) for k in range(last.before.classes)]
     return np.array(

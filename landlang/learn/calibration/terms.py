@@ -9,7 +9,6 @@ import numpy as np
 
 from landlang.learn.estimators.dataset import decode_bytes
 from landlang.learn.features.builder import Features
-from landlang.learn.features.columns import Column, ColumnKind, MaskName
 from landlang.learn.features.neighbourhood import MAX_DISTANCE
 from landlang.learn.inputs import Predictor, Scene
 from landlang.learn.listed import CellList, listed_chances
@@ -49,7 +48,7 @@ class Evidence(NamedTuple):
     source: Array  # the present class
     chances: Array  # float32 [class]: from the learners
     by_drivers: Array  # float32 [class]: from the fit to the drivers alone; no rows if it is unused
-    surroundings: Array  # uint8 [distance, neighbours, gain rate or wide share; class]
+    surroundings: Array  # uint8 [neighbours, wide share, distance or gain rate; class]
 
     def at(self, cells: Array | slice) -> "Evidence":
         return Evidence(*(column[..., cells] for column in self))
@@ -59,7 +58,7 @@ class Evidence(NamedTuple):
         return np.array([self.term(term, gain_rates) for term in Term])
 
     def term(self, term: Term, gain_rates: Sequence[float]) -> Array:
-        distance, neighbours, gain_rate, wide = self.surroundings
+        neighbours, wide, distance, gain_rate = self.surroundings
         match term:
             case Term.LEARNERS:
                 return log_odds(self.chances, self.source)
@@ -80,7 +79,9 @@ class Evidence(NamedTuple):
 
 def _looked_up(table: Array, codes: Array) -> Array:
     """Return what each byte of `codes` [class, cell] stands for. `table` may differ by class."""
-    return decode_bytes(np.ascontiguousarray(codes), np.resize(table, (len(codes), 256)))
+    return decode_bytes(
+        np.ascontiguousarray(codes), np.broadcast_to(table, (len(codes), 256)).copy()
+    )
 
 
 @functools.lru_cache(maxsize=8)
@@ -101,7 +102,8 @@ def log_odds(chances: Array, source: Array) -> Array:
     """
     chances = np.maximum(chances, LEAST_CHANCE)
     stay = _of_source(chances, source) / chances.sum(axis=0)
-    return np.log(chances / np.maximum(stay, LEAST_STAY))
+    chances /= np.maximum(stay, LEAST_STAY)
+    return np.log(chances, out=chances)
 
 
 def relative_rate(rate: Array, usual: Array | float) -> Array:
@@ -121,11 +123,7 @@ def gather(predictors: Predictors, scene: Scene, tile: Tile) -> tuple[Array, Evi
         for predict in predictors
     )
     features = Features(scene.classes, (1, WIDE), True, False, (), gain_rate=True)
-    table = features.compute(scene, tile, cells)
-
-    def rows(kind: ColumnKind, mask: MaskName, size: int = 0) -> list[int]:
-        return [features.columns.index(Column(kind, mask, k, size)) for k in range(scene.classes)]
-
-    order = [rows("distance", "now"), rows("share", "now", 1), rows("gain_rate", "")]
-    surroundings = table[np.array([*order, rows("share", "now", WIDE)])]
+    # Each class has four columns: the two shares, the distance and the gain rate.
+    table = features.compute(scene, tile, cells).reshape(scene.classes, 4, cells.size)
+    surroundings = table.transpose(1, 0, 2)
     return cells, Evidence(source, chances, by_drivers, surroundings)

@@ -34,4 +34,7 @@ def decode_bytes(x: Array, levels: Array) -> Array:
 
 
 def sigmoid(log_odds: Array) -> Array:
-    return 1 / (1 + np.exp(-np.clip(log_odds, -40, 40)))
+    values = np.asarray(np.clip(log_odds, -40, 40))
+    np.exp(np.negative(values, out=values), out=values)
+    values += 1
+    return np.divide(1, values, out=values)

@@ -52,4 +52,5 @@ def _share_tried(options: RandomForest, columns: int) -> float:
 
 def log_odds(arrays: dict[str, Array], x: Array, columns: Array, levels: Array) -> Array:
     chance = np.clip(sum_trees(arrays, x, columns), 1e-6, 1 - 1e-6)
-    return np.log(chance / (1 - chance))
+    chance /= 1 - chance
+    return np.log(chance, out=chance)

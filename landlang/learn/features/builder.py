@@ -4,9 +4,9 @@ Each feature is one byte for each cell, and is one column of the feature table.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,11 @@ import numpy as np
 from landlang.learn.features.columns import ANY, Column, MaskName
 from landlang.learn.features.driver_coding import DriverCoding
 from landlang.learn.features.neighbourhood import Neighbourhood
+from landlang.learn.features.picking import CellPicker
 from landlang.learn.features.relief import relief
-from landlang.learn.inputs import Scene
-from landlang.raster.tiled import Array, Tile, TiledRaster
+from landlang.learn.features.small_driver import SmallDriver
+from landlang.learn.inputs import DriverLayer, Scene
+from landlang.raster.tiled import Array, Tile
 
 
 @dataclass(frozen=True)
@@ -113,10 +115,11 @@ class Features:
                 row[:] = shared[column, coding]
             else:
                 missing[coding][column] = shared[column, coding] = row
-        rasters = {driver.name: driver.plane for driver in scene.drivers}
+        drivers = {driver.name: driver for driver in scene.drivers}
+        picker = cache(lambda: CellPicker(cells))
         for coding, rows in missing.items():
             if coding is not None:
-                _fill_driver(coding, rasters[coding.name], tile, cells, rows)
+                _fill_driver(coding, drivers[coding.name], tile, picker(), rows)
             else:
                 neighbourhood = Neighbourhood(scene, tile, cells, self.radii)
                 for column, row in rows.items():
@@ -125,15 +128,31 @@ class Features:
 
 
 def _fill_driver(
-    coding: DriverCoding, raster: TiledRaster, tile: Tile, cells: Array, rows: dict[Column, Array]
+    coding: DriverCoding,
+    driver: DriverLayer,
+    tile: Tile,
+    cells: CellPicker,
+    rows: dict[Column, Array],
 ) -> None:
-    values = raster.get(tile).take(cells)
+    def known(name: str, make: Callable[[], Array]) -> Array:
+        if isinstance(driver, SmallDriver):
+            return driver.remembered((name, coding, tile), make)
+        return make()
+
+    def whole_tile() -> Array:
+        codes = np.empty(tile.height * tile.width, np.uint8)
+        coding.encode(driver.plane.get(tile).ravel(), codes)
+        return codes
+
+    values = cache(lambda: driver.plane.get(tile).take(cells.cells))
     for column, row in rows.items():
-        if column.kind == "driver":
-            coding.encode(values, row)
+        if column.kind == "driver" and isinstance(driver, SmallDriver):
+            cells.pick(known("driver", whole_tile), row)
+        elif column.kind == "driver":
+            coding.encode(values(), row)
         elif column.kind == "category":
-            row[:] = (values == coding.categories[column.size]) * np.uint8(255)
+            np.multiply(values() == coding.categories[column.size], np.uint8(255), out=row)
         elif column.kind == "relief":
-            row[:], rows[column._replace(kind="roughness")][:] = relief(
-                raster, tile, cells, coding.spread
-            )
+            rise, rough = known("relief", lambda: relief(driver.plane, tile, coding.spread))
+            cells.pick(rise, row)
+            cells.pick(rough, rows[column._replace(kind="roughness")])

@@ -9,6 +9,8 @@ from landlang.learn.features.columns import ANY, Column, MaskName
 from landlang.learn.features.windows import (
     Windows,
     add_gain_rates,
+    looked_up_at,
+    rate_codes,
     share_codes,
     squared_distances,
     summed_area,
@@ -50,15 +52,15 @@ class Neighbourhood:
             for age, classes in enumerate(self._earlier_classes):
                 codes += (classes == column.subject) * np.uint8(144 >> age)
         elif column.kind == "gain_rate":
-            codes[:] = np.sqrt(self._gain_rate(column.subject)) * 255 + 0.5
+            rate_codes(self._gain_rates(column.subject), len(GAIN_RATE_RADII), codes)
         elif column.kind == "distance":
             mask = self._sums(column.mask, column.subject).mask
             squares = squared_distances(mask, self.halo, MAX_DISTANCE)
-            DISTANCE_CODES.take(squares.take(self.windows.in_box), out=codes, mode="clip")
+            looked_up_at(DISTANCE_CODES, squares.ravel(), self.windows.in_box, codes)
         else:
             sums, radius = self._sums(column.mask, column.subject), column.size
             share_codes(sums.count(radius), sums.count(0), self._land.count(radius), codes)
-        self.windows.as_given(codes, out)
+        self.windows.given.pick(codes, out)
 
     @cached_property
     def _earlier(self) -> list[Array]:
@@ -66,7 +68,8 @@ class Neighbourhood:
         maps = [self.now]
         for year in sorted(self.scene.maps, reverse=True)[1 : MAX_EARLIER_MAPS + 1]:
             classes = self.scene.maps[year].around(self.windows.box, self.halo)
-            maps.append(np.where((classes == OUTSIDE) | ~self.land, maps[-1], classes))
+            unknown = (classes == OUTSIDE) != ~self.land
+            maps.append(np.where(unknown, maps[-1], classes) if unknown.any() else classes)
         return maps[1:] or maps
 
     @cached_property
@@ -74,17 +77,17 @@ class Neighbourhood:
         past = [classes.take(self.windows.positions) for classes in self._earlier]
         return past + past[-1:] * (MAX_EARLIER_MAPS - len(past))
 
-    def _gain_rate(self, k: int) -> Array:
+    def _gain_rates(self, k: int) -> Array:
         """Return the share of the other land nearby that class `k` gained in the last interval.
 
-        It is a mean over four windows. Each window counts two extra cells that were not gained, so
+        It is a sum over four windows. Each window counts two extra cells that were not gained, so
         that a window with little land gives no extreme rate.
         """
         now, gained = self._sums("now", k), self._sums("gained", k)
         rate = np.zeros(self.windows.count, np.float32)
         for radius in GAIN_RATE_RADII:
             add_gain_rates(gained.count(radius), now.count(radius), self._land.count(radius), rate)
-        return rate / len(GAIN_RATE_RADII)
+        return rate
 
     def _sums(self, mask: MaskName, k: int) -> "_WindowSums":
         if (mask, k) not in self._cache:

@@ -13,13 +13,12 @@ from landlang.raster.tiled import Array, Tile, TiledRaster
 SPAN = 5
 
 
-def relief(raster: TiledRaster, tile: Tile, cells: Array, scale: float) -> Array:
-    """Return uint8 [(relief, roughness), cell].
+def relief(raster: TiledRaster, tile: Tile, scale: float) -> Array:
+    """Return uint8 [(relief, roughness), cell] for all the cells of a tile.
 
     `scale` is the usual spread of the driver. A relief of 128 means flat.
     """
-    codes = _codes(raster.around(tile, SPAN), np.float32(256 / scale))
-    return codes.reshape(2, -1).take(cells, axis=1)
+    return _codes(raster.around(tile, SPAN), np.float32(256 / scale)).reshape(2, -1)
 
 
 @kernel

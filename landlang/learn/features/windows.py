@@ -5,6 +5,7 @@ A mask is a boolean array that covers a tile and a halo, which is a margin on ev
 
 import numpy as np
 
+from landlang.learn.features.picking import CellPicker
 from landlang.raster.kernel import kernel
 from landlang.raster.tiled import Array, Tile, box_around
 
@@ -13,7 +14,7 @@ class Windows:
     """The windows around some cells of a tile, which are numbered row by row within it.
 
     The work is done in the order of the rows, because a strip of cells that lie side by side can
-    be counted at once. `as_given` puts a result back into the order of `cells`.
+    be counted at once. `given` picks from such a result in the order of `cells`.
 
     Masks cover only `box`, which is the smallest rectangle with all the cells, and its `halo`.
     """
@@ -23,25 +24,20 @@ class Windows:
         chosen.ravel()[cells] = True
         box = box_around(chosen)
         self.box, self.halo = box._replace(row=tile.row + box.row, col=tile.col + box.col), halo
-        place = np.empty(chosen.size, np.intp)
-        in_rows = np.flatnonzero(chosen)
-        place[in_rows] = np.arange(in_rows.size)
-        self._place, self.count = place.take(cells), in_rows.size
+        self.in_box = np.flatnonzero(chosen[box.slices])
+        self.count, place = self.in_box.size, np.cumsum(chosen, dtype=np.int32)
+        self.given = CellPicker(place.take(cells) - 1)
         # One more column ends the strip that reaches the end of a row.
         padded = np.zeros((box.height + 2 * halo, box.width + 2 * halo + 1), bool)
         padded[halo : halo + box.height, halo : halo + box.width] = chosen[box.slices]
         edges = np.flatnonzero(np.diff(padded.ravel(), prepend=False)).reshape(-1, 2)
         self._strips = np.column_stack([edges[:, 0], edges[:, 1] - edges[:, 0]])
         self.positions = np.flatnonzero(padded[:, :-1])  # in a mask
-        self.in_box = np.flatnonzero(chosen[box.slices])
 
     def counts(self, table: Array, radius: int) -> Array:
         """Return the true cells in each window, from the `summed_area` of a mask."""
         stride = self.box.width + 2 * self.halo + 1
         return window_counts(table, stride, radius, self._strips, self.count)
-
-    def as_given(self, values: Array, out: Array | None = None) -> Array:
-        return values.take(self._place, out=out, mode="clip")
 
 
 @kernel
@@ -96,6 +92,21 @@ def add_gain_rates(gained: Array, now: Array, land: Array, rates: Array) -> None
     for i in range(rates.size):
         others = np.float32(np.uint16(land[i] - now[i] + gained[i]))
         rates[i] += np.float32(gained[i]) / (others + np.float32(2))
+
+
+@kernel
+def rate_codes(rates: Array, windows: int, out: Array) -> None:
+    """Write the square root of each mean rate into `out`, as a byte from 0 to 255."""
+    for i in range(out.size):
+        root = np.sqrt(rates[i] / np.float32(windows))
+        out[i] = np.int32(root * np.float32(255) + np.float32(0.5))
+
+
+@kernel
+def looked_up_at(table: Array, values: Array, cells: Array, out: Array) -> None:
+    """Write `table[values[cells]]` into `out`."""
+    for i in range(out.size):
+        out[i] = table[values[np.uint64(cells[i])]]
 
 
 @kernel

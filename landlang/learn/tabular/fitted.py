@@ -72,7 +72,7 @@ class FittedLearner:
     def _column_index(self) -> dict[Column, int]:
         return {column: index for index, column in enumerate(self.features.columns)}
 
-    def chances(self, x: Array, source: int) -> Array:
+    def chances(self, x: Array, source: int, out: Array | None = None) -> Array:
         """Return float32 [class, cell] for cells of class `source` with the features `x`."""
         x = np.ascontiguousarray(x)
         log_odds = np.repeat(self.priors[source, :, None], x.shape[1], axis=1)
@@ -83,7 +83,7 @@ class FittedLearner:
         if not self.presence:
             chances[source] = 0
             chances[source] = np.maximum(1 - chances.sum(axis=0), 1e-6)
-        return chances / chances.sum(axis=0)
+        return np.divide(chances, chances.sum(axis=0), out=chances if out is None else out)
 
     def _add_evidence(self, x: Array, binary_target: BinaryTarget, log_odds: Array) -> None:
         """Add to `log_odds` how much each cell differs from the prior of this conversion."""
@@ -109,5 +109,5 @@ class FittedLearner:
             first, end = end, end + count
             for start in range(first, end, BATCH):
                 batch = slice(start, min(start + BATCH, end))
-                out[:, batch] = self.chances(x[:, batch], source)
+                self.chances(x[:, batch], source, out[:, batch])
         return out
