@@ -145,7 +145,7 @@ def _blurred_noise(
         first = ((top - halo + y) << 32) + left - halo
         for x in range(white.size):
             white[x] = normals[bits(key, first + x) >> np.uint64(48)]
-        _blur(white, 1, taps, across[y * width : (y + 1) * width])
+        _blur(white, np.int64(1), taps, across[y * width : (y + 1) * width])
     out = np.empty((height, width), np.float32)
     for y in range(height):
         _blur(across[y * width :], width, taps, out[y])
@@ -153,7 +153,7 @@ def _blurred_noise(
 
 
 @kernel
-def _blur(values: Array, step: int, taps: Array, out: Array) -> None:
+def _blur(values: Array, step: int | np.int64, taps: Array, out: Array) -> None:
     """Write the sums of `values` that are `step` apart, times the taps. Their number is odd."""
     for x in range(out.size):
         out[x] = taps[0] * values[x]

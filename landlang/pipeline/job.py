@@ -26,8 +26,8 @@ from landlang.tasks.processes import with_processes
 from landlang.tasks.progress import RUNS
 from landlang.tasks.task import Task, in_order
 
-# Bytes. A class map of a billion cells is below this, and a driver of half as many is above it.
-HUGE_LAYER = 1_500_000_000
+# A layer is huge if it has this many bytes as it is, and this many when packed in the cache.
+HUGE_LAYER, HUGE_ENTRY = 1_500_000_000, 100_000_000
 
 
 class Job:
@@ -95,7 +95,7 @@ def _compute(tasks: list[Task], context: Context, tidy: bool) -> None:
                 advance()
             uses.subtract(huge[task.key])
             for key in (key for key in huge[task.key] if not uses[key]):
-                context.cache.drop(key)
+                context.cache.drop(key, HUGE_ENTRY)
 
         context.run_all(tasks, finished)
 

@@ -16,7 +16,7 @@ def kernel(function: KernelFunction) -> KernelFunction:
     Other threads can then work on other tiles at the same time. numba's own `parallel` option is
     not used, because it would make sums depend on the number of threads.
     """
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     try:
         compiled.enable_caching()
     except RuntimeError:  # No folder is writable, so each process compiles for itself.

@@ -34,8 +34,8 @@ class Cache(Protocol):
     def trim(self, limit: int) -> int | None:
         """Remove entries until at most `limit` bytes are on disk. Return the bytes freed."""
 
-    def drop(self, key: str) -> None:
-        """Remove an entry, unless another run could be reading it."""
+    def drop(self, key: str, above: int) -> None:
+        """Remove an entry of more than `above` bytes, unless another run could be reading it."""
 
     def writing(self, key: str) -> contextlib.AbstractContextManager[Entry]:
         """Give an empty entry, which the cache keeps only if the block ends without an error."""
@@ -62,8 +62,8 @@ class MemoryCache:
     def trim(self, limit: int) -> int | None:
         return 0
 
-    def drop(self, key: str) -> None:
-        self._entries.pop(key, None)
+    def drop(self, key: str, above: int) -> None:
+        pass
 
     @contextlib.contextmanager
     def writing(self, key: str) -> Iterator[Entry]:
@@ -163,9 +163,9 @@ class DiskCache:
                         freed += size
             return freed
 
-    def drop(self, key: str) -> None:
+    def drop(self, key: str, above: int) -> None:
         with self._trim_lock(), contextlib.suppress(PermissionError):
-            if not self._others_running():
+            if _usage(self.entries / key)[1] > above and not self._others_running():
                 self._discard(self.entries / key)
 
     def _trim_lock(self) -> FileLock:
@@ -173,14 +173,7 @@ class DiskCache:
         return FileLock(self.root / "work" / "gate")
 
     def _entries(self) -> Iterator[tuple[float, int, Path]]:
-        """Yield the time of last use, the size and the folder of each entry."""
-        for folder in self.entries.glob(KEY_PATTERN):
-            try:
-                used = (folder / MANIFEST).stat().st_mtime
-                files = json.loads((folder / MANIFEST).read_bytes())
-                yield used, sum(size for size, _ in files.values()), folder
-            except (OSError, ValueError, TypeError, AttributeError):
-                yield 0.0, 0, folder
+        return map(_usage, self.entries.glob(KEY_PATTERN))
 
     def _others_running(self) -> bool:
         """Return whether another run has the cache open, and remove what killed runs left."""
@@ -202,6 +195,16 @@ class DiskCache:
         self._verified.discard(folder.name)
         with self.scratch() as trash, contextlib.suppress(FileNotFoundError):
             patiently(folder.rename, trash.path("entry"))
+
+
+def _usage(folder: Path) -> tuple[float, int, Path]:
+    """Return the time of last use, the size and the folder of an entry."""
+    try:
+        used = (folder / MANIFEST).stat().st_mtime
+        files = json.loads((folder / MANIFEST).read_bytes())
+        return used, sum(size for size, _ in files.values()), folder
+    except (OSError, ValueError, TypeError, AttributeError):
+        return 0.0, 0, folder
 
 
 def _checksums(folder: Path) -> dict[str, list[int]]:

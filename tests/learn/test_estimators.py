@@ -16,7 +16,9 @@ from landlang.learn.scoring import roc_area
 
 
 @settings(max_examples=25)
-@given(st.integers(0, 999), st.lists(st.sampled_from([0, 1, 3, 4, 9, 255]), min_size=1, max_size=4))
+@given(
+    st.integers(0, 999), st.lists(st.sampled_from([0, 1, 9, 15, 16, 255]), min_size=1, max_size=4)
+)
 def test_packed_trees_match_a_plain_loop_over_their_splits(seed, sizes):
     rng = np.random.default_rng(seed)
     x, columns = rng.integers(0, 256, (7, BLOCK + 37), np.uint8), np.array([6, 0, 3])

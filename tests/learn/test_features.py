@@ -12,6 +12,7 @@ from landlang.learn.features.builder import Features
 from landlang.learn.features.columns import Column
 from landlang.learn.features.driver_coding import DriverCoding
 from landlang.learn.features.neighbourhood import DISTANCE_CODES, MAX_DISTANCE
+from landlang.learn.features.picking import CellPicker
 from landlang.learn.features.relief import SPAN
 from landlang.learn.features.windows import squared_distances
 from landlang.raster.tiled import OUTSIDE, tiles
@@ -151,3 +152,11 @@ def test_learners_share_columns_but_not_those_of_a_driver_coded_otherwise():
     sharing = replace(scene, shared={})
     first.compute(sharing, tile, cells)
     assert (second.compute(sharing, tile, cells) == second.compute(scene, tile, cells)).all()
+
+
+@given(st.lists(st.tuples(st.integers(0, 99), st.integers(1, 20)), max_size=12))
+def test_picking_by_the_word_gives_the_bytes_of_the_cells(strips):
+    cells = np.array([c for first, n in strips for c in range(first, min(first + n, 100))], int)
+    out = np.full(cells.size + 1, 255, np.uint8)
+    CellPicker(cells).pick(np.arange(100, dtype=np.uint8), out[:-1])
+    assert out.tolist() == [*cells, 255]

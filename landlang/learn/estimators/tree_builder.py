@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from landlang.learn.estimators.tree_vectors import add_pair
 from landlang.learn.estimators.trees import Tree
 from landlang.raster.kernel import kernel
 from landlang.raster.rng import uniform
@@ -136,7 +137,7 @@ def _grow(
         for row in rows[spans[small, 0] : spans[small, 1]]:
             cell, pair = bins[row], derivatives[row]
             for c in range(columns.size):
-                summed[c, cell[columns[c]]] += pair
+                add_pair(summed, c * BINS + cell[columns[c]], pair)
         for c in range(columns.size if new else 0):
             for b in range(BINS):
                 part, rest = summed[c, b], histograms[old, c, b] - summed[c, b]

@@ -1,4 +1,4 @@
-"""The two inner loops of a tree, written with the processor's vectors.
+"""The innermost steps of growing and applying trees, written with the processor's vectors.
 
 numba's own loops keep each cell's leaf in memory, and look up the leaves' values one by one. These
 keep the leaves in registers, and look up 16 values at once. They use only LLVM's general
@@ -73,6 +73,21 @@ def add_few_values(_: Any, planes: Any, tree: Any, leaves: Any, sums: Any) -> An
             code.store(total, here, 0)
 
     return types.void(planes, tree, leaves, sums), write
+
+
+@intrinsic
+def add_pair(_: Any, sums: Any, place: Any, pair: Any) -> Any:
+    """Add a complex64 number to `sums.flat[place]`, with one addition for both its parts."""
+
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        code, kind = _Code(context, builder, signature, arguments), ir.VectorType(ir.FloatType(), 2)
+        (sums, place, pair), both = code.arguments, kind(None)
+        for part in range(2):
+            both = builder.insert_element(both, builder.extract_value(pair, part), _INDEX(part))
+        here = builder.gep(sums, [place])
+        code.store(builder.fadd(code.load(here, 0, kind), both), here, 0)
+
+    return types.void(sums, place, pair), write
 
 
 class _Code:

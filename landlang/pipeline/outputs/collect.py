@@ -73,6 +73,9 @@ class Outputs:
         }
         parts = (self._validations, self._scenarios, self._comparisons, self._searches)
         self.tasks: list[Task] = [
+            # These come first, so that huge drivers can leave the disk before the maps are written.
+            *self._clusterings.values(),
+            *([self._screening] if self._screening else []),
             *(task for part in parts for each in part.values() for task in each.tasks),
             *self._potentials.values(),
             *self._history.tasks,
@@ -80,8 +83,6 @@ class Outputs:
             *self._zones.values(),
             *self._start_maps,
             self._region,
-            *self._clusterings.values(),
-            *([self._screening] if self._screening else []),
         ]
 
     def check(self, context: Context) -> list[Diagnostic]:
