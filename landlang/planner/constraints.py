@@ -14,6 +14,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from landlang.planner.distinct import distinct_index
 from landlang.raster.tiled import Array
 
 # The rule index of a constraint that belongs to no rule, and so is never switched off.
@@ -178,7 +179,6 @@ class Constraints:
         """
         columns = [cell_rule.inside for cell_rule in self.cell_rules]
         if with_limits:
-            columns += [self.district, *(limit.part for limit in self.limits)]
-        table = np.column_stack([np.zeros(len(self.district), np.int64), *columns])
-        _, example, profile = np.unique(table, axis=0, return_index=True, return_inverse=True)
-        return profile.ravel(), example
+            columns += [self.district, *(limit.part + 1 for limit in self.limits)]
+        example, profile = distinct_index(columns, len(self.district))
+        return profile, example

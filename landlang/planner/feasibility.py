@@ -58,4 +58,6 @@ def count_deadlines(constraints: Constraints, groups: CellGroups) -> int:
 
 def can_hold(constraints: Constraints, groups: CellGroups, exhaustive: bool = True) -> bool:
     """Return whether some plan keeps every rule to the end. `groups` need not be merged."""
+    if not count_deadlines(constraints.without_soft_limits(), groups):
+        return True
     return feasible_plan(constraints, merge_alike(constraints, groups)[0], exhaustive) is not None

@@ -16,6 +16,7 @@ import numpy as np
 
 from landlang.demand.counts import LandCounts
 from landlang.planner.constraints import TOLERANCE, Constraints, Limit, MinimumStay, TransitionBan
+from landlang.planner.distinct import distinct_rows
 from landlang.raster.tiled import Array
 
 # The columns of a state table, which has one row for each group. MOVED is 1 if the cells have
@@ -58,8 +59,16 @@ class CellGroups:
         """Return the limit's value in each part if no cell changes."""
         if limit.cumulative:
             return self.sums.get(limit.rule, np.zeros(limit.upper_bound.shape[1]))
-        staying = limit.at(self.step)[self.classes, self.classes]
-        return limit.sum_by_part(self.strata, self.area * staying)
+        staying = limit.at(self.step).diagonal()
+        if (key := staying.tobytes()) not in self._counted:
+            amounts = self.area * staying[self.classes]
+            self._counted[key] = self.strata[amounts != 0], amounts[amounts != 0]
+        return limit.sum_by_part(*self._counted[key])
+
+    @cached_property
+    def _counted(self) -> dict[bytes, tuple[Array, Array]]:
+        """The strata and amounts that a limit sums. All the redlines on one class share them."""
+        return {}
 
 
 @dataclass(frozen=True)
@@ -69,20 +78,25 @@ class Moves:
     cells: Array  # int64 [group, class]
     area: Array  # [group, class]
 
+    @cached_property
+    def moving(self) -> Array:
+        """The groups in which any cell moves. Among many strata, they are a small share."""
+        return np.flatnonzero(self.cells.any(axis=1))
+
     def merged(self, merged_into: Array, groups: int) -> "Moves":
         """Return the moves of `groups` merged groups. `merged_into` comes from `merge_alike`."""
-        cells = np.zeros((groups, self.cells.shape[1]), np.int64)
+        cells, moving = np.zeros((groups, self.cells.shape[1]), np.int64), self.moving
         area = np.zeros(cells.shape)
-        np.add.at(cells, merged_into, self.cells)
-        np.add.at(area, merged_into, self.area)
+        np.add.at(cells, merged_into[moving], self.cells[moving])
+        np.add.at(area, merged_into[moving], self.area[moving])
         return Moves(cells, area)
 
     def limit_value_after(self, groups: CellGroups, limit: Limit) -> Array:
         """Return the limit's value in each part if `groups` make these moves."""
-        coefficients = limit.at(groups.step)
-        per_area = coefficients - np.diag(coefficients)[:, None]
-        increase = (self.area * per_area[groups.classes]).sum(axis=1)
-        return groups.limit_value(limit) + limit.sum_by_part(groups.strata, increase)
+        coefficients, moving = limit.at(groups.step), self.moving
+        per_area = coefficients - coefficients.diagonal()[:, None]
+        increase = (self.area[moving] * per_area[groups.classes[moving]]).sum(axis=1)
+        return groups.limit_value(limit) + limit.sum_by_part(groups.strata[moving], increase)
 
     def exceed(self, groups: CellGroups, limit: Limit) -> Array:
         """Return whether these moves exceed a limit, for each of its parts."""
@@ -195,19 +209,3 @@ def merge_alike(constraints: Constraints, groups: CellGroups) -> tuple[CellGroup
     cells = np.bincount(index, groups.cells[has_cells], len(state)).astype(np.int64)
     area = np.bincount(index, groups.area[has_cells], len(state))
     return CellGroups(groups.step, state, cells, area, groups.sums), merged_into
-
-
-def distinct_rows(table: Array) -> tuple[Array, Array]:
-    """Return the distinct rows of a table in sorted order, and the index of each row among them.
-
-    The values must be integers of 0 or more. `np.unique(axis=0)` gives the same result, but is many
-    times slower than packing each row into one integer.
-    """
-    code = np.zeros(len(table), np.int64)
-    for column in table.T:
-        size = int(column.max(initial=0)) + 1
-        if int(code.max(initial=0)) >= 2**62 // size:  # Renumber the codes before they overflow.
-            code = np.unique(code, return_inverse=True)[1]
-        code = code * size + column
-    _, first, index = np.unique(code, return_index=True, return_inverse=True)
-    return table[first], index

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from landlang.demand.schedule import StepDemand
 from landlang.planner.constraints import Constraints
 from landlang.planner.groups import MOVED, CellGroups, allowed_changes
+from landlang.planner.solver.matrices import matrix_of
 from landlang.planner.solver.programme import Objective
 from landlang.raster.tiled import Array
 
@@ -163,9 +163,9 @@ class _Rows:
         height, slacks = len(self.values), np.arange(len(row))
         return Objective(
             self.cost.reshape(-1, self.classes),
-            sparse.csc_array((signs, (rows, arcs)), shape=(height, self.cost.size), dtype=float),
+            matrix_of(signs, rows, arcs, (height, self.cost.size)),
             self.values,
-            sparse.csc_array((sign, (row, slacks)), shape=(height, len(row)), dtype=float),
+            matrix_of(sign, row, slacks, (height, len(row))),
             width,
             price,
         )

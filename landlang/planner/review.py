@@ -1,5 +1,7 @@
 """Reviewing a trial's allocation: accept it, or choose the fallbacks of the next trial."""
 
+from bisect import bisect_left
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +9,8 @@ import numpy as np
 from landlang.planner import unequal_cells
 from landlang.planner.constraints import TOLERANCE, Constraints
 from landlang.planner.feasibility import can_hold
-from landlang.planner.groups import CellGroups, Moves, allowed_changes, distinct_rows, groups_after
+from landlang.planner.distinct import distinct_rows
+from landlang.planner.groups import FIRST_MEMORY, CellGroups, Moves, banned_by, groups_after
 from landlang.planner.margins import KEPT_MARGIN, leaves_room
 from landlang.planner.solver.exhaustive import Undecided
 from landlang.planner.step_plan import StepPlan
@@ -115,25 +118,40 @@ def _next_trial(trial: Trial, placed: Moves) -> Trial:
 def _enforce_broken_rule(trial: Trial, moves: Moves) -> Trial | None:
     """Begin the step again, with the rules enforced up to the first broken one, if there is one."""
     problem = trial.problem
-    counts = range(problem.rules_enforced + 1, len(problem.constraints.rules) + 1)
-    if not counts or _keeps_rules(problem, counts[-1], moves):
+    kept = _rules_kept(problem, moves)
+    if kept == len(problem.constraints.rules):
         return None
-    count = next(count for count in counts if not _keeps_rules(problem, count, moves))
-    again = first_trial(problem.constraints, count, problem.land, problem.demand_under)
+    again = first_trial(problem.constraints, kept + 1, problem.land, problem.demand_under)
     return replace(again, fallbacks=trial.fallbacks).using(Fallback.ENFORCE_RULE)
 
 
-def _keeps_rules(problem: StepProblem, count: int, moves: Moves) -> bool:
-    """Return whether `moves` keep the first `count` rules, and leave a plan for the later steps."""
-    rules, land = problem.constraints.rules, problem.land
-    constraints = problem.constraints.restricted_to(rules[:count])
-    if moves.cells[~allowed_changes(constraints, land.state, land.step)].any():
-        return False
-    not_enforced = rules[problem.rules_enforced : count]
-    limits = (limit for limit in constraints.limits if limit.rule in not_enforced)
-    if any(moves.exceed(land, limit).any() for limit in limits):
-        return False
-    return _later_steps_can_hold(constraints, land, moves, 0)
+def _rules_kept(problem: StepProblem, moves: Moves) -> int:
+    """Return how many rules, counted from the first, `moves` keep and leave a plan for."""
+    constraints, land, rules = problem.constraints, problem.land, problem.constraints.rules
+
+    def leaves_no_plan(count: int) -> bool:
+        return not _later_steps_can_hold(constraints.restricted_to(rules[:count]), land, moves, 0)
+
+    kept = min(map(rules.index, _broken_rules(problem, moves)), default=len(rules))
+    if kept == problem.rules_enforced or not leaves_no_plan(kept):
+        return kept
+    # More rules never leave more plans, so the first rule too many can be found by halving.
+    counts = range(problem.rules_enforced + 1, kept)
+    return problem.rules_enforced + bisect_left(counts, True, key=leaves_no_plan)
+
+
+def _broken_rules(problem: StepProblem, moves: Moves) -> Iterator[int]:
+    """Yield the rules that are not enforced yet, and that `moves` break in this step."""
+    constraints, land = problem.constraints, problem.land
+    not_enforced = set(constraints.rules[problem.rules_enforced :])
+    state, moved = land.state[moves.moving], moves.cells[moves.moving]
+    for column, rule in enumerate(constraints.cell_rules, FIRST_MEMORY):
+        banned = banned_by(rule, state[:, column], state, land.step, constraints.classes)
+        if rule.rule in not_enforced and moved[banned].any():
+            yield rule.rule
+    for limit in constraints.limits:
+        if limit.rule in not_enforced and moves.exceed(land, limit).any():
+            yield limit.rule
 
 
 def _later_steps_can_hold(

@@ -6,8 +6,9 @@ import numpy as np
 
 from landlang.planner import unequal_cells
 from landlang.planner.constraints import Constraints
+from landlang.planner.distinct import distinct_index
 from landlang.planner.feasibility import feasible_plan
-from landlang.planner.groups import MOVED, CellGroups, distinct_rows
+from landlang.planner.groups import MOVED, CellGroups
 from landlang.planner.objective import objective_for
 from landlang.planner.solver.exhaustive import Undecided
 from landlang.planner.solver.path_plan import PathPlan
@@ -52,7 +53,7 @@ def plan_step(trial: Trial) -> StepPlan:
         trial = trial.with_quotas_per_group().using(Fallback.IGNORE_DEMAND)
         planned = _any_legal_moves(trial)
 
-    pools, pool_of = distinct_rows(np.column_stack(trial.splits))
+    pools, pool_of = distinct_index(trial.splits, len(planned))
     quota = np.zeros((len(pools), problem.enforced.classes), np.int64)
     np.add.at(quota, pool_of, planned)
     allowed = problem.allowed[problem.member] & (problem.land.cells > 0)[:, None]

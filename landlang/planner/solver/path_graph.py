@@ -9,13 +9,13 @@ because paths that reach the same state share a node.
 import numpy as np
 
 from landlang.planner.constraints import Constraints
+from landlang.planner.distinct import distinct_rows
 from landlang.planner.groups import (
     CLASS,
     MOVED,
     STRATUM,
     CellGroups,
     allowed_changes,
-    distinct_rows,
     state_at_step,
     state_on_arrival,
 )

@@ -25,6 +25,7 @@ integer programme chooses which numbers go up and which go down.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +33,8 @@ from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, linprog, milp
 
 from landlang.planner.constraints import TOLERANCE, Constraints
-from landlang.planner.groups import CellGroups
+from landlang.planner.groups import CellGroups, allowed_changes
+from landlang.planner.solver.matrices import Matrix, matrix_of, side_by_side
 from landlang.planner.solver.path_graph import PathGraph
 from landlang.planner.solver.path_plan import PathPlan, headroom, headroom_used, use_per_cell
 from landlang.raster.tiled import Array
@@ -66,9 +68,9 @@ class Objective:
     """
 
     cost: Array  # [group, class]: the cost of moving one cell
-    rows: sparse.csc_array
+    rows: Matrix
     values: Array
-    slack: sparse.csc_array
+    slack: Matrix
     slack_upper_bound: Array
     slack_cost: Array
     # [source, target]: a cost of each conversion in any step, for an area of one nominal cell
@@ -77,7 +79,7 @@ class Objective:
     @classmethod
     def empty(cls, groups: int, classes: int) -> "Objective":
         """Return an objective that asks only to keep the hard and soft limits with few moves."""
-        rows, slack = sparse.csc_array((0, groups * classes)), sparse.csc_array((0, 0))
+        rows, slack = np.zeros((0, groups * classes)), np.zeros((0, 0))
         return cls(np.zeros((groups, classes)), rows, np.empty(0), slack, np.empty(0), np.empty(0))
 
 
@@ -90,9 +92,9 @@ class LinearSystem(NamedTuple):
     """
 
     cost: Array
-    inequalities: sparse.csr_array
+    inequalities: Matrix
     inequality_bounds: Array
-    equalities: sparse.csr_array | None
+    equalities: Matrix | None
     equality_values: Array | None
     upper_bounds: Array  # [column]; every lower bound is 0
     hard_excesses: Array  # the columns that must be 0 in a plan that keeps the rules
@@ -118,9 +120,8 @@ class Programme:
         measure_excess: bool = False,
         yielding: int | None = None,
     ) -> None:
-        self.constraints, self.groups = constraints, groups
+        self.constraints, self.groups, self.horizon = constraints, groups, horizon
         self.objective, self.measure_excess, self._yielding = objective, measure_excess, yielding
-        self.graph = PathGraph(constraints, groups, horizon)
         self.headroom = headroom(constraints, groups, horizon, allocating=objective is not None)
         # The paths found so far, with their cells in the latest relaxed solution.
         self.plan = PathPlan(np.empty(0, np.int64), np.empty((0, horizon), np.uint8), np.empty(0))
@@ -137,14 +138,26 @@ class Programme:
         if objective is not None and objective.conversion_cost is not None:
             self._move_cost += objective.conversion_cost
 
+    @cached_property
+    def graph(self) -> PathGraph:
+        return PathGraph(self.constraints, self.groups, self.horizon)
+
+    @cached_property
+    def _allowed_now(self) -> Array:
+        """Bool [group, class]. A plan of one step can often do with this, and without the graph."""
+        return allowed_changes(self.constraints, self.groups.state, self.groups.step)
+
     def add_paths(self, group: Array, paths: Array) -> bool:
         """Add paths as columns, and return whether any was new.
 
         A path is ignored if it breaks a cell rule, or if it never changes the class.
         """
         old = self.plan
-        usable = (paths != self.groups.classes[group, None]).any(axis=1)
-        usable &= self.graph.allows(group, paths)
+        if self.horizon == 1:
+            usable = self._allowed_now[group, paths[:, 0]]
+        else:
+            usable = (paths != self.groups.classes[group, None]).any(axis=1)
+            usable &= self.graph.allows(group, paths)
         group = np.concatenate([old.group, group[usable]])
         paths = np.concatenate([old.paths, paths[usable].astype(np.uint8)])
         # To find duplicates, treat each group and its path as one string of bytes.
@@ -156,7 +169,7 @@ class Programme:
 
     def add_cheapest_paths(self) -> None:
         """Add the path that each group would take if no limit had a price."""
-        prices = np.zeros((len(self.constraints.district), self.graph.horizon, len(self._active)))
+        prices = np.zeros((len(self.constraints.district), self.horizon, len(self._active)))
         no_cost = np.zeros((len(self.groups.cells), self.constraints.classes))
         paths, _ = self.graph.cheapest(self._coefficients, prices, no_cost, self._move_cost)
         self.add_paths(np.arange(len(paths)), paths)
@@ -250,6 +263,8 @@ class Programme:
 
     def _activate_rows(self, cells: Array) -> bool:
         """Add rows where `cells` exceed a limit that has no row. Return whether any was added."""
+        if self.horizon == 1:
+            return False
         added = False
         excesses = self._excesses(cells)
         for active, room, excess in zip(self._active, self.headroom, excesses, strict=True):
@@ -320,15 +335,13 @@ class Programme:
             first_move = group * self.constraints.classes + paths[:, 0]
             costs[0] = costs[0] + objective.cost.ravel()[first_move]
             costs.append(objective.slack_cost)
-            zeros = sparse.csc_array((len(objective.values), width - len(group)))
-            equalities = sparse.hstack(
-                [objective.rows[:, first_move], zeros, objective.slack], format="csr"
-            )
+            excesses = width - len(group)
+            equalities = side_by_side(objective.rows[:, first_move], excesses, objective.slack)
             upper_bounds = np.concatenate([upper_bounds, objective.slack_upper_bound])
             equality_values = objective.values
 
         values, rows, cols = (np.concatenate(column) for column in zip(*entries, strict=True))
-        inequalities = sparse.csr_array((values, (rows, cols)), shape=(height, len(upper_bounds)))
+        inequalities = matrix_of(values, rows, cols, (height, len(upper_bounds)))
         return LinearSystem(
             np.concatenate(costs),
             inequalities,
@@ -341,7 +354,7 @@ class Programme:
 
     def _limit_prices(self, duals: Array) -> Array:
         """Return the duals of the limit rows as prices [stratum, step, limit], or 0 for no row."""
-        prices = np.zeros((len(self.constraints.district), self.graph.horizon, len(self._active)))
+        prices = np.zeros((len(self.constraints.district), self.horizon, len(self._active)))
         for index, (limit, active) in enumerate(
             zip(self.constraints.limits, self._active, strict=True)
         ):
@@ -367,10 +380,13 @@ class Programme:
 
     def _generate_paths(self, prices: Array, cell_prices: Array, objective_duals: Array) -> bool:
         """Add the paths that promise to lower the cost most. Return whether any was new."""
+        if self.horizon == 1 and len(self.plan.group) == self._allowed_now.sum():
+            return False
         first_step_cost = np.zeros((len(cell_prices), self.constraints.classes))
         if self.objective is not None:
-            reward = (self.objective.rows.T @ objective_duals).reshape(first_step_cost.shape)
-            first_step_cost += self.objective.cost - reward
+            # A dense product would round its sums in an order that depends on the machine.
+            reward = sparse.csc_array(self.objective.rows).T @ objective_duals
+            first_step_cost += self.objective.cost - reward.reshape(first_step_cost.shape)
         paths, costs = self.graph.cheapest(
             self._coefficients, prices, first_step_cost, self._move_cost
         )
@@ -382,7 +398,7 @@ class Programme:
             return False
         # Ramps and yearly caps need the same conversion in many steps. To save iterations, add the
         # paths that go straight to the same final class in the first step, the second, and so on.
-        group, horizon = group[:MAX_SHIFTED_PATHS], self.graph.horizon
+        group, horizon = group[:MAX_SHIFTED_PATHS], self.horizon
         changed = np.triu(np.ones((horizon, horizon), bool))
         shifted = np.where(
             changed, paths[group, -1, None, None], self.groups.classes[group, None, None]

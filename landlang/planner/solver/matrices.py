@@ -1,0 +1,31 @@
+"""The matrices of a programme. A small one is dense, because scipy is slow to set up a sparse one.
+
+The solver gets the same numbers in the same order from both forms, so it finds the same plan.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from landlang.raster.tiled import Array
+
+# A matrix is dense if it has at most this many elements, zeros included.
+MOST_DENSE = 20_000
+
+Matrix = Array | sparse.csc_array
+
+
+def matrix_of(values: Array, rows: Array, columns: Array, shape: tuple[int, int]) -> Matrix:
+    """Return the matrix with these entries. No two of them may be in the same place."""
+    if shape[0] * shape[1] > MOST_DENSE:
+        return sparse.csc_array((values, (rows, columns)), shape=shape, dtype=float)
+    dense = np.zeros(shape)
+    dense[rows, columns] = values
+    return dense
+
+
+def side_by_side(left: Matrix, gap: int, right: Matrix) -> Matrix:
+    """Return two matrices as one, with `gap` columns of zeros between them."""
+    shape = (left.shape[0], gap)
+    if isinstance(left, np.ndarray) and isinstance(right, np.ndarray):
+        return np.hstack([left, np.zeros(shape), right])
+    return sparse.hstack([sparse.csc_array(each) for each in (left, shape, right)], format="csc")
