@@ -1,8 +1,9 @@
 """Time one simulation with 5 and with 50 redlines on overlapping zones, on one thread.
 
-The land has 360,000 cells, and is simulated for 20 years with the default model. A tight redline
-lets its zone lose only a part of the forest that it loses under the trend. A loose one allows half
-as much again as the trend takes.
+The land has 360,000 cells, and is simulated for 20 years with the default model. Each redline
+lets its zone lose a share of the forest that it loses under the trend. In the setting `few`, one
+redline in ten allows less than the trend takes. In `most`, they all do. In `frozen`, they allow no
+loss at all, so that they all break in the first year.
 """
 
 import argparse
@@ -36,8 +37,12 @@ map 2015 = raster("2015.tif")
 map 2020 = raster("2020.tif")
 driver access = raster("access.tif")
 """
-# One redline in so many is tight.
-TIGHT_EVERY = {"few": 10, "all": 1}
+# The shares of the trend's loss of forest that the redlines allow. Each list is repeated.
+SETTINGS = {
+    "few": [1.5, 1.5, 1.5, 1.5, 0.7, 1.5, 1.5, 1.5, 1.5, 1.5],
+    "most": [0.5, 0.9, 0.6, 0.8, 0.7],
+    "frozen": [0.0],
+}
 
 
 class Timed(NamedTuple):
@@ -85,18 +90,17 @@ def blots() -> Iterator[Array]:
         yield field > np.quantile(field, 0.75)
 
 
-def redlines(folder: Path, zones: list[Array], every: int, start: Array, end: Array) -> str:
+def redlines(
+    folder: Path, zones: list[Array], shares: list[float], start: Array, end: Array
+) -> str:
     """Write the zones, and return a scenario with a redline in each. `end` is the trend's map."""
-    rng, declared, rules = np.random.default_rng(3), [], []
+    declared, rules = [], []
     for index, zone in enumerate(zones):
         write_raster(folder / f"z{index}.tif", zone.astype(np.uint8))
         declared.append(f'zone z{index} = raster("z{index}.tif") == 1')
         before, after = ((classes[zone] == FOREST).sum() for classes in (start, end))
-        tight = rng.uniform(0.5, 0.9)
-        share = tight if index % every == min(4, every - 1) else 1.5
-        rules.append(
-            f"redline forest >= {before - share * max(before - after, 0):.0f} ha in z{index}"
-        )
+        least = before - shares[index % len(shares)] * max(before - after, 0)
+        rules.append(f"redline forest >= {least:.0f} ha in z{index}")
     return "\n".join([*declared, scenario(rules)])
 
 
@@ -134,19 +138,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rules", type=int, nargs="+", default=[5, 50])
     parser.add_argument("--zones", choices=shapes, nargs="+", default=list(shapes))
-    parser.add_argument("--tight", choices=TIGHT_EVERY, nargs="+", default=list(TIGHT_EVERY))
+    parser.add_argument("--settings", choices=SETTINGS, nargs="+", default=list(SETTINGS))
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         start, study = write_land(folder), folder / "study.lus"
         trend = simulate(study, LAND + scenario([]), REPEATS)
         print(f"no rules: {trend.seconds:.2f} s")
-        for shape, tight in itertools.product(given.zones, given.tight):
-            print(f"{shape}, {tight} tight:")
+        for shape, setting in itertools.product(given.zones, given.settings):
+            print(f"{shape}, {setting}:")
             seconds = []
             for count in given.rules:
                 zones = list(itertools.islice(shapes[shape](), count))
-                text = LAND + redlines(folder, zones, TIGHT_EVERY[tight], start, trend.end)
+                text = LAND + redlines(folder, zones, SETTINGS[setting], start, trend.end)
                 timed = simulate(study, text, REPEATS)
                 seconds.append(timed.seconds)
                 ratio = f", {seconds[-1] / seconds[0]:.1f} x as long" * (len(seconds) > 1)

@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from landlang.planner.distinct import distinct_index
+from landlang.planner.rows import distinct_index
 from landlang.raster.tiled import Array
 
 # The rule index of a constraint that belongs to no rule, and so is never switched off.

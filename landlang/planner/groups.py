@@ -16,7 +16,7 @@ import numpy as np
 
 from landlang.demand.counts import LandCounts
 from landlang.planner.constraints import TOLERANCE, Constraints, Limit, MinimumStay, TransitionBan
-from landlang.planner.distinct import distinct_rows
+from landlang.planner.rows import distinct_rows, sum_rows
 from landlang.raster.tiled import Array
 
 # The columns of a state table, which has one row for each group. MOVED is 1 if the cells have
@@ -50,10 +50,10 @@ class CellGroups:
 
     def by_district(self, constraints: Constraints, amounts: Array) -> Array:
         """Return `amounts` [group, ...] summed by [district, class, ...]."""
-        district = constraints.district
-        sums = np.zeros((district.max() + 1, constraints.classes, *amounts.shape[1:]))
-        np.add.at(sums, (district[self.strata], self.classes), amounts)
-        return sums
+        district, classes = constraints.district, constraints.classes
+        row = district[self.strata] * classes + self.classes
+        sums = sum_rows(row, amounts, (district.max() + 1) * classes)
+        return sums.reshape(-1, classes, *amounts.shape[1:])
 
     def limit_value(self, limit: Limit) -> Array:
         """Return the limit's value in each part if no cell changes."""
@@ -85,18 +85,25 @@ class Moves:
 
     def merged(self, merged_into: Array, groups: int) -> "Moves":
         """Return the moves of `groups` merged groups. `merged_into` comes from `merge_alike`."""
-        cells, moving = np.zeros((groups, self.cells.shape[1]), np.int64), self.moving
-        area = np.zeros(cells.shape)
-        np.add.at(cells, merged_into[moving], self.cells[moving])
-        np.add.at(area, merged_into[moving], self.area[moving])
-        return Moves(cells, area)
+        cells, area = (
+            sum_rows(merged_into[self.moving], amounts[self.moving], groups)
+            for amounts in (self.cells, self.area)
+        )
+        return Moves(cells.astype(np.int64), area)
 
     def limit_value_after(self, groups: CellGroups, limit: Limit) -> Array:
         """Return the limit's value in each part if `groups` make these moves."""
         coefficients, moving = limit.at(groups.step), self.moving
-        per_area = coefficients - coefficients.diagonal()[:, None]
-        increase = (self.area[moving] * per_area[groups.classes[moving]]).sum(axis=1)
-        return groups.limit_value(limit) + limit.sum_by_part(groups.strata[moving], increase)
+        if (key := coefficients.tobytes()) not in self._increases:
+            per_area = coefficients - coefficients.diagonal()[:, None]
+            increase = (self.area[moving] * per_area[groups.classes[moving]]).sum(axis=1)
+            self._increases[key] = groups.strata[moving], increase
+        return groups.limit_value(limit) + limit.sum_by_part(*self._increases[key])
+
+    @cached_property
+    def _increases(self) -> dict[bytes, tuple[Array, Array]]:
+        """The strata and amounts that the moves add to a limit, by its coefficients."""
+        return {}
 
     def exceed(self, groups: CellGroups, limit: Limit) -> Array:
         """Return whether these moves exceed a limit, for each of its parts."""

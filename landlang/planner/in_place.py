@@ -16,9 +16,9 @@ import numpy as np
 from landlang.demand.departure import on_other_land
 from landlang.demand.schedule import StepDemand
 from landlang.planner.constraints import Constraints
-from landlang.planner.distinct import distinct_rows
 from landlang.planner.groups import MOVED, CellGroups, Moves, allowed_changes, merge_alike
 from landlang.planner.objective import flows_objective
+from landlang.planner.rows import distinct_rows
 from landlang.planner.solver.programme import Programme
 from landlang.raster.tiled import Array
 

@@ -44,14 +44,15 @@ def objective_for(
     demand: StepDemand,
     constraints: Constraints,
     groups: CellGroups,
-    previous: Array,
-    split_off: Array,
+    previous: Array | None = None,
+    split_off: Array | None = None,
+    ruled: bool = False,
 ) -> Objective:
     """Return the objective, with one row for each total, each flow and each earlier move.
 
     `previous` [group, class] is what the last trial moved. The plan stays close to it, because the
     planner sees no potentials and should not decide where change goes. Groups that are `split_off`
-    are the last to be given more change.
+    are the last to be given more change. `ruled` says whether any rule is enforced.
     """
     classes, district = constraints.classes, constraints.district[groups.strata]
     group, target = np.nonzero(groups.classes[:, None] != np.arange(classes))
@@ -66,16 +67,17 @@ def objective_for(
     rows.slacks += [(1, totals, np.inf, total + displaced.ravel()), (-1, totals, np.inf, total)]
 
     usual = np.maximum(demand.usual, flows)
-    absurd = _absurd(demand, usual, gains) * bool(constraints.rules)
+    absurd = _absurd(demand, usual, gains) * ruled
     # A displaced class must gain elsewhere, and not hold back the classes that take its own land.
     extra = _ExtraCosts(absurd, np.broadcast_to(displaced[..., None], flows.shape))
     rows.add_flows(groups, district, flows, usual, demand.implausibility, extra, whole=True)
-    rows.cost[arc] += RELOCATED / 2 * split_off[group]
-
-    placed = np.flatnonzero(previous)
-    trial = rows.add(previous.ravel()[placed])
-    rows.entries.append((1, trial, placed))
-    rows.slacks += [(1, trial, np.inf, RELOCATED), (-1, trial, np.inf, 0.0)]
+    if split_off is not None:
+        rows.cost[arc] += RELOCATED / 2 * split_off[group]
+    if previous is not None:
+        placed = np.flatnonzero(previous)
+        trial = rows.add(previous.ravel()[placed])
+        rows.entries.append((1, trial, placed))
+        rows.slacks += [(1, trial, np.inf, RELOCATED), (-1, trial, np.inf, 0.0)]
     return rows.objective()
 
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from landlang.planner import unequal_cells
-from landlang.planner.constraints import TOLERANCE, Constraints
+from landlang.planner.constraints import TOLERANCE, Constraints, Limit
 from landlang.planner.feasibility import can_hold
-from landlang.planner.distinct import distinct_rows
 from landlang.planner.groups import FIRST_MEMORY, CellGroups, Moves, banned_by, groups_after
 from landlang.planner.margins import KEPT_MARGIN, leaves_room
+from landlang.planner.rows import distinct_rows
 from landlang.planner.solver.exhaustive import Undecided
 from landlang.planner.step_plan import StepPlan
 from landlang.planner.trials import (
@@ -64,19 +64,26 @@ def _split_by_bans(trial: Trial) -> Trial:
 def _split_off_zones(trial: Trial, planned: Array, placed: Moves) -> Trial:
     """Give quotas of its own to each zone, or part of a partition, whose limit was exceeded."""
     groups, exceeded = trial.problem.groups, []
-    for limit, earlier in zip(trial.problem.enforced.limits, trial.exceeded, strict=True):
+    limits = trial.problem.enforced.limits
+    for limit, earlier, watched in zip(limits, trial.exceeded, trial.watched, strict=True):
         parts = placed.exceed(groups, limit)
         exceeded.append(earlier | parts)
-        if limit.soft:  # If the plan itself left the ramp, the allocator is not the cause.
+        if limit.soft:
+            parts &= trial.number < RAMP_TRIALS
+        # If the plan itself left the ramp, the allocator is not the cause.
+        if limit.soft and watched and parts.any():
             intended = unequal_cells.expected_limit_value(limit, groups, planned, trial.mean_areas)
             parts &= intended <= limit.upper_bound[groups.step] + TOLERANCE
-            parts &= trial.number < RAMP_TRIALS
         if parts.any():
-            part = limit.part[groups.strata]
-            inside = (part >= 0) & parts[part]
-            trial = replace(trial, split_off=trial.split_off | inside)
-            trial = trial.split_by(inside * (part + 1)).using(Fallback.SPLIT_OFF_ZONE)
-    return replace(trial, exceeded=tuple(exceeded))
+            trial = _split_off(trial, limit, parts)
+    return trial.having_exceeded(exceeded)
+
+
+def _split_off(trial: Trial, limit: Limit, parts: Array) -> Trial:
+    part = (limit.part + 1) * np.append(parts, False)[limit.part]
+    part = part[trial.problem.groups.strata]
+    trial = replace(trial, split_off=trial.split_off | (part > 0))
+    return trial.split_by(part).using(Fallback.SPLIT_OFF_ZONE)
 
 
 def _look_ahead(trial: Trial) -> Trial:
@@ -86,7 +93,9 @@ def _look_ahead(trial: Trial) -> Trial:
     problem = trial.problem
     remaining = problem.enforced.steps - problem.groups.step
     demand = problem.demand_under(problem.enforced, remaining)
-    return replace(trial, horizon=remaining, demand=demand).using(Fallback.LOOK_AHEAD)
+    return replace(trial.watching_all(), horizon=remaining, demand=demand).using(
+        Fallback.LOOK_AHEAD
+    )
 
 
 def _correct_for_areas(trial: Trial, placed: Moves) -> Trial:
@@ -95,7 +104,7 @@ def _correct_for_areas(trial: Trial, placed: Moves) -> Trial:
     trial = trial.using(Fallback.CORRECT_FOR_AREAS)
     patience = MEAN_AREA_TRIALS if trial.horizon == 1 else FREE_TRIALS
     if trial.mean_areas and trial.number >= patience:
-        trial = replace(trial, mean_areas=False).using(Fallback.GROUP_AREAS)
+        trial = trial.with_group_areas()
     margin = min(MARGIN_PER_TRIAL * trial.number, MOST_MARGIN)
     return replace(
         trial,
@@ -122,7 +131,25 @@ def _enforce_broken_rule(trial: Trial, moves: Moves) -> Trial | None:
     if kept == len(problem.constraints.rules):
         return None
     again = first_trial(problem.constraints, kept + 1, problem.land, problem.demand_under)
-    return replace(again, fallbacks=trial.fallbacks).using(Fallback.ENFORCE_RULE)
+    again = replace(again, fallbacks=trial.fallbacks).using(Fallback.ENFORCE_RULE)
+    return _going_on(again, trial, moves) if again.problem.crowded else again
+
+
+def _going_on(first: Trial, last: Trial, moves: Moves) -> Trial:
+    """Return a step's first trial under more rules, with what the `last` one found under fewer.
+
+    Dozens of rules can break in one step, one after another. To begin afresh for each of them
+    would find the same exceeded zones every time.
+    """
+    problem = first.problem
+    placed = moves.merged(problem.member, len(problem.groups.cells))
+    found = dict(zip(map(id, last.problem.enforced.limits), last.exceeded, strict=True))
+    trial, exceeded = first, []
+    for limit in problem.enforced.limits:
+        parts = found.get(id(limit), False) | placed.exceed(problem.groups, limit)
+        exceeded.append(parts)
+        trial = _split_off(trial, limit, parts) if parts.any() else trial
+    return replace(trial.having_exceeded(exceeded), number=1, previous=placed.cells)
 
 
 def _rules_kept(problem: StepProblem, moves: Moves) -> int:

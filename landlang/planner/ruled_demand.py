@@ -70,9 +70,8 @@ class RuledDemand:
             return groups.by_district(limits, programme.plan.first_moves(groups, limits.classes))
 
         if stated := self.schedule.stated:  # Stated totals have flows only once they are planned.
-            free, none = constraints.restricted_to([]), np.zeros(len(groups.cells), bool)
-            unmoved = np.zeros((len(groups.cells), free.classes), np.int64)
-            asked = nearest(free, objective_for(demand, free, groups, unmoved, none), 1)
+            free = constraints.restricted_to([])
+            asked = nearest(free, objective_for(demand, free, groups), 1)
         usual = np.maximum(demand.usual, asked)
         objective = flows_objective(groups, district, asked, usual, demand.implausibility)
         flows = nearest(constraints, objective, horizon)

@@ -1,18 +1,20 @@
 """Planning one step: quotas that are as near to demand as the enforced rules allow."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from landlang.planner import unequal_cells
 from landlang.planner.constraints import Constraints
-from landlang.planner.distinct import distinct_index
 from landlang.planner.feasibility import feasible_plan
-from landlang.planner.groups import MOVED, CellGroups
-from landlang.planner.objective import objective_for
+from landlang.planner.groups import MOVED, CellGroups, merge_alike
+from landlang.planner.objective import RELOCATED, objective_for
+from landlang.planner.rows import distinct_index, sum_rows
 from landlang.planner.solver.exhaustive import Undecided
 from landlang.planner.solver.path_plan import PathPlan
 from landlang.planner.solver.programme import Programme
+from landlang.planner.solver.revision import Revision
 from landlang.planner.trials import FREE_TRIALS, Fallback, NoAllocation, Trial
 from landlang.raster.tiled import Array
 
@@ -42,7 +44,7 @@ def plan_step(trial: Trial) -> StepPlan:
     if trial.mean_areas:
         planned = _nearest_to_demand(trial, *unequal_cells.with_mean_cells(trial.corrected, groups))
         if planned is None:
-            trial = replace(trial, mean_areas=False).using(Fallback.GROUP_AREAS)
+            trial = trial.with_group_areas()
             planned = _nearest_to_demand(trial, trial.lenient, groups)
     else:
         planned = _nearest_to_demand(trial, trial.corrected, groups)
@@ -54,16 +56,39 @@ def plan_step(trial: Trial) -> StepPlan:
         planned = _any_legal_moves(trial)
 
     pools, pool_of = distinct_index(trial.splits, len(planned))
-    quota = np.zeros((len(pools), problem.enforced.classes), np.int64)
-    np.add.at(quota, pool_of, planned)
+    quota = sum_rows(pool_of, planned, len(pools)).astype(np.int64)
     allowed = problem.allowed[problem.member] & (problem.land.cells > 0)[:, None]
     return StepPlan(trial, planned, pool_of[problem.member], allowed, quota)
 
 
 def _nearest_to_demand(trial: Trial, constraints: Constraints, groups: CellGroups) -> Array | None:
     """Return the cells to move, by [group, class], or None if the solver finds no plan."""
-    demand, horizon = trial.demand, trial.horizon
-    objective = objective_for(demand, constraints, groups, trial.previous, trial.split_off)
+    if not trial.problem.crowded:
+        return _solve(trial, constraints, groups)
+    watched = replace(constraints, limits=tuple(compress(constraints.limits, trial.watched)))
+    merged, member = merge_alike(watched, groups)
+    # Groups that are merged are in the same pool, so one of them can stand for them all.
+    example = np.unique(member, return_index=True)[1]
+    previous = sum_rows(member, trial.previous, len(example)).astype(np.int64)
+    trial = replace(trial, previous=previous, split_off=trial.split_off[example])
+    moves = _revise(trial, watched, merged) if trial.horizon == 1 else None
+    if moves is None and (moves := _solve(trial, watched, merged)) is None:
+        return None
+    planned = np.zeros((len(member), constraints.classes), np.int64)
+    planned[example] = moves
+    return planned
+
+
+def _revise(trial: Trial, constraints: Constraints, groups: CellGroups) -> Array | None:
+    objective = objective_for(
+        trial.demand, constraints, groups, split_off=trial.split_off, ruled=True
+    )
+    return Revision(constraints, groups, objective, trial.previous, RELOCATED).solve()
+
+
+def _solve(trial: Trial, constraints: Constraints, groups: CellGroups) -> Array | None:
+    demand, horizon, ruled = trial.demand, trial.horizon, trial.problem.rules_enforced > 0
+    objective = objective_for(demand, constraints, groups, trial.previous, trial.split_off, ruled)
     programme = Programme(constraints, groups, horizon, objective)
     # Starting from the likely paths saves the solver many rounds.
     wanted = demand.flows[constraints.district[groups.strata], groups.classes] > 0

@@ -11,6 +11,10 @@ one trial.
 
 Rules are *enforced* in their order, and only after a trial has broken one. So a rule that would
 hold anyway, and that is added last, cannot change a single cell.
+
+Many limits on overlapping zones cut the land into thousands of groups. In such a *crowded* step, a
+plan sees only the *watched* limits: those that a trial has exceeded, and those that cut no land.
+The review still checks them all.
 """
 
 from collections.abc import Callable
@@ -30,6 +34,8 @@ FREE_TRIALS = 6
 MOST_TRIALS = 60
 # In this many of those, the cells under a limit are planned as if they all had their mean area.
 MEAN_AREA_TRIALS = 30
+# A step is crowded if more rules with limits are enforced than this, and they make more groups.
+FEW_RULES, FEW_GROUPS = 5, 200
 
 # Gives a step's demand under the enforced rules, for a plan of so many steps.
 DemandUnder = Callable[[Constraints, int], StepDemand]
@@ -76,6 +82,11 @@ class StepProblem:
     member: Array  # for each group of `land`, its place in `groups`
     allowed: Array  # bool [group, class]
 
+    @property
+    def crowded(self) -> bool:
+        rules = {limit.rule for limit in self.enforced.limits}
+        return len(rules) > FEW_RULES and len(self.groups.cells) > FEW_GROUPS
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -88,6 +99,7 @@ class Trial:
     previous: Array  # [group, class]: the cells that the last trial moved
     split_off: Array  # bool [group]: whether it lies in a zone whose limit was exceeded
     exceeded: tuple[Array, ...]  # for each limit, bool [part]: whether any trial exceeded it
+    watched: Array  # bool [limit]: whether the plan must keep it
     mean_areas: bool  # whether the cells under a limit are planned with their mean area
     corrected: Constraints  # the enforced ones, corrected for the areas of the chosen cells
     lenient: Constraints  # the same, but never stricter than changing nothing
@@ -100,8 +112,19 @@ class Trial:
         """Return the trial with separate quotas for groups that differ in `values` [group]."""
         return replace(self, splits=(*self.splits, values))
 
+    def having_exceeded(self, exceeded: list[Array]) -> "Trial":
+        watched = self.watched | np.array([parts.any() for parts in exceeded], bool)
+        return replace(self, exceeded=tuple(exceeded), watched=watched)
+
+    def watching_all(self) -> "Trial":
+        return replace(self, watched=np.ones_like(self.watched))
+
+    def with_group_areas(self) -> "Trial":
+        return replace(self.watching_all(), mean_areas=False).using(Fallback.GROUP_AREAS)
+
     def with_quotas_per_group(self) -> "Trial":
-        return self.split_by(np.arange(len(self.split_off))).using(Fallback.QUOTAS_PER_GROUP)
+        trial = self.watching_all().split_by(np.arange(len(self.split_off)))
+        return trial.using(Fallback.QUOTAS_PER_GROUP)
 
 
 def first_trial(
@@ -114,10 +137,12 @@ def first_trial(
     enforced = constraints.restricted_to(constraints.rules[:rules_enforced])
     groups, member = merge_alike(enforced, land)
     allowed = allowed_changes(enforced, groups.state, groups.step)
+    problem = StepProblem(
+        constraints, land, demand_under, rules_enforced, enforced, groups, member, allowed
+    )
+    crowded = problem.crowded
     return Trial(
-        StepProblem(
-            constraints, land, demand_under, rules_enforced, enforced, groups, member, allowed
-        ),
+        problem,
         demand_under(enforced, 1),
         number=0,
         splits=(enforced.district[groups.strata], groups.state[:, CLASS], groups.state[:, MOVED]),
@@ -125,6 +150,7 @@ def first_trial(
         previous=np.zeros(allowed.shape, np.int64),
         split_off=np.zeros(len(allowed), bool),
         exceeded=tuple(np.zeros(limit.upper_bound.shape[1], bool) for limit in enforced.limits),
+        watched=np.array([not (crowded and np.ptp(limit.part)) for limit in enforced.limits], bool),
         mean_areas=enforced.largest_cell > 0,
         corrected=enforced,
         lenient=enforced,

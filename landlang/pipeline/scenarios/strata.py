@@ -4,7 +4,7 @@ import numpy as np
 
 from landlang.layers.grid import Grid
 from landlang.layers.landscape import Landscape
-from landlang.planner.distinct import distinct_rows
+from landlang.planner.rows import distinct_rows
 from landlang.raster.tiled import OUTSIDE, Array, Shape, Tile, tiles
 from landlang.tasks.context import Context
 from landlang.tasks.inputs import call

@@ -9,7 +9,6 @@ because paths that reach the same state share a node.
 import numpy as np
 
 from landlang.planner.constraints import Constraints
-from landlang.planner.distinct import distinct_rows
 from landlang.planner.groups import (
     CLASS,
     MOVED,
@@ -19,6 +18,7 @@ from landlang.planner.groups import (
     state_at_step,
     state_on_arrival,
 )
+from landlang.planner.rows import distinct_rows
 from landlang.raster.kernel import kernel
 from landlang.raster.tiled import Array
 

@@ -1,9 +1,6 @@
-"""The distinct rows of a table of integers of 0 or more.
+"""Finding the distinct rows of a table, and adding rows up."""
 
-`np.unique(axis=0)` gives the same result, but is many times slower than packing each row into one
-integer.
-"""
-
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -14,7 +11,11 @@ MOST_CODES = 2**62
 
 
 def distinct_rows(table: Array) -> tuple[Array, Array]:
-    """Return the distinct rows in sorted order, and the index of each row among them."""
+    """Return the distinct rows in sorted order, and the index of each row among them.
+
+    The values must be integers of 0 or more. `np.unique(axis=0)` gives the same result, but is many
+    times slower than packing each row into one integer.
+    """
     first, index = distinct_index(table.T, len(table))
     return table[first], index
 
@@ -29,3 +30,13 @@ def distinct_index(columns: Iterable[Array], rows: int) -> tuple[Array, Array]:
             code, codes = np.unique(code, return_inverse=True)[1], rows
         code, codes = code * size + column, codes * size
     return np.unique(code, return_index=True, return_inverse=True)[1:]
+
+
+def sum_rows(into: Array, amounts: Array, rows: int) -> Array:
+    """Return so many rows of floats, with each row of `amounts` added to the one that `into` names.
+
+    `np.add.at` gives the same sums, but is slow on a table.
+    """
+    columns = amounts.reshape(len(amounts), math.prod(amounts.shape[1:])).T
+    sums = np.column_stack([np.bincount(into, column, rows) for column in columns])
+    return sums.astype(float, copy=False).reshape(rows, *amounts.shape[1:])

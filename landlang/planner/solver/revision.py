@@ -1,0 +1,231 @@
+"""Plan one step for thousands of groups, as a revision of the moves that the last trial made.
+
+`programme` would need two rows for each of those moves, and the solver's time grows with the rows.
+Here a variable is a number of cells that is added to a move or cut from it, and has bounds in place
+of rows. So the solver starts from the last trial's moves, and works only on what must change.
+
+An *arc* is a group and a new class, as one flat index. The arcs that should get more cells are
+found by column generation, as in `programme`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import Bounds, LinearConstraint, linprog, milp
+
+from landlang.planner.constraints import TOLERANCE, Constraints
+from landlang.planner.groups import CellGroups, allowed_changes
+from landlang.planner.solver.path_plan import headroom
+from landlang.planner.solver.programme import (
+    HARD_EXCESS_COST,
+    MOVE_COST,
+    SOFT_EXCESS_COST,
+    Objective,
+)
+from landlang.raster.tiled import Array
+
+# The search starts with every arc of so many of the largest groups.
+LARGEST_GROUPS = 100
+# At most this many arcs are added in one iteration.
+MAX_NEW_ARCS = 1000
+# The search stops when all further arcs together could save only this share of the cost.
+NEAR_ENOUGH = 0.05
+# Rounding may add this cost, which is less than that of missing a total by a cell, and this share
+# of the cost so far. To prove a rounding the best would take longer than all the rest.
+ROUNDING_COST, ROUNDING_SHARE = 1e3, 0.01
+
+
+class _Columns(NamedTuple):
+    """The variables that change moves. Each array is by [column]."""
+
+    arc: Array
+    sign: Array  # 1 if the cells are added to the move, and -1 if they are cut
+    most: Array
+    cost: Array
+
+
+class _System(NamedTuple):
+    """The columns are the changes, then the excess of each limit row, then the slack variables.
+
+    The inequalities are the limit rows, then the supply rows of the groups with several arcs.
+    """
+
+    cost: Array
+    inequalities: sparse.csc_array
+    inequality_bounds: Array
+    equalities: sparse.csc_array
+    equality_values: Array
+    upper_bounds: Array
+    supplying: Array  # the group of each supply row
+
+
+class Revision:
+    """The search for the moves nearest to an objective, and then to `previous` [group, class].
+
+    Cutting a cell from `previous` costs `relocated`. No arc is added for a smaller gain than that.
+    """
+
+    def __init__(
+        self,
+        constraints: Constraints,
+        groups: CellGroups,
+        objective: Objective,
+        previous: Array,
+        relocated: float,
+    ) -> None:
+        self._groups, self._objective, self._classes = groups, objective, constraints.classes
+        self._relocated, self._limits = relocated, _LimitRows(constraints, groups)
+        self._rows = sparse.csc_array(objective.rows)
+        self._cost = (objective.cost + MOVE_COST * groups.cell_area[:, None]).ravel()
+        allowed = allowed_changes(constraints, groups.state, groups.step).ravel()
+        self._previous = previous.ravel() * allowed
+        self._free = np.repeat(groups.cells, self._classes) - self._previous
+        # The arcs that could take more cells, but have no column for that yet.
+        self._closed = allowed & (self._free > 0)
+
+        arcs = np.flatnonzero(self._previous)
+        moved, cost = self._previous[arcs], self._cost[arcs]
+        self._room = self._limits.room - self._limits.use(arcs) @ moved
+        self._values = objective.values - self._rows @ self._previous
+        self._columns = _Columns(arcs, np.full(len(arcs), -1), moved, relocated - cost)
+        largest = np.argsort(-groups.cells, kind="stable")[:LARGEST_GROUPS]
+        self._open((largest[:, None] * self._classes + np.arange(self._classes)).ravel())
+
+    def solve(self) -> Array | None:
+        """Return whole cells [group, class] that keep the hard limits, or None on failure."""
+        while True:
+            system = self._system()
+            bounds = np.column_stack([np.zeros_like(system.cost), system.upper_bounds])
+            # Presolve finds little to remove, and takes longer than the solve.
+            solution = linprog(*system[:5], bounds, options={"presolve": False})
+            if solution.status != 0:
+                return None
+            duals = solution.ineqlin.marginals, solution.eqlin.marginals
+            reduced = self._reduced_costs(system, *duals)
+            arcs = np.flatnonzero(self._closed & (reduced < -self._relocated))
+            saving = -reduced[arcs] * self._free[arcs]
+            if saving.sum() <= NEAR_ENOUGH * abs(solution.fun):
+                return self._rounded(system, solution.x)
+            self._open(arcs[np.argsort(-saving, kind="stable")[:MAX_NEW_ARCS]])
+
+    def _open(self, arcs: Array) -> None:
+        """Give each of these arcs a column that adds cells to it."""
+        arcs = arcs[self._closed[arcs]]
+        self._closed[arcs] = False
+        new = _Columns(arcs, np.ones(len(arcs), np.int64), self._free[arcs], self._cost[arcs])
+        self._columns = _Columns(*map(np.append, self._columns, new))
+
+    def _system(self) -> _System:
+        columns, objective, limits = self._columns, self._objective, self._limits
+        group, excesses = columns.arc // self._classes, len(limits.room)
+        # A group with one arc needs no supply row, because the bounds of its columns are enough.
+        several = np.bincount(np.unique(columns.arc) // self._classes) > 1
+        supplying, shared = np.flatnonzero(several), np.flatnonzero(several[group])
+        supply = sparse.csc_array(
+            (np.ones(len(shared)), (np.searchsorted(supplying, group[shared]), shared)),
+            shape=(len(supplying), len(group)),
+        )
+        unmoved = self._groups.cells - self._previous.reshape(-1, self._classes).sum(axis=1)
+        signs = sparse.diags_array(columns.sign * 1.0)
+        matrix = sparse.block_array(
+            [
+                [limits.use(columns.arc) @ signs, -sparse.eye_array(excesses), None],
+                [supply @ signs, None, None],
+                [self._rows[:, columns.arc] @ signs, None, sparse.csc_array(objective.slack)],
+            ],
+            format="csc",
+        )
+        height = excesses + len(supplying)
+        excess_cost = np.where(limits.soft, SOFT_EXCESS_COST, HARD_EXCESS_COST)
+        return _System(
+            np.concatenate([columns.cost, excess_cost, objective.slack_cost]),
+            matrix[:height],
+            np.concatenate([self._room, unmoved[supplying]]),
+            matrix[height:],
+            self._values,
+            np.concatenate([columns.most, np.full(excesses, np.inf), objective.slack_upper_bound]),
+            supplying,
+        )
+
+    def _reduced_costs(self, system: _System, duals: Array, objective_duals: Array) -> Array:
+        """Return how much the total cost changes for each cell that is added to each arc."""
+        limit_prices, cell_prices = np.split(-duals, [len(self._room)])
+        prices = self._limits.price(limit_prices)
+        prices[system.supplying] += cell_prices[:, None]
+        return self._cost + prices.ravel() - self._rows.T @ objective_duals
+
+    def _rounded(self, system: _System, relaxed: Array) -> Array | None:
+        """Return the moves after rounding. The few changes that are not whole go up or down."""
+        columns, count = self._columns, len(self._columns.arc)
+        hard_excesses = count + np.flatnonzero(~self._limits.soft)
+        whole = np.floor(relaxed[:count] + TOLERANCE)
+        parted = np.flatnonzero(relaxed[:count] - whole > TOLERANCE)
+        if len(parted):
+            upper = system.upper_bounds.copy()
+            upper[parted], upper[hard_excesses] = 1, 0
+            free = np.append(parted, np.arange(count, len(upper)))
+            room = system.inequality_bounds - system.inequalities[:, :count] @ whole
+            values = system.equality_values - system.equalities[:, :count] @ whole
+            least = max(system.cost[free] @ relaxed[free] - system.cost[parted] @ whole[parted], 1)
+            gap = ROUNDING_SHARE + (1 - ROUNDING_SHARE) * ROUNDING_COST / (least + ROUNDING_COST)
+            solution = milp(
+                system.cost[free],
+                integrality=free < count,
+                bounds=Bounds(0, upper[free]),
+                constraints=[
+                    LinearConstraint(system.inequalities[:, free], ub=room),
+                    LinearConstraint(system.equalities[:, free], values, values),
+                ],
+                options={"node_limit": 1, "mip_rel_gap": gap},
+            )
+            if solution.x is None:
+                return None
+            whole[parted] += np.round(solution.x[: len(parted)])
+        excess = self._limits.use(columns.arc) @ (whole * columns.sign) - self._room
+        if (excess[~self._limits.soft] > TOLERANCE).any():
+            return None
+        change = np.bincount(columns.arc, whole * columns.sign, len(self._previous))
+        return (self._previous + change.astype(np.int64)).reshape(-1, self._classes)
+
+
+class _LimitRows:
+    """One row for each part of a limit that has a bound in this step."""
+
+    def __init__(self, constraints: Constraints, groups: CellGroups) -> None:
+        limits, classes, self._groups = constraints.limits, constraints.classes, groups
+        # [limit, group]: the row that a group counts in, or -1
+        self._row = np.empty((len(limits), len(groups.cells)), np.int32)
+        # [limit, source, target]: the headroom that a conversion uses, for an area of 1
+        self._use = np.empty((len(limits), classes, classes))
+        self.room, self.soft = np.empty(0), np.empty(0, bool)
+        strata = np.ascontiguousarray(groups.strata)
+        for index, (room,) in enumerate(headroom(constraints, groups, 1, allocating=True)):
+            limit, parts = limits[index], np.flatnonzero(np.isfinite(room))
+            row_of = np.full(len(room) + 1, -1, np.int32)
+            row_of[parts] = len(self.room) + np.arange(len(parts))
+            self._row[index] = row_of[limit.part][strata]
+            self._use[index] = limit.at(groups.step) - limit.at(groups.step).diagonal()[:, None]
+            self.room = np.append(self.room, room[parts])
+            self.soft = np.append(self.soft, np.full(len(parts), limit.soft))
+
+    def use(self, arcs: Array) -> sparse.csc_array:
+        """Return the headroom [row, arc] that one cell on each of these arcs uses."""
+        group, target = np.divmod(arcs, self._use.shape[-1])
+        rows, use = self._row[:, group].T, self._use[:, self._groups.classes[group], target].T
+        counted = (rows >= 0) & (use != 0)
+        counts = counted.sum(axis=1)
+        values = use[counted] * np.repeat(self._groups.cell_area[group], counts)
+        entries = (values, rows[counted], np.append(0, counts.cumsum()))
+        return sparse.csc_array(entries, shape=(len(self.room), len(arcs)))
+
+    def price(self, row_prices: Array) -> Array:
+        """Return the price [group, class] of the headroom that one cell uses."""
+        # Limits with the same coefficients, such as the redlines on one class, are summed first.
+        tables, table_of = np.unique(self._use, axis=0, return_inverse=True)
+        groups, padded = self._groups, np.append(row_prices, 0)
+        prices = np.zeros((len(groups.cells), self._use.shape[-1]))
+        for index, table in enumerate(tables):
+            by_group = padded.take(self._row[table_of.ravel() == index]).sum(axis=0)
+            prices += (by_group * groups.cell_area)[:, None] * table[groups.classes]
+        return prices
