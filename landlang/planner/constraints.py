@@ -66,7 +66,7 @@ class Deadline:
         return int(np.flatnonzero(self.years)[-1])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Limit:
     """An upper bound on a weighted sum of areas, in each step and each part of the land.
 

@@ -59,11 +59,18 @@ class CellGroups:
         """Return the limit's value in each part if no cell changes."""
         if limit.cumulative:
             return self.sums.get(limit.rule, np.zeros(limit.upper_bound.shape[1]))
-        staying = limit.at(self.step).diagonal()
-        if (key := staying.tobytes()) not in self._counted:
-            amounts = self.area * staying[self.classes]
-            self._counted[key] = self.strata[amounts != 0], amounts[amounts != 0]
-        return limit.sum_by_part(*self._counted[key])
+        if limit not in self._values:
+            staying = limit.at(self.step).diagonal()
+            if (key := staying.tobytes()) not in self._counted:
+                amounts = self.area * staying[self.classes]
+                self._counted[key] = self.strata[amounts != 0], amounts[amounts != 0]
+            self._values[limit] = limit.sum_by_part(*self._counted[key])
+        return self._values[limit]
+
+    @cached_property
+    def _values(self) -> dict[Limit, Array]:
+        """The values that were asked for before. Every trial of a step needs them again."""
+        return {}
 
     @cached_property
     def _counted(self) -> dict[bytes, tuple[Array, Array]]:

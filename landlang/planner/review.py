@@ -125,7 +125,7 @@ def _next_trial(trial: Trial, placed: Moves) -> Trial:
 
 
 def _enforce_broken_rule(trial: Trial, moves: Moves) -> Trial | None:
-    """Begin the step again, with the rules enforced up to the first broken one, if there is one."""
+    """Plan the step again, with the rules enforced up to the first broken one, if there is one."""
     problem = trial.problem
     kept = _rules_kept(problem, moves)
     if kept == len(problem.constraints.rules):
@@ -143,10 +143,10 @@ def _going_on(first: Trial, last: Trial, moves: Moves) -> Trial:
     """
     problem = first.problem
     placed = moves.merged(problem.member, len(problem.groups.cells))
-    found = dict(zip(map(id, last.problem.enforced.limits), last.exceeded, strict=True))
+    found = dict(zip(last.problem.enforced.limits, last.exceeded, strict=True))
     trial, exceeded = first, []
     for limit in problem.enforced.limits:
-        parts = found.get(id(limit), False) | placed.exceed(problem.groups, limit)
+        parts = found.get(limit, False) | placed.exceed(problem.groups, limit)
         exceeded.append(parts)
         trial = _split_off(trial, limit, parts) if parts.any() else trial
     return replace(trial.having_exceeded(exceeded), number=1, previous=placed.cells)

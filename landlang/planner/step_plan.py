@@ -63,8 +63,12 @@ def plan_step(trial: Trial) -> StepPlan:
 
 def _nearest_to_demand(trial: Trial, constraints: Constraints, groups: CellGroups) -> Array | None:
     """Return the cells to move, by [group, class], or None if the solver finds no plan."""
-    if not trial.problem.crowded:
-        return _solve(trial, constraints, groups)
+    solve = _solve_crowded if trial.problem.crowded else _solve
+    return solve(trial, constraints, groups)
+
+
+def _solve_crowded(trial: Trial, constraints: Constraints, groups: CellGroups) -> Array | None:
+    """Plan with the watched limits, and with the groups that only the others tell apart merged."""
     watched = replace(constraints, limits=tuple(compress(constraints.limits, trial.watched)))
     merged, member = merge_alike(watched, groups)
     # Groups that are merged are in the same pool, so one of them can stand for them all.

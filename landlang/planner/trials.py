@@ -44,7 +44,7 @@ DemandUnder = Callable[[Constraints, int], StepDemand]
 class Fallback(StrEnum):
     """The ways in which a trial can differ from the first one of its step."""
 
-    # A rule that was not enforced yet was broken. Enforce it, and begin the step again.
+    # A rule that was not enforced yet was broken. Enforce it, and plan the step again.
     ENFORCE_RULE = "enforce_rule"
     # A limit was exceeded in a zone. Give that zone quotas of its own.
     SPLIT_OFF_ZONE = "split_off_zone"

@@ -3,6 +3,8 @@
 The solver gets the same numbers in the same order from both forms, so it finds the same plan.
 """
 
+from typing import TypeAlias
+
 import numpy as np
 from scipy import sparse
 
@@ -11,7 +13,7 @@ from landlang.raster.tiled import Array
 # A matrix is dense if it has at most this many elements, zeros included.
 MOST_DENSE = 20_000
 
-Matrix = Array | sparse.csc_array
+Matrix: TypeAlias = Array | sparse.csc_array
 
 
 def matrix_of(values: Array, rows: Array, columns: Array, shape: tuple[int, int]) -> Matrix:
