@@ -14,7 +14,7 @@ from landlang.planner.rows import distinct_index, sum_rows
 from landlang.planner.solver.exhaustive import Undecided
 from landlang.planner.solver.path_plan import PathPlan
 from landlang.planner.solver.programme import Programme
-from landlang.planner.solver.revision import Revision
+from landlang.planner.solver.revision import RevisedMoves
 from landlang.planner.trials import FREE_TRIALS, Fallback, NoAllocation, Trial
 from landlang.raster.tiled import Array
 
@@ -87,7 +87,7 @@ def _revise(trial: Trial, constraints: Constraints, groups: CellGroups) -> Array
     objective = objective_for(
         trial.demand, constraints, groups, split_off=trial.split_off, ruled=True
     )
-    return Revision(constraints, groups, objective, trial.previous, RELOCATED).solve()
+    return RevisedMoves(constraints, groups, objective, trial.previous, RELOCATED).solve()
 
 
 def _solve(trial: Trial, constraints: Constraints, groups: CellGroups) -> Array | None:

@@ -72,7 +72,7 @@ def always_crowded(monkeypatch):
 
 
 def test_only_the_zones_that_bind_divide_the_land_of_a_plan(tmp_path, calls):
-    plans, revisions = calls(placement, "plan_step"), calls(step_plan, "Revision")
+    plans, revisions = calls(placement, "plan_step"), calls(step_plan, "RevisedMoves")
     run(tmp_path, FEW_BIND)
     assert len(plans[-1][0].problem.groups.cells) > 300
     # Two zones make four strata. Each has three classes, which have changed or not.
@@ -113,7 +113,7 @@ def test_the_totals_are_those_of_a_plan_that_sees_every_zone(shares, tmp_path, m
 
 def test_the_general_programme_takes_over_if_a_revision_fails(tmp_path, monkeypatch):
     revised = run(tmp_path, FEW_BIND)
-    monkeypatch.setattr(revision.Revision, "solve", lambda _: None)
+    monkeypatch.setattr(revision.RevisedMoves, "solve", lambda _: None)
     assert (totals(revised) == totals(run(tmp_path, FEW_BIND))).all()
 
 

@@ -60,7 +60,7 @@ class _System(NamedTuple):
     supplying: Array  # the group of each supply row
 
 
-class Revision:
+class RevisedMoves:
     """The search for the moves nearest to an objective, and then to `previous` [group, class].
 
     Cutting a cell from `previous` costs `relocated`. No arc is added for a smaller gain than that.
