@@ -10,7 +10,12 @@ import subprocess
 import sys
 
 data = sys.argv[1] if len(sys.argv) > 1 else os.environ.get("LANDLANG_DATA")
-commands = [[name] for name in ("startup", "automaton", "trees", "feasibility", "deep_epoch")]
-for name, *arguments in [*commands, *([name, data] for name in ("rerun", "peer") if data)]:
+commands = [
+    [name] for name in ("startup", "automaton", "trees", "feasibility", "rules", "deep_epoch")
+]
+for name, *arguments in [
+    *commands,
+    *([name, data] for name in ("one_more_run", "rerun", "peer") if data),
+]:
     print(f"\n== {name}", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments], check=True)

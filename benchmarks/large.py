@@ -1,7 +1,8 @@
 """`auto` fitted and run for 10 years on synthetic land as large as the Yangtze River Delta.
 
 25,927 x 30,373 cells, half of them land, with 6 classes, 9 drivers, a redline, a cap and a zone.
-Each size runs under the same memory budget, and its files are deleted afterwards.
+Each size runs under the same memory budget, and its files are deleted afterwards. Other options,
+such as `--cluster local`, go to `landlang run`.
 """
 
 import argparse
@@ -113,14 +114,15 @@ def write_study(folder: Path, shape: tuple[int, int]) -> Path:
     return folder / "large.lus"
 
 
-def measure(study: Path, memory: str) -> tuple[float, float, float]:
+def measure(study: Path, *options: str) -> tuple[float, float, float]:
     """Return the seconds, and the peak bytes of memory and of disk beyond the inputs."""
-    command = [sys.executable, "-m", "landlang", "run", study, "--memory", memory]
+    command = [sys.executable, "-m", "landlang", "run", study, *options]
     free, began, peak_memory, peak_disk = shutil.disk_usage(study).free, time.perf_counter(), 0, 0
     with (study.parent / "log.txt").open("w") as log, psutil.Popen(command, stdout=log) as run:
         while run.poll() is None:
             with contextlib.suppress(psutil.Error):
-                peak_memory = max(peak_memory, run.memory_info().rss)
+                held = sum(each.memory_info().rss for each in (run, *run.children(recursive=True)))
+                peak_memory = max(peak_memory, held)
             peak_disk = max(peak_disk, free - shutil.disk_usage(study).free)
             time.sleep(0.1)
     if run.returncode:
@@ -131,9 +133,9 @@ def measure(study: Path, memory: str) -> tuple[float, float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shares", nargs="+", type=float, default=[0.1, 1], help="of the cells")
-    parser.add_argument("--memory", default="6GB")
+    parser.add_argument("--memory", default="4GB")
     parser.add_argument("--measures", action="store_true", help="add the slowest kinds of measure")
-    options = parser.parse_args()
+    options, others = parser.parse_known_args()
     times = []
     for share in options.shares:
         shape = (round(SHAPE[0] * share**0.5), round(SHAPE[1] * share**0.5))
@@ -141,7 +143,7 @@ def main() -> None:
             study = write_study(Path(name), shape)
             study.write_text(study.read_text() + MEASURES * options.measures)
             inputs = sum(file.stat().st_size for file in study.parent.iterdir())
-            seconds, memory, disk = measure(study, options.memory)
+            seconds, memory, disk = measure(study, "--memory", options.memory, *others)
             summary = json.loads((study.parent / "out/large/summary.json").read_bytes())
         rules = summary["scenarios"]["green"]["rules"]
         times.append(seconds)

@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 ROOT, FIRST_RELEASE = Path(__file__).parents[1], "fa2f564"
-FEW, MANY = 10, 30
+FEW, MANY = 10, 40
 SAMPLED = "model drawn extends auto { allocate = sampled() }\n"
 
 
@@ -50,6 +50,8 @@ def main() -> None:
         archive = ["git", "archive", "--output", folder / "first.zip", FIRST_RELEASE]
         subprocess.run(archive, cwd=ROOT, check=True)
         shutil.unpack_archive(folder / "first.zip", folder / "first")
+        for part in ("grammar", "stdlib"):  # Installing would put these inside the package.
+            (folder / "first" / part).rename(folder / "first/landlang" / part)
         then = one_more(folder / "first", "drawn", data, folder / "then")
         print(f"the first release with sampled(): {then:.2f} s", flush=True)
         now = one_more(ROOT, "auto", data, folder / "now")

@@ -88,7 +88,7 @@ class Context:
         self._scheduler: Scheduler = one_by_one
         self._cluster: RemoteMap | None = None
         self._on_cluster = False  # whether the running task sends its tiles there
-        self._temporary: tuple[dict[str, Entry], contextlib.ExitStack] | None = None
+        self._temporary: _Temporary | None = None
         self._nested_seconds = [0.0]
 
     def __enter__(self) -> Self:
@@ -137,13 +137,9 @@ class Context:
         if found := self.cache.find(task.key):
             return found
         if self._temporary is not None:
-            entries, cleanup = self._temporary
+            entries = self._temporary.entries
             if task.key not in entries:
-                small = task.tiled and 0 < task.disk < self.spare_memory // 20
-                entries[task.key] = (
-                    Entry() if small else cleanup.enter_context(self.cache.scratch())
-                )
-                self._compute(task, entries[task.key])
+                self._compute(task, self._temporary.add(task, self.cache, self.spare_memory // 10))
             return entries[task.key]
         with self.cache.writing(task.key) as entry:
             self._compute(task, entry)
@@ -202,7 +198,7 @@ class Context:
         """Yield a context that reads the cache, and keeps new results only until the block ends."""
         with contextlib.ExitStack() as cleanup:
             inner = copy.copy(self)
-            inner._temporary = {}, cleanup
+            inner._temporary = _Temporary(cleanup)
             inner.listener = ProgressListener()
             yield inner
 
@@ -268,6 +264,21 @@ class Context:
             for future in pending:
                 if not future.cancel():
                     future.exception()
+
+
+class _Temporary:
+    """Entries that last only until `cleanup` ends."""
+
+    def __init__(self, cleanup: contextlib.ExitStack) -> None:
+        self.entries: dict[str, Entry] = {}
+        self._cleanup, self._held = cleanup, 0
+
+    def add(self, task: Task, cache: Cache, room: int) -> Entry:
+        """Return an empty entry. Rasters stay in memory while they fit in `room` together."""
+        in_memory = task.tiled and 0 < task.disk <= room - self._held
+        self._held += task.disk * in_memory
+        entry = Entry() if in_memory else self._cleanup.enter_context(cache.scratch())
+        return self.entries.setdefault(task.key, entry)
 
 
 def _as_worker(function: Callable[[Item], Mapped], item: Item) -> Mapped:

@@ -18,6 +18,8 @@ from landlang.tasks.worker_process import WorkerProcess
 
 # A process takes about two seconds to start. So one is added for each so many seconds of runs.
 SECONDS_PER_PROCESS = 4.0
+# With fewer spare bytes than this, a run could keep too little in memory.
+LEAST_SPARE = 150_000_000
 
 
 @contextlib.contextmanager
@@ -38,7 +40,8 @@ class _Processes:
     def __init__(self) -> None:
         self._others: list[tuple[WorkerProcess, threading.Thread]] = []
         self._changed, self._closed = threading.Condition(), False
-        self._seconds, self._spare_memory, self._free_threads = 0.0, 0, 0
+        self._seconds, self._spare_memory = 0.0, 0
+        self._free_threads = self._free_memory = self._running = 0
         self._waiting, self._failed = WaitingTasks([]), set[str]()
         self._finished: Callable[[Task], None] = lambda _: None
 
@@ -54,13 +57,13 @@ class _Processes:
             self._waiting, self._finished = WaitingTasks(tasks), finished
         try:
             while taken := self._take(in_main=True):
+                done_in = None
                 try:
                     with context.share(taken[1], self._spare_memory) as own:
                         own.run(taken[0])
-                except BaseException:
-                    self._release(*taken, None)
-                    raise
-                self._release(*taken, self._waiting)
+                    done_in = self._waiting
+                finally:
+                    self._release(*taken, done_in)
         finally:
             with self._changed:
                 self._waiting = WaitingTasks([])
@@ -74,15 +77,15 @@ class _Processes:
             thread.join()
 
     def _start_enough(self, tasks: Sequence[Task], context: Context) -> None:
-        """Each process gets an equal share of the memory budget, which must fit any task."""
+        """Room is set aside for the largest task. Each process gets an equal part of the rest."""
         self._seconds += sum(task.run.seconds for task in tasks if task.run)
-        own = BASE_MEMORY + WORKER_MEMORY
-        held = max((task.memory for task in tasks), default=0)
-        most = min(context.workers, context.memory // (own + held))
+        own, largest = BASE_MEMORY + WORKER_MEMORY, max((task.memory for task in tasks), default=0)
+        most = min(context.workers, (context.memory - largest) // (own + LEAST_SPARE))
         while len(self._others) + 1 < min(most, self._seconds / SECONDS_PER_PROCESS):
             assert isinstance(context.cache, DiskCache)
             if not self._others:
-                self._spare_memory, self._free_threads = context.memory // most - own, most
+                self._spare_memory = (context.memory - largest) // most - own
+                self._free_threads, self._free_memory = most, largest
             process = WorkerProcess(context.cache.root, self._spare_memory)
             thread = threading.Thread(target=self._feed, args=(process, context), daemon=True)
             self._others.append((process, thread))
@@ -109,19 +112,30 @@ class _Processes:
         with self._changed:
             while not self._closed and (self._waiting.unfinished or not in_main):
                 ready = self._waiting.ready
-                task = next((t for t in ready if in_main or t.key not in self._failed), None)
+                task = next((t for t in ready if self._may_start(t, in_main)), None)
                 if task and self._free_threads:
                     threads = max(1, self._free_threads // len(ready))
                     ready.remove(task)
                     self._free_threads -= threads
+                    self._free_memory -= self._beyond_spare(task)
+                    self._running += 1
                     return task, threads
                 # On Windows, Ctrl+C cannot interrupt a wait that has no end.
                 self._changed.wait(0.5)
             return None
 
+    def _may_start(self, task: Task, in_main: bool) -> bool:
+        fits = self._beyond_spare(task) <= max(self._free_memory, 0) or not self._running
+        return fits and (in_main or task.key not in self._failed)
+
+    def _beyond_spare(self, task: Task) -> int:
+        return max(task.memory - self._spare_memory, 0)
+
     def _release(self, task: Task, threads: int, finished_in: WaitingTasks | None) -> None:
         with self._changed:
             self._free_threads += threads
+            self._free_memory += self._beyond_spare(task)
+            self._running -= 1
             if finished_in is self._waiting:
                 self._waiting.finish(task)
                 self._finished(task)
