@@ -64,7 +64,8 @@ def main() -> None:
 
         def year() -> Array:
             changes, after = allocate(Ranked(neighbourhood=PULL), inputs, context), classes.copy()
-            after.ravel()[changes.cells] = changes.targets
+            for _, changed in changes:
+                after.ravel()[changed.cells] = changed.targets
             return after
 
         # In turns, so that a slow spell of the machine falls on both.

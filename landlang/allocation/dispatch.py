@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from landlang.allocation.by_tile import ByTile, taken
 from landlang.allocation.engine.allocation import Allocation
 from landlang.allocation.engine.score import Candidates
+from landlang.allocation.engine.select import select
 from landlang.allocation.inputs import AllocationInput, Changes
 from landlang.raster.rng import stream, uniforms
 from landlang.raster.tiled import TiledRaster
@@ -42,12 +44,13 @@ def adjust(options: Scored, inputs: AllocationInput, earlier: Changes, context: 
     best scores are added.
     """
     allocation = Allocation(options, inputs, context)
-    draws = uniforms(stream(inputs.seed, inputs.run, inputs.year, "amend"), earlier.cells)
-    candidates = Candidates(
-        earlier.cells, earlier.groups, earlier.targets, (draws * 2**52).astype(np.uint64)
-    )
-    kept = allocation.select(candidates, allocation.remaining)[0]
-    allocation.accept(candidates, kept)
-    changes = allocation.finish()
-    changes.by_score[: kept.sum()] = earlier.by_score[kept]
-    return changes
+    key = stream(inputs.seed, inputs.run, inputs.year, "amend")
+    candidates: ByTile[Candidates] = ByTile()
+    for tile, rows in earlier:
+        keys = (uniforms(key, rows.cells) * 2**52).astype(np.uint64)
+        candidates.add(tile, Candidates(rows.cells, rows.groups, rows.targets, keys), context)
+    kept = select(candidates, allocation.request(allocation.remaining), context)
+    for (tile, rows), (_, _, mask) in zip(earlier, kept.masks, strict=True):
+        allocation.record(tile, taken(rows, mask))
+    del candidates, kept  # The last round needs their memory.
+    return allocation.finish()

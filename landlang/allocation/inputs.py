@@ -15,8 +15,7 @@ It fills every quota exactly, unless the pool has no unchanged cell left that ma
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-import numpy as np
-
+from landlang.allocation.by_tile import ByTile
 from landlang.raster.tiled import Array, TiledRaster
 
 
@@ -47,8 +46,8 @@ class AllocationInput:
     calibration: dict[str, Any] = field(default_factory=dict)  # from the allocator's `calibrate`
 
 
-class Changes(NamedTuple):
-    """The cells that change. Each cell appears once, and the order has no meaning."""
+class ChangedCells(NamedTuple):
+    """Cells that change. Each cell appears once, and the order has no meaning."""
 
     cells: Array  # int64: row * width + column
     groups: Array  # uint32: the group before the change
@@ -56,6 +55,5 @@ class Changes(NamedTuple):
     by_score: Array  # bool: whether `Allocation.finish` placed it, after the allocator's own rounds
 
 
-NO_CHANGES = Changes(
-    np.empty(0, np.int64), np.empty(0, np.uint32), np.empty(0, np.uint8), np.empty(0, bool)
-)
+Changes = ByTile[ChangedCells]
+NO_CHANGES: Changes = ByTile()

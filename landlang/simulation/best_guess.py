@@ -3,6 +3,7 @@
 import numpy as np
 
 from landlang.allocation import dispatch
+from landlang.allocation.engine.working_map import write_changed
 from landlang.allocation.inputs import NO_CHANGES, AllocationInput, Quotas
 from landlang.raster.tiled import Array, TiledRaster
 from landlang.simulation.state import LandState
@@ -30,4 +31,4 @@ def write_best_guess(
         quotas = Quotas(groups.classes.astype(np.uint8), pools, flows > 0, weight, flows)
         given = AllocationInput(land.classes, land.group_map, chances, quotas, seed, 0, 0, 0)
         changes = dispatch.allocate(Ranked(), given, context)
-    land.write_changed(changes, out, context)
+    write_changed(land.classes, changes, out, context)

@@ -113,7 +113,7 @@ def simulate_steps(
             # 4. New state: the next map, and what the next step must remember.
             out = context.output.create_raster(land.grid.shape, np.uint8, OUTSIDE, name=str(year))
             land = land.after(hard, placement.changes, placement.moves, out, context)
-            land = with_only_additions_held(land, before, placement.changes, hard, scores)
+            land = with_only_additions_held(land, before, placement.changes, hard, scores, context)
             rules_enforced = placement.rules_enforced
             enforced = hard.rules[:rules_enforced]
             flows = before.by_district(hard, placement.moves.cells)
@@ -170,7 +170,7 @@ def _year_entry(
         stocks=placement.demand.carried.stocks,
         binding=binding,
         fallbacks=list(placement.fallbacks),
-        by_score=int(placement.changes.by_score.sum()),
+        by_score=sum(int(np.count_nonzero(rows.by_score)) for _, rows in placement.changes),
     )
 
 

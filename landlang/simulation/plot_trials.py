@@ -48,7 +48,9 @@ class PlotTrials:
     """Simulates the plots. They lie one below the other, with an empty row between them."""
 
     def __init__(self, plots: Plots, steps: int, seed: int, context: Context) -> None:
-        self._plots, self._seed, self._context = plots, seed, context
+        self._plots, self._seed = plots, seed
+        # The plots are small and in memory, so their work stays in this process even on a cluster.
+        self._context = Context(None, context.workers)
         self._steps = min(steps, MOST_STEPS)
         self._classes = classes = len(plots.rates)
         cells = np.count_nonzero(plots.before != OUTSIDE)
@@ -101,8 +103,8 @@ class PlotTrials:
             quotas = Quotas(class_of, class_of.astype(np.int32), allowed, weight, flows)
             land = TiledRaster.of(now), TiledRaster.of(groups, 0)
             given = AllocationInput(*land, lucky, quotas, self._seed, -1, step, 0)
-            changes = dispatch.allocate(allocator, given, self._context)
-            now.flat[changes.cells], groups.flat[changes.cells] = changes.targets, 0
+            for _, changed in dispatch.allocate(allocator, given, self._context):
+                now.flat[changed.cells], groups.flat[changed.cells] = changed.targets, 0
         return now
 
     def _measure(self, cells: Array) -> Measures:

@@ -44,15 +44,16 @@ class Response:
         """Scale potentials that are not calibrated, to give the mapped rates on the start map."""
         cells = self._counts.cells[self._spec.start].sum(axis=0)
         strides = np.maximum(np.minimum(cells.sum() // SAMPLE, cells // LEAST_SAMPLE), 1)
+        start = self._land.classes
 
         def sample(tile: Tile) -> tuple[Array, Array]:
-            classes = self._land.classes.get(tile).ravel()
+            classes = start.get(tile).ravel()
             chosen = np.concatenate(
                 [np.flatnonzero(classes == k)[::n] for k, n in enumerate(strides)]
             )
             return classes[chosen], _chances(potentials, tile, chosen)
 
-        sources, chances = zip(*context.map(sample, self._land.classes.tiles()), strict=True)
+        sources, chances = zip(*context.map(sample, start.tiles()), strict=True)
         source = np.concatenate(sources)
         self._factors = level(np.hstack(chances), source, np.ones(source.size), self._mapped)
 
@@ -64,13 +65,13 @@ class Response:
         They are for the map `classes`, with which the step's period began.
         """
         district, count = districts(self._spec, self._counts), self._counts.classes
-        size = (district.max() + 1) * count
+        size, strata, factors = (district.max() + 1) * count, self._land.strata, self._factors
 
         def add_up(tile: Tile) -> Array:
             cells = np.flatnonzero(classes.get(tile) != OUTSIDE)
             source = classes.get(tile).take(cells)
-            rows = district[self._land.strata.get(tile).take(cells)] * count + source
-            chances = levelled(_chances(potentials, tile, cells), source, self._factors)
+            rows = district[strata.get(tile).take(cells)] * count + source
+            chances = levelled(_chances(potentials, tile, cells), source, factors)
             return np.array([np.bincount(rows, each, size) for each in chances]).T
 
         sums = sum(context.map(add_up, classes.tiles()), np.zeros((size, count)))

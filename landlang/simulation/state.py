@@ -3,11 +3,14 @@
 import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from landlang.allocation.inputs import Changes
+from landlang.allocation.by_tile import ByTile, Part, positions_in
+from landlang.allocation.engine.working_map import write_changed
+from landlang.allocation.inputs import ChangedCells, Changes
 from landlang.demand.counts import LandCounts
 from landlang.layers.grid import Grid
 from landlang.planner.constraints import Constraints
@@ -19,10 +22,15 @@ from landlang.planner.groups import (
     groups_after,
     groups_at_start,
 )
-from landlang.raster.tiled import TILE, Array, Tile, TiledRaster, tile_at
+from landlang.raster.tiled import Array, Tile, TiledRaster
 from landlang.tasks.context import Context
 
-_ByTile = dict[Tile, tuple[Array, tuple[Array, Array]]]
+
+class Members(NamedTuple):
+    """Some cells, and the group that each is in."""
+
+    cells: Array
+    groups: Array
 
 
 class StartLand(NamedTuple):
@@ -63,65 +71,43 @@ class LandState:
     def count_moves(self, changes: Changes, classes: int) -> Moves:
         """Return the changes, counted by group and new class."""
         shape = (len(self.groups.cells), classes)
-        index = changes.groups.astype(np.int64) * classes + changes.targets
-        cells = np.bincount(index, minlength=shape[0] * classes).reshape(shape)
-        if self.grid.equal_cells:
-            return Moves(cells, cells * 1.0)
-        return Moves(cells, np.bincount(index, self.areas(changes), cells.size).reshape(shape))
+        cells, area = np.zeros(shape, np.int64), np.zeros(shape)
+        for tile, rows in changes:
+            index = rows.groups.astype(np.int64) * classes + rows.targets
+            np.add.at(cells.ravel(), index, 1)
+            if not self.grid.equal_cells:
+                np.add.at(area.ravel(), index, cell_areas(self.grid, tile, rows.cells))
+        return Moves(cells, cells * 1.0 if self.grid.equal_cells else area)
 
-    def areas(self, changes: Changes) -> Array:
-        """Return the area of each changed cell, in nominal cells."""
-        if self.grid.equal_cells:
-            return np.ones(len(changes.cells))
-        areas = np.empty(len(changes.cells))
-        for tile, (which, where) in self._by_tile(changes).items():
-            areas[which] = np.broadcast_to(self.grid.areas(tile), tile[2:])[where]
-        return areas / self.grid.cell_area
-
-    def scores(self, changes: Changes, scores: TiledRaster) -> Array:
-        """Return the code of each changed cell's score for its new class."""
-        found = np.empty(len(changes.cells), np.int64)
-        for tile, (which, where) in self._by_tile(changes).items():
-            found[which] = scores.get(tile)[changes.targets[which], *where]
-        return found
-
-    def forgetting(self, changes: Changes, column: int) -> "LandState":
-        """Return the land with no memory in a `column` of the state, for the cells of `changes`."""
-        groups, touched = self.groups, self._by_tile(changes)
-        old = np.empty(len(changes.cells), np.int64)
-        for tile, (which, where) in touched.items():
-            old[which] = self.group_map.get(tile)[where]
-        sources, new = np.unique(old, return_inverse=True)
+    def forgetting(self, members: ByTile[Members], column: int, context: Context) -> "LandState":
+        """Return the land with no memory in a `column` of the state, for some cells."""
+        groups = self.groups
+        cells, area = np.zeros(len(groups.cells), np.int64), np.zeros(len(groups.cells))
+        for tile, rows in members:
+            np.add.at(cells, rows.groups, 1)
+            np.add.at(area, rows.groups, cell_areas(self.grid, tile, rows.cells))
+        sources, new_group = np.flatnonzero(cells), len(cells) + (cells > 0).cumsum() - 1
+        context.each(partial(_move_members, self.group_map, new_group), members.parts())
         state = groups.state[sources]
         state[:, column] = 0
-        new += len(groups.cells)
-        for tile, (which, where) in touched.items():
-            members = self.group_map.get(tile)
-            members[where] = new[which]
-            self.group_map.put(tile, members)
-
-        def moved(amounts: Array, by_cell: Array) -> Array:
-            size = len(amounts) + len(state)
-            gains = np.bincount(new, by_cell, size) - np.bincount(old, by_cell, size)
-            return np.append(amounts, np.zeros(len(state))) + gains
-
-        cells = moved(groups.cells, np.ones(len(old))).astype(np.int64)
-        area = moved(groups.area, self.areas(changes)) * (cells > 0)
+        cells = np.append(groups.cells - cells, cells[sources]).astype(np.int64)
+        area = np.append(groups.area - area, area[sources]) * (cells > 0)
         state = np.concatenate([groups.state, state])
         return replace(self, groups=replace(groups, state=state, cells=cells, area=area))
 
     def changes_to(self, later: TiledRaster, context: Context) -> Changes:
         """Return the changes that lead to the map `later`."""
+        classes, group_map = self.classes, self.group_map
 
-        def differing(tile: Tile) -> tuple[Array, ...]:
+        def differing(tile: Tile) -> tuple[Tile, ChangedCells]:
             new = later.get(tile)
-            rows, cols = np.nonzero(new != self.classes.get(tile))
+            at = np.flatnonzero(new != classes.get(tile))
+            rows, cols = np.divmod(at, tile.width)
             cells = (rows + tile.row) * later.shape[1] + cols + tile.col
-            groups = self.group_map.get(tile)[rows, cols]
-            return cells, groups, new[rows, cols], np.zeros(cells.size, bool)
+            groups = group_map.get(tile).take(at)
+            return tile, ChangedCells(cells, groups, new.take(at), np.zeros(at.size, bool))
 
-        parts = list(context.map(differing, later.tiles()))
-        return Changes(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+        return ByTile.of(context.map(differing, later.tiles()), context)
 
     def after(
         self,
@@ -136,34 +122,10 @@ class LandState:
         With no `out`, only the groups are updated, and the caller must supply the new map.
         """
         groups, new_group = self._regroup(constraints, moves)
-        touched = self._by_tile(changes)
-
-        def regroup(tile: Tile) -> None:
-            (which, where), members = touched[tile], self.group_map.get(tile)
-            members[where] = new_group[changes.groups[which], changes.targets[which]]
-            self.group_map.put(tile, members)
-
-        context.each(regroup, touched)
+        context.each(partial(_move_changed, self.group_map, new_group), changes.parts())
         if out is not None:
-            self._write(touched, changes, out, context)
+            write_changed(self.classes, changes, out, context)
         return replace(self, groups=groups, classes=resident(out, context) if out else self.classes)
-
-    def write_changed(self, changes: Changes, out: TiledRaster, context: Context) -> None:
-        """Write the map with these changes to `out`, and leave the land as it is."""
-        self._write(self._by_tile(changes), changes, out, context)
-
-    def _write(
-        self, touched: _ByTile, changes: Changes, out: TiledRaster, context: Context
-    ) -> None:
-        def write(tile: Tile) -> None:
-            classes = self.classes.get(tile)
-            if tile in touched:
-                which, where = touched[tile]
-                classes = classes.copy()
-                classes[where] = changes.targets[which]
-            out.put(tile, classes)
-
-        context.each(write, self.classes.tiles())
 
     def _regroup(self, constraints: Constraints, moves: Moves) -> tuple[CellGroups, Array]:
         """Return the groups after the moves, and the new group of each [old group, new class]."""
@@ -181,18 +143,31 @@ class LandState:
             after, state=after.state[kept], cells=cells.astype(np.int64), area=area
         ), new_group
 
-    def _by_tile(self, changes: Changes) -> _ByTile:
-        """Return, for each tile with changes, their indices and their rows and columns in it."""
-        shape = self.classes.shape
-        rows, cols = np.divmod(changes.cells, shape[1])
-        number = rows // TILE * (shape[1] // TILE + 1) + cols // TILE
-        order = np.argsort(number.astype(np.min_scalar_type(number.max(initial=0))), kind="stable")
-        found = {}
-        for which in np.split(order, np.flatnonzero(np.diff(number[order])) + 1):
-            if len(which):
-                tile = tile_at(shape, int(rows[which[0]]), int(cols[which[0]]))
-                found[tile] = (which, (rows[which] - tile.row, cols[which] - tile.col))
-        return found
+
+def cell_areas(grid: Grid, tile: Tile, cells: Array) -> Array:
+    """Return the area of some cells of a tile, in nominal cells."""
+    if grid.equal_cells:
+        return np.ones(len(cells))
+    rows, cols = np.divmod(cells, grid.shape[1])
+    areas = np.broadcast_to(grid.areas(tile), tile[2:])[rows - tile.row, cols - tile.col]
+    return areas.astype(float) / grid.cell_area
+
+
+def _move_changed(group_map: TiledRaster, new_group: Array, part: Part[ChangedCells]) -> None:
+    rows = part.load()
+    _set_groups(group_map, part.tile, rows.cells, new_group[rows.groups, rows.targets])
+
+
+def _move_members(group_map: TiledRaster, new_group: Array, part: Part[Members]) -> None:
+    rows = part.load()
+    _set_groups(group_map, part.tile, rows.cells, new_group[rows.groups])
+
+
+def _set_groups(group_map: TiledRaster, tile: Tile, cells: Array, groups: Array) -> None:
+    """The new groups must not depend on `group_map`, because a cluster may do this twice."""
+    members = group_map.get(tile)
+    np.put(members, positions_in(tile, cells, group_map.shape[1]), groups)
+    group_map.put(tile, members)
 
 
 @contextlib.contextmanager

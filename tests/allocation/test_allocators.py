@@ -6,7 +6,8 @@ from scipy import ndimage
 
 from landlang.allocation import dispatch
 from landlang.allocation.allocators.roulette import HOLDING, adapted
-from landlang.allocation.engine import allocation
+from landlang.allocation.by_tile import joined
+from landlang.allocation.engine import allocation, tile_scorer
 from landlang.allocation.inputs import AllocationInput, Quotas
 from landlang.raster.potential import decode, encode
 from landlang.raster.rng import bits, stream
@@ -60,9 +61,18 @@ def random_inputs(seed, shape, share=0.03):
     return inputs_for(classes, potentials, quota, allowed)
 
 
+def listed(changes):
+    return joined([rows for _, rows in changes])
+
+
+def allocated(options, inputs, context):
+    return listed(dispatch.allocate(options, inputs, context))
+
+
 def map_after(inputs, changes):
     after = inputs.classes.to_array()
-    after.ravel()[changes.cells] = changes.targets
+    for _, rows in changes:
+        after.ravel()[rows.cells] = rows.targets
     return after
 
 
@@ -75,7 +85,7 @@ def test_every_allocator_fills_the_quotas_exactly_and_only_where_allowed(
     options = allocator(
         noise=seed, cost=((0, ((1, 1.0),)),), inertia=((2, 1.0),), weights=((3, 0.0),)
     )
-    changes = dispatch.allocate(options, inputs, context)
+    changes = allocated(options, inputs, context)
     assert len(np.unique(changes.cells)) == len(changes.cells)
     assert (inputs.groups.to_array().ravel()[changes.cells] == changes.groups).all()
     assert inputs.quotas.allowed[changes.groups, changes.targets].all()
@@ -163,7 +173,7 @@ def test_roulette_grows_from_edges_and_cars_seeds_new_patches(context):
     classes[:, 0], potentials[0] = 1, 0.01
     inputs = inputs_for(classes, potentials, quota)
     options = Roulette(), Cars(seeds=0.0), Cars(seeds=0.5, expansion=1.0)
-    reach = [(dispatch.allocate(each, inputs, context).cells % 100).max() for each in options]
+    reach = [(allocated(each, inputs, context).cells % 100).max() for each in options]
     assert max(reach[:2]) <= 8
     assert reach[2] > 50
 
@@ -173,15 +183,13 @@ def test_roulette_grows_from_edges_and_cars_seeds_new_patches(context):
 def test_the_roulette_places_even_the_rarest_change_itself(allocator, rarity, context):
     inputs = random_inputs(6, (200, 200))
     rare = TiledRaster.of(encode(decode(inputs.potentials.to_array()) * rarity), 0)
-    assert not dispatch.allocate(
-        allocator(), replace(inputs, potentials=rare), context
-    ).by_score.any()
+    assert not allocated(allocator(), replace(inputs, potentials=rare), context).by_score.any()
 
 
 def test_a_class_with_no_land_is_placed_by_score_and_says_so(context):
     inputs = inputs_for(*all_from_class_0(np.full((CLASSES, 20, 20), 0.5), 30))
-    assert dispatch.allocate(Roulette(), inputs, context).by_score.sum() == 30
-    assert not dispatch.allocate(Cars(seeds=0.1), inputs, context).by_score.any()
+    assert allocated(Roulette(), inputs, context).by_score.sum() == 30
+    assert not allocated(Cars(seeds=0.1), inputs, context).by_score.any()
 
 
 def test_the_roulette_changes_cells_as_spinning_each_wheel_would(context):
@@ -190,7 +198,7 @@ def test_the_roulette_changes_cells_as_spinning_each_wheel_would(context):
     potentials[0], potentials[1] = [0.9, 0.3, 0.1], [0.2, 0.2, 0.2]
     shares = potentials[1, 0] / (potentials[1, 0] + HOLDING * CLASSES * potentials[0, 0])
     runs = (inputs_for(*all_from_class_0(potentials, 1), run=run) for run in range(600))
-    cells = [dispatch.allocate(Roulette(neighbourhood=0), each, context).cells[0] for each in runs]
+    cells = [allocated(Roulette(neighbourhood=0), each, context).cells[0] for each in runs]
     assert np.bincount(cells) / 600 == pytest.approx(shares / shares.sum(), abs=0.04)
 
 
@@ -222,7 +230,9 @@ def test_the_screen_and_the_sample_lose_no_candidate(options, context, monkeypat
     inputs = random_inputs(7, (300, 540), share=0.01)
     quick = map_after(inputs, dispatch.allocate(options, inputs, context))
     monkeypatch.setattr(allocation, "SAMPLE_CELLS", 10**9)
-    monkeypatch.setattr(allocation, "screen", lambda _, land, *__: np.arange(land.size, dtype="i4"))
+    monkeypatch.setattr(
+        tile_scorer, "screen", lambda _, land, *__: np.arange(land.size, dtype="i4")
+    )
     assert (quick == map_after(inputs, dispatch.allocate(options, inputs, context))).all()
 
 
@@ -231,6 +241,6 @@ def test_adjusting_to_new_quotas_changes_only_the_cells_that_it_must(context):
     earlier = dispatch.allocate(Sampled(), inputs, context)
     inputs.quotas.by_pool[0, 1] += 2
     inputs.quotas.by_pool[np.unravel_index(inputs.quotas.by_pool.argmax(), (CLASSES, CLASSES))] -= 1
-    amended = dispatch.adjust(Sampled(), inputs, earlier, context)
+    amended = listed(dispatch.adjust(Sampled(), inputs, earlier, context))
     assert len(amended.cells) == inputs.quotas.by_pool.sum()
-    assert len(np.setxor1d(amended.cells, earlier.cells)) <= 3
+    assert len(np.setxor1d(amended.cells, listed(earlier).cells)) <= 3

@@ -8,17 +8,21 @@ the best scores. Any quota that remains at the end is filled by score alone.
 Here a candidate's id is `cell * classes + target`, so ids sort by cell and then by new class.
 """
 
-import heapq
 from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import ndimage
 
+from landlang.allocation.by_tile import ByTile, Part, joined, rows_in_memory, taken
+from landlang.allocation.cuts import Cuts, Ranking, find_cuts
 from landlang.allocation.engine.allocation import Allocation, lowest_cutoffs
+from landlang.allocation.engine.growth import GrowthTable, grow
 from landlang.allocation.engine.score import Candidates, scores_of
+from landlang.allocation.engine.select import Request, best_first
 from landlang.allocation.inputs import AllocationInput, Changes
-from landlang.raster.kernel import kernel
 from landlang.raster.rng import stream, uniforms
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
 from landlang.study.options.allocators import Patches
@@ -56,36 +60,69 @@ def calibrate(
 
 def allocate(options: Patches, inputs: AllocationInput, context: Context) -> Changes:
     allocation = Allocation(options, inputs, context)
-    candidates = _best_candidates(allocation)
-    scores = scores_of(candidates.keys)
-    ids = candidates.cells * allocation.classes + candidates.targets
-    draws = uniforms(stream(inputs.seed, inputs.run, inputs.year, "seeds"), ids)
-    sizes = _patch_sizes(inputs, candidates.targets, ids)
-    quota_index = allocation.quota_index(candidates.groups, candidates.targets)
-    seeds = np.argsort(draws / scores, kind="stable")
-    remaining = allocation.remaining.ravel().copy()
-    width = inputs.classes.shape[1]
-    allocation.accept(
-        candidates,
-        _grow(seeds, sizes, ids, scores, quota_index, remaining, allocation.classes, width),
-    )
+    _grow_patches(allocation, _best_candidates(allocation))
     return allocation.finish()
 
 
-def _best_candidates(allocation: Allocation) -> Candidates:
-    """Return the candidates with the best scores for each quota, sorted by id."""
-    settings = allocation.round_settings()
-    per_change = min(CANDIDATES_PER_CHANGE, max(2, MAX_CANDIDATES / allocation.remaining.sum()))
-    sample = allocation.sample(settings, allocation.remaining)
-    quota_index = allocation.quota_index(sample.groups, sample.targets)
-    cutoffs = lowest_cutoffs(allocation.remaining)
-    for index in np.flatnonzero(allocation.remaining):
-        keys = np.sort(sample.keys[quota_index == index])
-        wanted = int(per_change * allocation.remaining.flat[index] / allocation.stride) + 8
-        cutoffs.flat[index] = keys[-wanted] if wanted < keys.size else 0
-    candidates = allocation.collect(settings, cutoffs)
-    order = np.argsort(candidates.cells, kind="stable")
-    return Candidates(*(column[order] for column in candidates))
+def _best_candidates(allocation: Allocation) -> ByTile[Candidates]:
+    """Return the candidates with the best scores for each quota."""
+    settings, quota, stride = allocation.round_settings(), allocation.remaining, allocation.stride
+    per_change = min(CANDIDATES_PER_CHANGE, max(2, MAX_CANDIDATES / quota.sum()))
+    wanted = ((per_change * quota / stride).astype(np.int64) + 8) * (quota > 0)
+    sample = allocation.collect(settings, lowest_cutoffs(quota), stride)
+    ranking = partial(_by_score, allocation.request(quota))
+    cuts = find_cuts(ranking, sample.parts(), wanted.ravel(), allocation.context)[0]
+    return allocation.collect(settings, cuts.keys.reshape(quota.shape))
+
+
+def _by_score(request: Request, part: Part[Candidates]) -> Ranking:
+    rows = part.load()
+    return Ranking(request.quota_index(rows), rows.keys, rows.cells, np.ones(len(rows.cells)))
+
+
+def _grow_patches(allocation: Allocation, candidates: ByTile[Candidates]) -> None:
+    inputs, context, classes = allocation.inputs, allocation.context, allocation.classes
+    request, width = allocation.request(allocation.remaining), inputs.classes.shape[1]
+    table = GrowthTable(candidates, request, inputs.classes.shape, context)
+    key, unfilled = stream(inputs.seed, inputs.run, inputs.year, "seeds"), request.quota.ravel()
+    for seeds in _seeds_in_order(candidates, request, key, context):
+        sizes = _patch_sizes(inputs, seeds % classes, seeds)
+        for some in table.batches(len(seeds)):
+            grow(seeds[some], sizes[some], table.rows, table.starts, unfilled, classes, width)
+    allocation.accept(table.selected(candidates))
+
+
+def _seeds_in_order(
+    candidates: ByTile[Candidates], request: Request, key: np.uint64, context: Context
+) -> Iterator[Array]:
+    """Yield the ids of the seeds in bands that fit in memory, until the request's quotas are 0."""
+    parts, band = candidates.parts(), np.array([rows_in_memory(context)])
+    done = Cuts.taking_all(np.zeros(1))
+    while parts and done.keys[0] and request.quota.any():
+        waiting, last = partial(_seeds_behind, done, request, key), Cuts.taking_all(band)
+        if not candidates.in_memory:
+            last = find_cuts(waiting, parts, band, context)[0]
+        seeds = joined(list(context.map(partial(_seeds_up_to, last, waiting), parts)))
+        yield seeds.cells[best_first(seeds.keys, seeds.cells)]
+        done = last
+
+
+def _seeds_behind(done: Cuts, request: Request, key: np.uint64, part: Part[Candidates]) -> Ranking:
+    """Return the seeds whose turn is still to come. Their ids take the place of the cells."""
+    rows = part.load()
+    ids = rows.cells * request.quota.shape[1] + rows.targets
+    # The bits of a positive float sort as its value does, and the earliest seed goes first.
+    keys = ~(uniforms(key, ids) / scores_of(rows.keys)).view(np.uint64)
+    waiting = ~done.take(0, keys, ids) & (request.quota.take(request.quota_index(rows)) > 0)
+    count = np.count_nonzero(waiting)
+    return Ranking(np.zeros(count, np.int64), keys[waiting], ids[waiting], np.ones(count))
+
+
+def _seeds_up_to(
+    last: Cuts, waiting: Callable[[Part[Candidates]], Ranking], part: Part[Candidates]
+) -> Ranking:
+    seeds = waiting(part)
+    return taken(seeds, last.take(0, seeds.keys, seeds.cells))
 
 
 def _patch_sizes(inputs: AllocationInput, targets: Array, ids: Array) -> Array:
@@ -106,47 +143,3 @@ def _patch_sizes(inputs: AllocationInput, targets: Array, ids: Array) -> Array:
         chosen = targets == target
         sizes[chosen] = size[np.searchsorted(np.cumsum(count) / count.sum(), draws[chosen])]
     return sizes
-
-
-@kernel
-def _grow(
-    seeds: Array,
-    sizes: Array,
-    ids: Array,
-    scores: Array,
-    quota_index: Array,
-    remaining: Array,
-    classes: int,
-    width: int,
-) -> Array:
-    """Grow a patch from each seed in order, and return a mask of the selected candidates.
-
-    A patch always adds the neighbour that has the highest score divided by its distance from the
-    seed. `remaining` is reduced in place.
-    """
-    # The candidates of one cell share one flag in `taken`, at the index of the first of them.
-    first_of_cell = np.searchsorted(ids, ids - ids % classes)
-    taken = np.zeros(ids.size, np.bool_)
-    selected = np.zeros(ids.size, np.bool_)
-    for seed in seeds:
-        if remaining[quota_index[seed]] == 0 or taken[first_of_cell[seed]]:
-            continue
-        target, cells_to_add = ids[seed] % classes, sizes[seed]
-        seed_row, seed_col = divmod(ids[seed] // classes, width)
-        frontier = [(0.0, seed)]
-        while cells_to_add > 0 and len(frontier) > 0:
-            _, candidate = heapq.heappop(frontier)
-            if remaining[quota_index[candidate]] == 0 or taken[first_of_cell[candidate]]:
-                continue
-            selected[candidate] = taken[first_of_cell[candidate]] = True
-            remaining[quota_index[candidate]] -= 1
-            cells_to_add -= 1
-            row, col = divmod(ids[candidate] // classes, width)
-            for y in range(row - 1, row + 2):
-                for x in range(max(col - 1, 0), min(col + 2, width)):
-                    neighbour_id = (y * width + x) * classes + target
-                    at = np.searchsorted(ids, neighbour_id)
-                    if at < ids.size and ids[at] == neighbour_id and not taken[first_of_cell[at]]:
-                        distance = np.hypot(y - seed_row, x - seed_col)
-                        heapq.heappush(frontier, (-scores[at] / distance, at))
-    return selected

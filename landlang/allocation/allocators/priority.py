@@ -18,4 +18,4 @@ def allocate(options: Priority, inputs: AllocationInput, context: Context) -> Ch
     least_demanded = np.argsort(allocation.remaining.sum(axis=0), kind="stable").tolist()
     order = list(dict.fromkeys([*options.order, *least_demanded]))
     allocation.fill(allocation.round_settings(), class_rank=np.argsort(order).astype(np.uint8))
-    return allocation.changes()
+    return allocation.changes

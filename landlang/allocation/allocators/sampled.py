@@ -25,12 +25,9 @@ def allocate(options: Sampled, inputs: AllocationInput, context: Context) -> Cha
     settings = allocation.round_settings()._replace(
         draw_stream=stream(inputs.seed, inputs.run, inputs.period, "lottery")
     )
-    sample = allocation.sample(settings, allocation.remaining)
-    scores = scores_of(sample.keys)
-    totals = np.bincount(
-        allocation.quota_index(sample.groups, sample.targets), scores, allocation.remaining.size
-    )
-    totals = totals.reshape(allocation.remaining.shape)
+    totals, request = np.zeros(allocation.remaining.shape), allocation.request(allocation.remaining)
+    for _, sample in allocation.sample(settings, allocation.stride):
+        np.add.at(totals.ravel(), request.quota_index(sample), scores_of(sample.keys).astype(float))
     weight = np.divide(allocation.remaining, totals, out=np.ones(totals.shape), where=totals > 0)
     weight = np.clip(weight / weight.max(axis=1, keepdims=True).clip(1e-30), 1e-9, 1)
     allocation.fill(settings._replace(mode=PROPORTIONAL, draw_weight=weight.astype(np.float32)))

@@ -8,32 +8,35 @@ allocator may use several rounds in one step. A round has three stages:
    lowest key that may be needed. For a quota of 10,000 cells and a sample of 1 cell in 100, it is
    the key of about the 139th best candidate in the sample: 100, plus a safety margin.
 2. It goes through the tiles, and collects the candidates that reach their cut-off.
-3. It sorts these, and selects from the best down. If a quota is not filled, its cut-off was too
-   high, so the round lowers it and collects again.
+3. It selects among these from the best down. If a quota is not filled, its cut-off was too high,
+   so the round lowers it and collects again.
 
-The result is the same as if every candidate had been sorted.
+The result is the same as if every candidate had been sorted. Candidates and changes are kept by
+tile, and go to disk if the memory budget has no room for them.
 """
 
 import functools
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from landlang.allocation.by_tile import ByTile, scratch_of
+from landlang.allocation.cuts import HIGHEST_KEY
 from landlang.allocation.engine.score import (
     INDEPENDENT,
     JITTER,
-    ROULETTE,
     Candidates,
     RoundSettings,
-    score_cells,
     scores_of,
-    select_in_order,
 )
-from landlang.allocation.engine.screen import UNREACHABLE_CODE, screen, with_seeds
-from landlang.allocation.engine.working_map import WorkingMap
-from landlang.allocation.inputs import NO_CHANGES, AllocationInput, Changes
+from landlang.allocation.engine.screen import UNREACHABLE_CODE
+from landlang.allocation.engine.select import NO_LIMIT, Request, select
+from landlang.allocation.engine.tile_scorer import TileScorer
+from landlang.allocation.engine.working_map import WorkingMap, write_changed
+from landlang.allocation.inputs import AllocationInput, ChangedCells, Changes
 from landlang.raster.potential import encode
-from landlang.raster.rng import stream, uniforms
-from landlang.raster.tiled import Array, Tile
+from landlang.raster.rng import stream
+from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
 from landlang.study.options.allocators import Scored
 from landlang.tasks.context import Context
 
@@ -44,7 +47,7 @@ MAX_STRIDE = 512
 MIN_NEIGHBOURHOOD_TERM = 1e-6
 NOISE_QUANTILES = 1 << 14
 # The cut-off of a quota that needs no cells.
-UNREACHABLE_KEY = np.iinfo(np.uint64).max
+UNREACHABLE_KEY = HIGHEST_KEY
 
 
 class Allocation:
@@ -57,13 +60,12 @@ class Allocation:
     def __init__(self, options: Scored, inputs: AllocationInput, context: Context) -> None:
         self.options, self.inputs, self.context = options, inputs, context
         self.classes = inputs.quotas.by_pool.shape[1]
-        self.remaining = inputs.quotas.by_pool.copy()
-        self._accepted = [NO_CHANGES]
+        self.remaining = inputs.quotas.by_pool.astype(np.int64, order="C")
+        self.changes: Changes = ByTile()
         self._tiles = inputs.classes.tiles()
         halo = options.window // 2 if options.neighbourhood > 0 else 0
-        self._map = WorkingMap(
-            inputs.classes, halo, keep_tiles=inputs.classes.nbytes < context.spare_memory // 20
-        )
+        self._map = WorkingMap(inputs.classes, inputs.classes, halo)
+        self._unmapped: Changes = ByTile()  # the changes that `_map` does not show yet
         self._factor = self._score_factors()
         cells = sum(tile.height * tile.width for tile in self._tiles)
         self.stride = min(max(1, cells // SAMPLE_CELLS), MAX_STRIDE)  # 1 cell in this is sampled
@@ -91,121 +93,93 @@ class Allocation:
         self, settings: RoundSettings, quota: Array | None = None, class_rank: Array | None = None
     ) -> None:
         """Run one round: accept the best candidates, up to `quota` or else all that remains."""
-        candidates, selected = self.find_best(
-            settings, self.remaining if quota is None else quota, class_rank
-        )
-        self.accept(candidates, selected)
+        quota = self.remaining if quota is None else quota
+        self.accept(self._find_best(settings, self.request(quota, class_rank=class_rank)))
 
     def fill_first(self, settings: RoundSettings, count: int) -> None:
         """Run one round that accepts the best `count` candidates, whichever quotas they fill."""
-        candidates, selected = self.find_best(settings, np.minimum(self.remaining, count))
-        if selected.sum() > count:
-            selected &= candidates.keys >= np.partition(candidates.keys[selected], -count)[-count]
-        self.accept(candidates, selected)
-
-    def find_best(
-        self, settings: RoundSettings, quota: Array, class_rank: Array | None = None
-    ) -> tuple[Candidates, Array]:
-        """Return the candidates that reach the cut-offs, and a mask of the selected ones."""
-        cutoffs = lowest_cutoffs(quota)
-        # On a small map, a sample would save too little work.
-        sample = self.sample(settings, quota) if self.stride >= 4 else None
-        safety_factor = np.ones(quota.shape)
-        while True:
-            if sample is not None:
-                cutoffs = self._estimate_cutoffs(sample, quota, safety_factor, class_rank)
-            candidates = self.collect(settings, cutoffs)
-            selected, _, unfilled = self.select(candidates, quota, class_rank)
-            too_high = (unfilled > 0) & (cutoffs > 0)
-            if not too_high.any():
-                return candidates, selected
-            safety_factor[too_high] *= 4
-
-    def accept(self, candidates: Candidates, selected: Array) -> None:
-        """Record the selected candidates as changes, and subtract them from the quotas."""
-        cells, groups, targets = (
-            candidates.cells[selected],
-            candidates.groups[selected],
-            candidates.targets[selected],
-        )
-        filled = np.bincount(self.quota_index(groups, targets), minlength=self.remaining.size)
-        self.remaining = self.remaining - filled.reshape(self.remaining.shape)
-        self._accepted.append(Changes(cells, groups, targets, np.zeros(cells.size, bool)))
+        self.accept(self._find_best(settings, self.request(self.remaining, count)))
 
     def finish(self) -> Changes:
         """Fill what remains of the quotas by score alone, and return all the changes."""
-        rounds = len(self._accepted)
         if self.remaining.any():
-            self.fill(self.round_settings(-1))
-        for last in self._accepted[rounds:]:
-            last.by_score[:] = True
-        return self.changes()
+            best = self._find_best(self.round_settings(-1), self.request(self.remaining))
+            self.accept(best, is_last=True)
+        return self.changes
 
-    def changes(self) -> Changes:
-        """Return the changes that were accepted so far."""
-        return Changes(*(np.concatenate(column) for column in zip(*self._accepted, strict=True)))
+    def request(
+        self, quota: Array, limit: int = NO_LIMIT, class_rank: Array | None = None
+    ) -> Request:
+        return Request(quota.copy(), self.inputs.quotas.pool_of, limit, class_rank)
 
-    def quota_index(self, groups: Array, targets: Array) -> Array:
-        """Return the index of each candidate's quota in the flattened [pool, class] table."""
-        return self.inputs.quotas.pool_of[groups].astype(np.int64) * self.classes + targets
+    def accept(
+        self, masks: Iterable[tuple[Tile, Candidates, Array]], is_last: bool = False
+    ) -> None:
+        """Record each tile's selected candidates as changes."""
+        for tile, candidates, selected in masks:
+            which = selected.nonzero()[0]
+            cells, groups, targets = (column.take(which) for column in candidates[:3])
+            changed = ChangedCells(cells, groups, targets, np.full(which.size, is_last))
+            self.record(tile, changed, is_last)
 
-    def sample(self, settings: RoundSettings, quota: Array) -> Candidates:
-        """Return all the candidates of a fixed sample of the cells, 1 in `stride`."""
-        cutoffs = lowest_cutoffs(quota)
-        return self.collect(settings, cutoffs, self.stride)
+    def record(self, tile: Tile, changed: ChangedCells, is_last: bool = False) -> None:
+        """Add some changes, and subtract them from the quotas."""
+        pools = self.inputs.quotas.pool_of.take(changed.groups).astype(np.int64)
+        np.subtract.at(self.remaining.reshape(-1), pools * self.classes + changed.targets, 1)
+        self.changes.add(tile, changed, self.context)
+        if not is_last:
+            self._unmapped.add(tile, changed, self.context)
+
+    def sample(self, settings: RoundSettings, stride: int) -> Iterator[tuple[Tile, Candidates]]:
+        """Yield all the candidates of a fixed sample of the cells, 1 in `stride`."""
+        return self._score(settings, lowest_cutoffs(self.remaining), stride)
 
     def collect(
         self, settings: RoundSettings, cutoffs: Array, stride: int | None = None
-    ) -> Candidates:
+    ) -> ByTile[Candidates]:
         """Return the candidates that reach their cut-off. With `stride`, score only a sample."""
-        inputs = self.inputs
-        self._map.update(self._accepted[1:])
-        factor = self._factor * (cutoffs != UNREACHABLE_KEY)[inputs.quotas.pool_of]
-        # The screen must keep every cell that could count, so it assumes the most favourable draws.
-        cutoff_codes = self._cutoff_codes(settings, cutoffs, factor)
-        base, slope = settings.base, settings.slope
-        if settings.mode == ROULETTE:  # Its keys need only some neighbour, however few there are.
-            base, slope = (1.0, 0.0) if base else (0.0, 1.0)
-        in_development = settings.development.max(axis=1) > 0
-        seeding = (in_development, settings.draw_stream, self.classes, settings.seeds)
+        return ByTile.of(self._score(settings, cutoffs, stride), self.context)
 
-        def score_tile(tile: Tile) -> tuple[Array, ...]:
-            padded, unchanged = self._map.tile(tile)
-            potentials = inputs.potentials.get(tile)
-            corner, width = tile.row * inputs.classes.shape[1] + tile.col, inputs.classes.shape[1]
-            groups = inputs.groups.get(tile)
-            if stride is None:
-                positions = screen(padded, unchanged, potentials, cutoff_codes, base, slope)
-                if settings.seeds or in_development.any():
-                    positions = with_seeds(positions, corner, width, groups, *seeding)
-            else:
-                positions = _sample_positions(unchanged.size, stride)
-            land = (positions, corner, width, padded, unchanged, groups, potentials)
-            return score_cells(*land, inputs.quotas.pool_of, factor, cutoffs, settings)
+    def _find_best(
+        self, settings: RoundSettings, request: Request
+    ) -> Iterator[tuple[Tile, Candidates, Array]]:
+        quota, cutoffs = request.quota, lowest_cutoffs(request.quota)
+        # On a small map, a sample would save too little work.
+        sample = self.collect(settings, cutoffs, self.stride) if self.stride >= 4 else None
+        safety_factor = np.ones(quota.shape)
+        while True:
+            if sample is not None:
+                cutoffs = self._estimate_cutoffs(sample, request, safety_factor)
+            selection = select(self.collect(settings, cutoffs), request, self.context)
+            too_high = (quota > 0) & (cutoffs > selection.needed)
+            if not too_high.any():
+                return selection.masks
+            safety_factor[too_high] *= 4
+            del selection  # It holds the candidates.
 
-        by_tile = list(self.context.map(score_tile, self._tiles))
-        return Candidates(*(np.concatenate(column) for column in zip(*by_tile, strict=True)))
+    def _score(
+        self, settings: RoundSettings, cutoffs: Array, stride: int | None
+    ) -> Iterator[tuple[Tile, Candidates]]:
+        inputs, pool_of = self.inputs, self.inputs.quotas.pool_of
+        factor = self._factor * (cutoffs != UNREACHABLE_KEY)[pool_of]
+        land = (self._updated_map(), inputs.groups, inputs.potentials)
+        scorer = TileScorer(*land, pool_of, factor, cutoffs, settings)
+        if stride:
+            return self.context.map(functools.partial(scorer.sampled, stride), self._tiles)
+        codes = self._cutoff_codes(settings, cutoffs, factor)
+        return self.context.map(functools.partial(scorer.screened, codes), self._tiles)
 
-    def select(
-        self, candidates: Candidates, quota: Array, class_rank: Array | None = None
-    ) -> tuple[Array, Array, Array]:
-        """Select candidates from the highest key down, up to `quota` and once for each cell.
-
-        With `class_rank`, a new class of lower rank selects all its cells before the next one does.
-        Return a mask of the selected candidates, the last candidate that each quota took (or -1),
-        and the part of each quota that is not filled.
-        """
-        order = np.argsort(~candidates.keys)
-        if class_rank is not None:
-            order = order[np.argsort(class_rank[candidates.targets[order]], kind="stable")]
-        unfilled = quota.astype(np.int64).ravel()
-        selected, last = select_in_order(
-            order,
-            candidates.cells,
-            self.quota_index(candidates.groups, candidates.targets),
-            unfilled,
-        )
-        return selected, last.reshape(quota.shape), unfilled.reshape(quota.shape)
+    def _updated_map(self) -> WorkingMap:
+        """Return the map with all changes so far. It is written only if another round reads it."""
+        if self._unmapped.count:
+            start, out = self._map.start, self._map.now
+            if out is start and start.nbytes < self.context.spare_memory // 20:
+                out = TiledRaster(start.shape, np.uint8, OUTSIDE)
+            elif out is start:
+                out = scratch_of(self, self.context).create_raster(start.shape, np.uint8, OUTSIDE)
+            write_changed(self._map.now, self._unmapped, out, self.context)
+            self._map, self._unmapped = WorkingMap(start, out, self._map.halo), ByTile()
+        return self._map
 
     def _score_factors(self) -> Array:
         """Return the factor [group, class] that weights, costs and `prefer` rules put on scores."""
@@ -221,20 +195,24 @@ class Allocation:
         return np.where(quotas.allowed, np.clip(factor, 1e-9, 1e9), 0).astype(np.float32)
 
     def _estimate_cutoffs(
-        self, sample: Candidates, quota: Array, safety_factor: Array, class_rank: Array | None
+        self, sample: ByTile[Candidates], request: Request, safety_factor: Array
     ) -> Array:
         """Fill scaled-down quotas from the sample, and return the last key that each one took.
 
         The margin is 3.5 standard deviations plus 4 cells. If the sample cannot fill a quota, the
         cut-off is 0.
         """
-        expected = quota / self.stride
-        wanted = np.ceil(safety_factor * (expected + 3.5 * np.sqrt(expected) + 4)) * (quota > 0)
-        _, last, unfilled = self.select(sample, wanted, class_rank)
-        cutoffs = lowest_cutoffs(quota)
-        filled = (unfilled == 0) & (quota > 0)
-        cutoffs[filled] = sample.keys[last[filled]]
-        return cutoffs
+
+        def with_margin(cells: Array | int) -> Array:
+            expected = cells / self.stride
+            return np.asarray(expected + 3.5 * np.sqrt(expected) + 4)
+
+        quota, limit = request.quota, request.limit
+        wanted = np.ceil(safety_factor * with_margin(quota)) * (quota > 0)
+        if limit != NO_LIMIT:
+            limit = int(min(safety_factor.max() * with_margin(limit), sample.count)) + 1
+        scaled = self.request(wanted, limit, request.class_rank)
+        return np.maximum(select(sample, scaled, self.context).needed, lowest_cutoffs(quota))
 
     def _cutoff_codes(self, settings: RoundSettings, cutoffs: Array, factor: Array) -> Array:
         """Return the cut-offs in the form that `screen` needs, as codes [target, source].
@@ -261,14 +239,6 @@ class Allocation:
 def lowest_cutoffs(quota: Array) -> Array:
     """Return the cut-offs that admit every candidate whose quota is above 0."""
     return np.where(quota > 0, np.uint64(0), np.uint64(UNREACHABLE_KEY))
-
-
-@functools.lru_cache(maxsize=16)
-def _sample_positions(cells: int, stride: int) -> Array:
-    """Return one random position in each block of `stride` cells, the same on every call."""
-    starts = np.arange(0, cells, stride)
-    positions = starts + (uniforms(stream("sample"), starts) * stride).astype(np.int64)
-    return positions[positions < cells].astype(np.int32)
 
 
 @functools.lru_cache(maxsize=16)

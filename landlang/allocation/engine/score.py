@@ -1,4 +1,4 @@
-"""Score the candidates of a tile, and select among candidates.
+"""Score the candidates of a tile.
 
 A candidate is a cell with a class that it may become, its target. Its score is the product of:
 
@@ -213,27 +213,3 @@ def _gather(bands: Array, positions: Array) -> Array:
         for i in range(positions.size):
             values[band, i] = bands[band, np.uint32(positions[i])]
     return values
-
-
-@kernel
-def select_in_order(
-    order: Array, cells: Array, quota_index: Array, remaining: Array
-) -> tuple[Array, Array]:
-    """Go through the candidates in `order`. Select each whose cell is free and quota is not full.
-
-    Return a mask of the selected candidates, and the last candidate that each quota took (or -1).
-    `remaining` is reduced in place.
-    """
-    # The candidates of one cell share one flag in `taken`, at the index of the first of them.
-    first_of_cell = np.empty(cells.size, np.int64)
-    for i in range(cells.size):
-        first_of_cell[i] = first_of_cell[i - 1] if i > 0 and cells[i] == cells[i - 1] else i
-    taken = np.zeros(cells.size, np.bool_)
-    selected = np.zeros(cells.size, np.bool_)
-    last = np.full(remaining.size, -1, np.int64)
-    for i in order:
-        if remaining[quota_index[i]] > 0 and not taken[first_of_cell[i]]:
-            remaining[quota_index[i]] -= 1
-            selected[i] = taken[first_of_cell[i]] = True
-            last[quota_index[i]] = i
-    return selected, last

@@ -1,0 +1,69 @@
+"""The work of a round on one tile."""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+
+from landlang.allocation.engine.score import ROULETTE, Candidates, RoundSettings, score_cells
+from landlang.allocation.engine.screen import screen, with_seeds
+from landlang.allocation.engine.working_map import WorkingMap
+from landlang.raster.rng import stream, uniforms
+from landlang.raster.tiled import Array, Tile, TiledRaster
+
+
+@dataclass(frozen=True)
+class TileScorer:
+    """Finds the candidates of a tile that reach `cutoffs[pool, class]`.
+
+    This is not a closure, because a cluster would send the kernels with it and compile them again.
+    """
+
+    land: WorkingMap
+    groups: TiledRaster
+    potentials: TiledRaster
+    pool_of: Array
+    factor: Array
+    cutoffs: Array
+    settings: RoundSettings
+
+    def sampled(self, stride: int, tile: Tile) -> tuple[Tile, Candidates]:
+        """Score a fixed sample of the cells, 1 in `stride`."""
+        rasters = self._read(tile)
+        return tile, self._score(tile, _sample_positions(rasters[1].size, stride), *rasters)
+
+    def screened(self, cutoff_codes: Array, tile: Tile) -> tuple[Tile, Candidates]:
+        """Score the cells that pass the screen, and those that may start a patch."""
+        padded, unchanged, groups, potentials = rasters = self._read(tile)
+        settings = self.settings
+        base, slope = settings.base, settings.slope
+        if settings.mode == ROULETTE:  # Its keys need only some neighbour, however few there are.
+            base, slope = (1.0, 0.0) if base else (0.0, 1.0)
+        positions = screen(padded, unchanged, potentials, cutoff_codes, base, slope)
+        if settings.seeds or settings.development.any():
+            in_development = settings.development.max(axis=1) > 0
+            seeding = (in_development, settings.draw_stream, len(potentials), settings.seeds)
+            positions = with_seeds(positions, *self._place(tile), groups, *seeding)
+        return tile, self._score(tile, positions, *rasters)
+
+    def _read(self, tile: Tile) -> tuple[Array, Array, Array, Array]:
+        return *self.land.tile(tile), self.groups.get(tile), self.potentials.get(tile)
+
+    def _place(self, tile: Tile) -> tuple[int, int]:
+        """Return the index of the tile's first cell in the whole grid, and the grid's width."""
+        width = self.groups.shape[1]
+        return tile.row * width + tile.col, width
+
+    def _score(self, tile: Tile, positions: Array, *rasters: Array) -> Candidates:
+        padded, unchanged, groups, potentials = rasters
+        cells = (positions, *self._place(tile), padded, unchanged, groups, potentials)
+        quotas = (self.pool_of, self.factor, self.cutoffs)
+        return Candidates(*score_cells(*cells, *quotas, self.settings))
+
+
+@functools.lru_cache(maxsize=16)
+def _sample_positions(cells: int, stride: int) -> Array:
+    """Return one random position in each block of `stride` cells, the same on every call."""
+    starts = np.arange(0, cells, stride)
+    positions = starts + (uniforms(stream("sample"), starts) * stride).astype(np.int64)
+    return positions[positions < cells].astype(np.int32)
