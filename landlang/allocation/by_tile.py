@@ -4,11 +4,13 @@ import contextlib
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from landlang.raster.tiled import Array, Tile
+from landlang.tasks.cache import DiskCache
 from landlang.tasks.context import Context
 from landlang.tasks.entry import Entry
 
@@ -46,19 +48,11 @@ def scratch_of(owner: object, context: Context) -> Entry:
     return cleanup.enter_context(context.cache.scratch())
 
 
-@dataclass(frozen=True)
-class _Stored(Generic[Rows]):
-    entry: Entry
-    name: str
-    count: int
-    empty: Rows  # gives the types of the columns
+class _Stored(NamedTuple):
+    """Rows in a file, one column after another."""
 
-    def load(self) -> Rows:
-        data, offset, columns = self.entry.read(self.name), 0, []
-        for column in self.empty:
-            columns.append(np.frombuffer(data, column.dtype, self.count, offset).copy())
-            offset += columns[-1].nbytes
-        return type(self.empty)(*columns)
+    file: str
+    rows: int
 
 
 @dataclass(frozen=True)
@@ -66,11 +60,26 @@ class Part(Generic[Rows]):
     """The rows of one tile. Any worker can load them, for as long as their table exists."""
 
     tile: Tile
-    pieces: list[Rows | _Stored[Rows]]
+    empty: Rows  # gives the types of the columns
+    pieces: list[Rows | _Stored]
 
-    def load(self) -> Rows:
-        """Return the rows in the order in which they were added. Do not change them."""
-        return joined([each.load() if isinstance(each, _Stored) else each for each in self.pieces])
+    def load(self, among: slice = slice(None)) -> Rows:
+        """Return the rows in the order in which they were added. Do not change them.
+
+        `among` selects rows of each piece that was added.
+        """
+        return joined([self._load(piece, among) for piece in self.pieces])
+
+    def _load(self, piece: Rows | _Stored, among: slice) -> Rows:
+        if not isinstance(piece, _Stored):
+            return type(piece)(*[column[among] for column in piece])
+        (first, end, _), offset, columns = among.indices(piece.rows), 0, []
+        with Path(piece.file).open("rb") as file:
+            for column in self.empty:
+                file.seek(offset + first * column.itemsize)
+                columns.append(np.fromfile(file, column.dtype, end - first))
+                offset += piece.rows * column.itemsize
+        return type(self.empty)(*columns)
 
 
 class ByTile(Generic[Rows]):
@@ -96,13 +105,16 @@ class ByTile(Generic[Rows]):
         if not (count := len(rows[0])):
             return
         self.count += count
-        pieces = self._parts.setdefault(tile, Part(tile, [])).pieces
-        if self.count <= rows_in_memory(context):
+        if tile not in self._parts:
+            known = next(iter(self._parts.values()), None)
+            self._parts[tile] = Part(tile, known.empty if known else taken(rows, np.arange(0)), [])
+        pieces = self._parts[tile].pieces
+        if self.count <= rows_in_memory(context) or not isinstance(context.cache, DiskCache):
             pieces.append(rows)
             return
         self._scratch = self._scratch or scratch_of(self, context)
         self._scratch.write(str(self.count), b"".join(column.tobytes() for column in rows))
-        pieces.append(_Stored(self._scratch, str(self.count), count, taken(rows, np.arange(0))))
+        pieces.append(_Stored(str(self._scratch.path(str(self.count))), count))
 
     def parts(self) -> list[Part[Rows]]:
         """Return a part for each tile that has rows, in the order of the tiles."""

@@ -11,13 +11,13 @@ Here a candidate's id is `cell * classes + target`, so ids sort by cell and then
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
 from landlang.allocation.by_tile import ByTile, Part, joined, rows_in_memory, taken
-from landlang.allocation.cuts import Cuts, Ranking, find_cuts
+from landlang.allocation.cuts import Ranking, find_cuts
 from landlang.allocation.engine.allocation import Allocation, lowest_cutoffs
 from landlang.allocation.engine.growth import GrowthTable, grow
 from landlang.allocation.engine.score import Candidates, scores_of
@@ -32,6 +32,8 @@ from landlang.tasks.context import Context
 CANDIDATES_PER_CHANGE = 24
 # Fewer are collected if the total would be above this, but never fewer than 2 for each cell.
 MAX_CANDIDATES = 20_000_000
+# The edges of a band of seeds lie this far apart in a sorted sample of the seeds.
+SAMPLE_PER_BAND = 64
 
 
 def calibrate(
@@ -92,37 +94,58 @@ def _grow_patches(allocation: Allocation, candidates: ByTile[Candidates]) -> Non
     allocation.accept(table.selected(candidates))
 
 
+class _Seeds(NamedTuple):
+    keys: Array  # uint64: the highest goes first
+    ids: Array
+    quota_index: Array
+
+
 def _seeds_in_order(
     candidates: ByTile[Candidates], request: Request, key: np.uint64, context: Context
 ) -> Iterator[Array]:
     """Yield the ids of the seeds in bands that fit in memory, until the request's quotas are 0."""
-    parts, band = candidates.parts(), np.array([rows_in_memory(context)])
-    done = Cuts.taking_all(np.zeros(1))
-    while parts and done.keys[0] and request.quota.any():
-        waiting, last = partial(_seeds_behind, done, request, key), Cuts.taking_all(band)
-        if not candidates.in_memory:
-            last = find_cuts(waiting, parts, band, context)[0]
-        seeds = joined(list(context.map(partial(_seeds_up_to, last, waiting), parts)))
-        yield seeds.cells[best_first(seeds.keys, seeds.cells)]
-        done = last
+    seeds_of, edges = partial(_seeds_of, request, key), np.empty(0, np.uint64)
+    if not candidates.in_memory:
+        stride = max(rows_in_memory(context) // 2 // SAMPLE_PER_BAND, 1)
+        sample = context.map(partial(_some_keys, seeds_of, stride), candidates.parts())
+        edges = np.sort(np.concatenate(list(sample)))[SAMPLE_PER_BAND::SAMPLE_PER_BAND]
+    seeds: ByTile[_Seeds] = ByTile()
+    starts = {}
+    for tile, own, at in context.map(partial(_in_bands, seeds_of, edges), candidates.parts()):
+        seeds.add(tile, own, context)
+        starts[tile] = at
+    for band in range(len(edges), -1, -1):
+        if not (seeds.count and request.quota.any()):
+            return
+        own = joined([p.load(slice(*starts[p.tile][band : band + 2])) for p in seeds.parts()])
+        own = taken(own, request.quota.take(own.quota_index) > 0)
+        yield own.ids[best_first(own.keys, own.ids)]
 
 
-def _seeds_behind(done: Cuts, request: Request, key: np.uint64, part: Part[Candidates]) -> Ranking:
-    """Return the seeds whose turn is still to come. Their ids take the place of the cells."""
+def _seeds_of(request: Request, key: np.uint64, part: Part[Candidates]) -> _Seeds:
     rows = part.load()
     ids = rows.cells * request.quota.shape[1] + rows.targets
-    # The bits of a positive float sort as its value does, and the earliest seed goes first.
-    keys = ~(uniforms(key, ids) / scores_of(rows.keys)).view(np.uint64)
-    waiting = ~done.take(0, keys, ids) & (request.quota.take(request.quota_index(rows)) > 0)
-    count = np.count_nonzero(waiting)
-    return Ranking(np.zeros(count, np.int64), keys[waiting], ids[waiting], np.ones(count))
+    # The bits of a positive float sort as its value does.
+    times = (uniforms(key, ids) / scores_of(rows.keys)).view(np.uint64)
+    return _Seeds(~times, ids, request.quota_index(rows).astype(np.int32))
 
 
-def _seeds_up_to(
-    last: Cuts, waiting: Callable[[Part[Candidates]], Ranking], part: Part[Candidates]
-) -> Ranking:
-    seeds = waiting(part)
-    return taken(seeds, last.take(0, seeds.keys, seeds.cells))
+def _some_keys(
+    seeds_of: Callable[[Part[Candidates]], _Seeds], stride: int, part: Part[Candidates]
+) -> Array:
+    """Return the keys of about 1 seed in `stride`, however few the tile has."""
+    seeds = seeds_of(part)
+    return np.asarray(seeds.keys[uniforms(stream("bands"), seeds.ids) * stride < 1])
+
+
+def _in_bands(
+    seeds_of: Callable[[Part[Candidates]], _Seeds], edges: Array, part: Part[Candidates]
+) -> tuple[Tile, _Seeds, Array]:
+    """Return a tile's seeds from the lowest band to the highest, and where each band starts."""
+    seeds = seeds_of(part)
+    bands = np.searchsorted(edges, seeds.keys).astype(np.min_scalar_type(len(edges)))
+    starts = np.append(0, np.bincount(bands, minlength=len(edges) + 1).cumsum())
+    return part.tile, taken(seeds, np.argsort(bands, kind="stable")), starts.astype(np.int32)
 
 
 def _patch_sizes(inputs: AllocationInput, targets: Array, ids: Array) -> Array:

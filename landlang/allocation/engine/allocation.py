@@ -6,7 +6,7 @@ allocator may use several rounds in one step. A round has three stages:
 
 1. It scores a sample of the cells, and estimates a cut-off for each quota. The cut-off is the
    lowest key that may be needed. For a quota of 10,000 cells and a sample of 1 cell in 100, it is
-   the key of about the 139th best candidate in the sample: 100, plus a safety margin.
+   the key of about the 119th best candidate in the sample: 100, plus a safety margin.
 2. It goes through the tiles, and collects the candidates that reach their cut-off.
 3. It selects among these from the best down. If a quota is not filled, its cut-off was too high,
    so the round lowers it and collects again.
@@ -16,6 +16,7 @@ tile, and go to disk if the memory budget has no room for them.
 """
 
 import functools
+import math
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -40,9 +41,14 @@ from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
 from landlang.study.options.allocators import Scored
 from landlang.tasks.context import Context
 
-# The sample has about this many cells, but it always has at least 1 cell in MAX_STRIDE.
+# A fixed sample has about this many cells, but it always has at least 1 cell in MAX_STRIDE. On a
+# map with fewer cells, a sample for the cut-offs would save too little work.
 SAMPLE_CELLS = 30_000
 MAX_STRIDE = 512
+# The sample for the cut-offs has one of these strides. They change only the time.
+STRIDES = 2 ** np.arange(2, 13)
+# Collecting a candidate takes about as long as sampling this many cells.
+CANDIDATE_COST = 1.5
 # A cell with no neighbour of a class keeps a score above 0, so that a quota can always be filled.
 MIN_NEIGHBOURHOOD_TERM = 1e-6
 NOISE_QUANTILES = 1 << 14
@@ -67,8 +73,9 @@ class Allocation:
         self._map = WorkingMap(inputs.classes, inputs.classes, halo)
         self._unmapped: Changes = ByTile()  # the changes that `_map` does not show yet
         self._factor = self._score_factors()
-        cells = sum(tile.height * tile.width for tile in self._tiles)
-        self.stride = min(max(1, cells // SAMPLE_CELLS), MAX_STRIDE)  # 1 cell in this is sampled
+        self._cells = sum(tile.height * tile.width for tile in self._tiles)
+        # An allocator whose result depends on a sample takes 1 cell in this many.
+        self.stride = min(max(1, self._cells // SAMPLE_CELLS), MAX_STRIDE)
 
     def round_settings(self, round: int = 0) -> RoundSettings:
         """Return the settings that the options give. Each `round` has its own random draws."""
@@ -144,12 +151,12 @@ class Allocation:
         self, settings: RoundSettings, request: Request
     ) -> Iterator[tuple[Tile, Candidates, Array]]:
         quota, cutoffs = request.quota, lowest_cutoffs(request.quota)
-        # On a small map, a sample would save too little work.
-        sample = self.collect(settings, cutoffs, self.stride) if self.stride >= 4 else None
+        stride = self._cheapest_stride(request)
+        sample = self.collect(settings, cutoffs, stride) if stride else None
         safety_factor = np.ones(quota.shape)
         while True:
             if sample is not None:
-                cutoffs = self._estimate_cutoffs(sample, request, safety_factor)
+                cutoffs = self._estimate_cutoffs(sample, stride, request, safety_factor)
             selection = select(self.collect(settings, cutoffs), request, self.context)
             too_high = (quota > 0) & (cutoffs > selection.needed)
             if not too_high.any():
@@ -194,23 +201,28 @@ class Allocation:
         factor = quotas.weight * by_class[np.minimum(quotas.class_of, self.classes - 1)]
         return np.where(quotas.allowed, np.clip(factor, 1e-9, 1e9), 0).astype(np.float32)
 
+    def _cheapest_stride(self, request: Request) -> int:
+        """Return the stride at which the sample and the margins cost least, or 0 for no sample."""
+        if self._cells < SAMPLE_CELLS:
+            return 0
+        wanted = request.quota[request.quota > 0]
+        if request.limit < wanted.sum():
+            wanted = np.array([request.limit])
+        collected = _with_margin(wanted[:, None] / STRIDES, len(wanted)).sum(axis=0) * STRIDES
+        return int(STRIDES[(self._cells / STRIDES + CANDIDATE_COST * collected).argmin()])
+
     def _estimate_cutoffs(
-        self, sample: ByTile[Candidates], request: Request, safety_factor: Array
+        self, sample: ByTile[Candidates], stride: int, request: Request, safety_factor: Array
     ) -> Array:
         """Fill scaled-down quotas from the sample, and return the last key that each one took.
 
-        The margin is 3.5 standard deviations plus 4 cells. If the sample cannot fill a quota, the
-        cut-off is 0.
+        If the sample cannot fill a quota, the cut-off is 0.
         """
-
-        def with_margin(cells: Array | int) -> Array:
-            expected = cells / self.stride
-            return np.asarray(expected + 3.5 * np.sqrt(expected) + 4)
-
         quota, limit = request.quota, request.limit
-        wanted = np.ceil(safety_factor * with_margin(quota)) * (quota > 0)
+        wanted = _with_margin(quota / stride, int(np.count_nonzero(quota)))
+        wanted = np.ceil(safety_factor * wanted) * (quota > 0)
         if limit != NO_LIMIT:
-            limit = int(min(safety_factor.max() * with_margin(limit), sample.count)) + 1
+            limit = int(safety_factor.max() * _with_margin(limit / stride, 1)) + 1
         scaled = self.request(wanted, limit, request.class_rank)
         return np.maximum(select(sample, scaled, self.context).needed, lowest_cutoffs(quota))
 
@@ -223,8 +235,9 @@ class Allocation:
         scores = scores_of(cutoffs)
         groups, targets = np.nonzero(factor)
         needed = scores[self.inputs.quotas.pool_of[groups], targets].astype(float)
-        if settings.decay:  # A key is at most one level of the threshold above the potential.
-            needed *= settings.decay / (1 + JITTER)
+        if settings.decay:  # The potential must reach the level of the threshold that has the key.
+            levels = np.log(np.maximum(needed * 0.999, 1e-37)) / np.log(settings.decay)
+            needed = settings.decay ** np.ceil(levels) / (1 + JITTER)
         elif settings.mode == INDEPENDENT and not settings.adds_inertia:
             needed = (needed - settings.noise_term.max()) / settings.noise_factor.max()
         else:
@@ -234,6 +247,16 @@ class Allocation:
         np.minimum.at(lowest, (targets, self.inputs.quotas.class_of[groups]), codes)
         # If the base is 0, a cell with no neighbour of the class has the code 0 and can be skipped.
         return np.maximum(lowest, np.uint16(settings.base == 0))
+
+
+def _with_margin(expected: Array | float, quotas: int) -> Array:
+    """Add a margin to the number of cells that one of `quotas` expects in a sample.
+
+    It is 1.8 standard deviations for one quota, and 3 for twenty. So whatever their number, a
+    round seldom has to collect again.
+    """
+    deviations = math.sqrt(2 * math.log(5 * max(quotas, 1)))
+    return np.asarray(expected + deviations * np.sqrt(expected) + deviations**2 / 3)
 
 
 def lowest_cutoffs(quota: Array) -> Array:

@@ -18,7 +18,6 @@ from landlang.allocation.engine.score import Candidates, scores_of
 from landlang.allocation.engine.select import Request
 from landlang.raster.kernel import kernel
 from landlang.raster.tiled import TILE, Array, Shape, Tile
-from landlang.tasks.cache import DiskCache
 from landlang.tasks.context import Context
 
 ROW = np.dtype([("id", np.int64), ("score", np.float32), ("quota", np.int32), ("state", np.uint8)])
@@ -51,7 +50,7 @@ class GrowthTable:
                 rows["score"], rows["quota"] = scores_of(own.keys), request.quota_index(own)
                 yield rows
 
-        if candidates.in_memory or not isinstance(context.cache, DiskCache):
+        if candidates.in_memory:
             self.rows = np.concatenate([np.empty(0, ROW), *by_tile()])
         else:
             self._file = scratch_of(self, context).path("rows")

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from landlang.allocation.engine.screen import may_seed
+from landlang.allocation.engine.screen import may_seed, seed_limit
 from landlang.raster.kernel import kernel
 from landlang.raster.potential import potential_of
 from landlang.raster.rng import bits, uniform
@@ -41,10 +41,12 @@ LAST_RESORT = 1e-12
 JITTER = 0.1
 # This puts a class that comes up after a round's spins below every class that comes up in time.
 TOO_LATE = 1e-22
+# The neighbours of so many cells are counted together, so that they stay in the fastest cache.
+BLOCK = 1024
 
 
 class RoundSettings(NamedTuple):
-    """How one round scores its candidates. `score_cells` unpacks the fields by position."""
+    """How one round scores its candidates."""
 
     mode: int
     base: float  # the neighbourhood term of a cell with no neighbour of the class
@@ -77,139 +79,269 @@ def scores_of(keys: Array) -> Array:
     return (keys >> np.uint64(32)).astype(np.uint32).view(np.float32)
 
 
-@kernel
+class Cells(NamedTuple):
+    """What the scores of some cells depend on. The last axis of each array is the cell."""
+
+    cells: Array  # int64: row * width + column
+    sources: Array  # uint8: the present class
+    groups: Array  # uint32
+    codes: Array  # uint16 [class]: the potentials
+    neighbours: Array  # uint16 [class]; all 0 if the neighbourhood does not count
+
+
 def score_cells(
+    land: Cells, pool_of: Array, factor: Array, cutoffs: Array, settings: RoundSettings
+) -> Candidates:
+    """Return the candidates of some cells that reach `cutoffs[pool, class]`.
+
+    `factor[group, class]` is 0 where a conversion is banned or not needed. Each stage is a kernel
+    of its own, so a first run compiles only those that its allocator uses.
+    """
+    cells, sources, groups, codes, neighbours = land
+    draws, pools, weight = settings.draw_stream, pool_of.take(groups), settings.draw_weight
+    terms = (settings.base, settings.slope, settings.inertia, settings.adds_inertia)
+    seeding = (settings.development, seed_limit(settings.seeds), settings.expansion, settings.decay)
+    exact = _plain_scores(*land, factor, *terms, draws, *seeding)
+    if settings.noise_factor.size > 1:
+        _add_noise(exact, cells, groups, factor, draws, settings.noise_factor, settings.noise_term)
+    scores = exact.astype(np.float32)
+    if settings.mode == PROPORTIONAL:
+        _draw_class(scores, _totals(exact, pools, weight), cells, pools, weight, draws)
+    elif settings.mode == ROULETTE:
+        wheels = (_totals(exact, pools, weight), pools, weight, scores_of(cutoffs))
+        speed = (settings.base, settings.slope, settings.decay, settings.spins)
+        _spin_wheels(scores, *land, factor, *wheels, *speed, draws)
+    return Candidates(*_reaching(scores, cells, groups, pools, cutoffs, settings.tie_stream))
+
+
+@kernel
+def gather(
     positions: Array,
     corner: int,
     grid_width: int,
     padded: Array,
-    unchanged: Array,
+    start: Array,
     groups: Array,
     potentials: Array,
-    pool_of: Array,
-    factor: Array,
-    cutoffs: Array,
-    settings: RoundSettings,
-) -> tuple[Array, Array, Array, Array]:
-    """Score some cells of a tile, and return the candidates that reach `cutoffs[pool, class]`.
+) -> tuple[Array, Array, Array, Array, Array]:
+    """Return the columns of `Cells`, for those cells at `positions` that may still change.
 
     `positions` are flat indices in the tile, and `corner` is the index of the tile's first cell in
-    the whole grid. `padded` and `unchanged` come from `WorkingMap.tile`. `factor[group, class]` is
-    0 where a conversion is banned or not needed. The result is the columns of `Candidates`.
+    the whole grid. `padded` and `start` come from `WorkingMap.tile`.
+
+    A loop with no branch lets the processor wait for many cache misses at once.
     """
-    mode, base, slope, draws, ties, noise_factor, noise_term, inertia, draw_weight = settings[:9]
-    adds_inertia, development, decay, spins, seeds, expansion = settings[9:]
     classes, height, width = potentials.shape
-    window = padded.shape[0] - height + 1
-    capacity = positions.size * (classes - 1)
-    cells, keys = np.empty(capacity, np.int64), np.empty(capacity, np.uint64)
-    group_ids, targets = np.empty(capacity, np.uint32), np.empty(capacity, np.uint8)
-    scores = np.empty(classes, np.float32)
-    score_bits = scores.view(np.uint32)
-    neighbours = np.zeros(256, np.int32)
-    n = 0
-    # A loop that only reads values lets the processor wait for many cache misses at once.
-    class_at, group_at = (
-        _gather(unchanged.reshape(1, -1), positions),
-        _gather(groups.reshape(1, -1), positions),
-    )
-    codes = _gather(potentials.reshape(classes, -1), positions)
-    for i in range(positions.size):
-        y = np.int64(np.uint32(positions[i]) // np.uint32(width))
-        x = positions[i] - y * width
-        source, group = class_at[0, i], group_at[0, i]
-        if source >= classes:  # The cell is outside the study area, or it has already changed.
-            continue
-        pool, cell = pool_of[group], corner + y * grid_width + x
-
-        # Count the neighbours of each class.
-        if slope > 0:
-            for target in range(classes):
-                neighbours[target] = 0
-            for dy in range(window):
-                for dx in range(window):
-                    neighbours[padded[y + dy, x + dx]] += 1
-            neighbours[source] -= 1
-
-        # Score each target.
-        stay_potential = potential_of(codes[source, i])
-        inertia_term = max(1.0 - inertia[source] * stay_potential, 1e-4)
-        if adds_inertia:
-            inertia_term = 1 / max(inertia[source] + stay_potential, 1e-4)
-        is_seed = seeds > 0 and may_seed(draws, cell, classes, seeds)
-        total = 0.0
-        for target in range(classes):
-            scores[target] = 0
-            if factor[group, target] == 0:
-                continue
-            potential = potential_of(codes[target, i])
-            neighbourhood = base + slope * neighbours[target]
-            # Each pair of a cell and a class owns 8 numbers of the stream, one for each purpose.
-            offset = 8 * (cell * classes + target)
-            if neighbours[target] == 0 and decay > 0:
-                strength = max(development[group, target], expansion if is_seed else 0.0)
-                if strength > 0:
-                    neighbourhood += uniform(draws, offset + 1) * strength
-            score = potential * neighbourhood * inertia_term * factor[group, target]
-            if noise_factor.size > 1:
-                quantile = bits(draws, offset + 3) & np.uint64(noise_factor.size - 1)
-                score = score * noise_factor[quantile] + noise_term[quantile]
-            scores[target] = score
-            total += score * draw_weight[pool, target]
-        if total == 0:
-            continue
-
-        # Draw one class. Each has a share of a line, and a random point falls in one of the shares.
-        if mode == PROPORTIONAL:
-            point = uniform(draws, 8 * cell * classes + 4) * total
-            inverse_u = 1 / uniform(draws, 8 * cell * classes + 5)
-            for target in range(classes):
-                share = scores[target] * draw_weight[pool, target]
-                drawn = 0 <= point < share
-                point -= share
-                if share > 0:
-                    scores[target] = max(
-                        (total if drawn else share * LAST_RESORT) * inverse_u, 1e-37
-                    )
-                elif not drawn:
-                    scores[target] = 0
-
-        # Find the spin at which each class first comes up.
-        if mode == ROULETTE:
-            stay_score = stay_potential * (base + slope * neighbours[source])
-            wheel = total + stay_score * draw_weight[pool, source]
-            for target in range(classes):
-                share = scores[target] * draw_weight[pool, target] / wheel
-                if share == 0:
+    halo = (len(padded) - height) // 2
+    wide, flat_padded, flat_start = padded.shape[1], padded.ravel(), start.ravel()
+    # Unsigned indices spare numba the test for negative ones.
+    at, padded_at = np.empty(positions.size, np.uint32), np.empty(positions.size, np.uint32)
+    cells, found = np.empty(positions.size, np.int64), np.uint64(0)
+    for position in positions:
+        y = np.uint32(position) // np.uint32(width)
+        x, source = position - y * width, flat_start[np.uint32(position)]
+        at[found], padded_at[found] = position, y * wide + x
+        cells[found] = corner + y * grid_width + x
+        is_same = source == flat_padded[np.uint32((y + halo) * wide + x + halo)]
+        found += np.uint64(is_same & (source < classes))
+    n, flat_groups, flat_codes = int(found), groups.ravel(), potentials.reshape(classes, -1)
+    sources, group_at = np.empty(n, np.uint8), np.empty(n, np.uint32)
+    for i in range(n):
+        sources[i], group_at[i] = flat_start[at[i]], flat_groups[at[i]]
+    codes = np.empty((classes, n), np.uint16)
+    for k in range(classes):
+        for i in range(n):
+            codes[k, i] = flat_codes[k, at[i]]
+    neighbours = np.zeros((classes, n), np.uint16)
+    near = np.empty(BLOCK, np.uint8)
+    for first in range(0, n, BLOCK):
+        size = min(BLOCK, n - first)
+        for dy in range(2 * halo + 1):
+            for dx in range(2 * halo + 1):
+                if dy == halo and dx == halo:
                     continue
-                offset = 8 * (cell * classes + target)
-                wait = (1e-9 - np.log(uniform(draws, offset + 4))) / share
-                if decay == 0 or wait >= spins:
-                    scores[target] = max((TOO_LATE if decay > 0 else 1.0) / wait, 1e-37)
-                    continue
-                # The threshold reaches the highest potentials first. Within a level, time decides.
-                jitter = 1 + JITTER * (2 * uniform(draws, offset + 6) - 1)
-                potential = potential_of(codes[target, i]) * factor[group, target] * jitter
-                level = decay ** np.ceil(np.log(potential) / np.log(decay))
-                scores[target] = level * (1 + (1 / decay - 1) * (1 - wait / spins))
-
-        # Keep the candidates that reach their cut-off.
-        for target in range(classes):
-            key = np.uint64(score_bits[target]) << np.uint64(32)
-            if key == 0 or key | np.uint64(0xFFFFFFFF) < cutoffs[pool, target]:
-                continue
-            key |= bits(ties, cell * classes + target) >> np.uint64(32)
-            if key >= cutoffs[pool, target]:
-                cells[n], group_ids[n], targets[n], keys[n] = cell, group, target, key
-                n += 1
-    return cells[:n].copy(), group_ids[:n].copy(), targets[:n].copy(), keys[:n].copy()
+                step = np.uint32(dy * wide + dx)
+                for i in range(size):
+                    near[i] = flat_padded[padded_at[np.uint64(first + i)] + step]
+                for k in range(classes):
+                    for i in range(size):
+                        neighbours[k, np.uint64(first + i)] += np.uint16(near[i] == np.uint8(k))
+    return cells[:n], sources, group_at, codes, neighbours
 
 
 @kernel
-def _gather(bands: Array, positions: Array) -> Array:
-    """Return `bands[:, positions]`."""
-    values = np.empty((len(bands), positions.size), bands.dtype)
-    for band in range(len(bands)):
-        for i in range(positions.size):
-            values[band, i] = bands[band, np.uint32(positions[i])]
-    return values
+def _plain_scores(
+    cells: Array,
+    sources: Array,
+    groups: Array,
+    codes: Array,
+    neighbours: Array,
+    factor: Array,
+    base: float,
+    slope: float,
+    inertia: Array,
+    adds_inertia: bool,
+    draws: np.uint64,
+    development: Array,
+    seeds: np.uint64,
+    expansion: float,
+    decay: float,
+) -> Array:
+    """Return float64 [class, cell]: the scores before noise and draws."""
+    classes, n = codes.shape
+    scores, inertia_term = np.empty((classes, n)), np.empty(n)
+    for i in range(n):
+        stay_potential = potential_of(codes[sources[i], i])
+        inertia_term[i] = max(1.0 - inertia[sources[i]] * stay_potential, 1e-4)
+        if adds_inertia:
+            inertia_term[i] = 1 / max(inertia[sources[i]] + stay_potential, 1e-4)
+    for target in range(classes):
+        for i in range(n):
+            scores[target, i] = base + slope * neighbours[target, i]
+    for i in range(n if decay > 0 else 0):
+        own = expansion if may_seed(draws, cells[i], classes, seeds) else 0.0
+        for target in range(classes):
+            strength = max(development[groups[i], target], own)
+            if strength > 0 and neighbours[target, i] == 0:
+                luck = uniform(draws, _draws_of(cells[i], target, classes) + 1)
+                scores[target, i] += luck * strength
+    for target in range(classes):
+        for i in range(n):
+            score = potential_of(codes[target, i]) * scores[target, i] * inertia_term[i]
+            scores[target, i] = score * factor[groups[i], target]
+    return scores
+
+
+@kernel
+def _draws_of(cell: int, target: int, classes: int) -> int:
+    """Each pair of a cell and a class owns 8 numbers of the stream, one for each purpose."""
+    return 8 * (cell * classes + target)
+
+
+@kernel
+def _add_noise(
+    scores: Array,
+    cells: Array,
+    groups: Array,
+    factor: Array,
+    draws: np.uint64,
+    noise_factor: Array,
+    noise_term: Array,
+) -> None:
+    classes, last = len(scores), np.uint64(noise_factor.size - 1)
+    for target in range(classes):
+        for i in range(cells.size):
+            if factor[groups[i], target] != 0:
+                at = bits(draws, _draws_of(cells[i], target, classes) + 3) & last
+                scores[target, i] = scores[target, i] * noise_factor[at] + noise_term[at]
+
+
+@kernel
+def _totals(scores: Array, pools: Array, weight: Array) -> Array:
+    """Return the sum of each cell's weighted scores."""
+    totals = np.zeros(pools.size)
+    for target in range(len(scores)):
+        for i in range(pools.size):
+            totals[i] += scores[target, i] * weight[np.uint32(pools[i]), target]
+    return totals
+
+
+@kernel
+def _draw_class(
+    scores: Array, totals: Array, cells: Array, pools: Array, weight: Array, draws: np.uint64
+) -> None:
+    """Each class has a share of a line, and a random point falls in one of the shares."""
+    classes = len(scores)
+    for i in range(cells.size):
+        point = uniform(draws, _draws_of(cells[i], 0, classes) + 4) * totals[i]
+        inverse_u = 1 / uniform(draws, _draws_of(cells[i], 0, classes) + 5)
+        for target in range(classes):
+            share = scores[target, i] * weight[pools[i], target]
+            drawn = 0 <= point < share
+            point -= share
+            score = (totals[i] if drawn else share * LAST_RESORT) * inverse_u
+            scores[target, i] = max(score, 1e-37) if share > 0 else 0.0
+
+
+@kernel
+def _spin_wheels(
+    scores: Array,
+    cells: Array,
+    sources: Array,
+    groups: Array,
+    codes: Array,
+    neighbours: Array,
+    factor: Array,
+    totals: Array,
+    pools: Array,
+    weight: Array,
+    cutoffs: Array,
+    base: float,
+    slope: float,
+    decay: float,
+    spins: float,
+    draws: np.uint64,
+) -> None:
+    """Score each class by the spin at which it first comes up, or 0 if it is below its cut-off."""
+    classes, wheels, on_wheel = len(scores), np.empty(cells.size), np.empty(cells.size, np.uint32)
+    for i in range(cells.size):
+        source = sources[i]
+        stay_score = potential_of(codes[source, i]) * (base + slope * neighbours[source, i])
+        wheels[i] = totals[i] + stay_score * weight[pools[i], source]
+    log_decay, gain = np.log(decay), 1 / decay - 1
+    for target in range(classes):
+        count = 0
+        for i in range(cells.size):
+            on_wheel[count] = i
+            count += scores[target, i] > 0
+        for at in range(count):
+            i = on_wheel[at]
+            share = scores[target, i] * weight[pools[i], target] / wheels[i]
+            if share == 0:
+                continue
+            own = _draws_of(cells[i], target, classes)
+            u, jitter = uniform(draws, own + 4), 1 + JITTER * (2 * uniform(draws, own + 6) - 1)
+            potential = potential_of(codes[target, i]) * factor[groups[i], target] * jitter
+            # Logarithms are slow. Most candidates fail even with 1 - u, which is below -ln u.
+            least_wait = (1 - u) / share
+            in_time = potential * (1 + gain * (1 - least_wait / spins)) * (least_wait < spins)
+            most = max(in_time, TOO_LATE) if decay > 0 else max(1 / least_wait, 1e-37)
+            if most * 1.001 < cutoffs[pools[i], target]:
+                scores[target, i] = 0
+                continue
+            wait = (1e-9 - np.log(u)) / share
+            if decay == 0 or wait >= spins:
+                scores[target, i] = max((TOO_LATE if decay > 0 else 1.0) / wait, 1e-37)
+                continue
+            # The threshold reaches the highest potentials first. Within a level, time decides.
+            level = decay ** np.ceil(np.log(potential) / log_decay)
+            scores[target, i] = level * (1 + gain * (1 - wait / spins))
+
+
+@kernel
+def _reaching(
+    scores: Array, cells: Array, groups: Array, pools: Array, cutoffs: Array, ties: np.uint64
+) -> tuple[Array, Array, Array, Array]:
+    """Return the columns of the candidates that reach their cut-off."""
+    classes, score_bits, half = len(scores), scores.view(np.uint32), np.uint64(32)
+    least = np.empty(cutoffs.shape, np.uint32)
+    for pool in range(len(cutoffs)):
+        for target in range(classes):
+            least[pool, target] = max(cutoffs[pool, target] >> half, np.uint64(1))
+    close, passed = np.empty(scores.size + 1, np.uint32), np.uint64(0)
+    for i in range(cells.size):
+        own = np.uint32(pools[i])
+        for target in range(classes):
+            close[passed] = i << 8 | target
+            passed += np.uint64(score_bits[target, i] >= least[own, target])
+    count = int(passed)
+    found, keys = np.empty(count, np.int64), np.empty(count, np.uint64)
+    found_groups, targets = np.empty(count, np.uint32), np.empty(count, np.uint8)
+    n = np.uint64(0)
+    for at in range(count):
+        cell, k = np.uint32(close[at] >> 8), np.uint8(close[at])
+        key = np.uint64(score_bits[k, cell]) << half | bits(ties, cells[cell] * classes + k) >> half
+        found[n], found_groups[n], targets[n], keys[n] = cells[cell], groups[cell], k, key
+        n += np.uint64(key >= cutoffs[np.uint32(pools[cell]), k])
+    count = int(n)
+    return found[:count], found_groups[:count], targets[:count], keys[:count]

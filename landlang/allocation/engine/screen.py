@@ -4,12 +4,14 @@ Most cells score too low to change, so only those that pass this test are scored
 works on codes: the two-byte form of `landlang.raster.potential`, which sorts as the values do.
 """
 
+import math
+
 import numpy as np
 
 from landlang.raster.kernel import kernel
 from landlang.raster.potential import OFFSET, SHIFT, potential_of
-from landlang.raster.rng import uniform
-from landlang.raster.tiled import Array
+from landlang.raster.rng import bits
+from landlang.raster.tiled import OUTSIDE, Array
 
 # The cut-off code of a conversion that is banned or not needed.
 UNREACHABLE_CODE = np.iinfo(np.uint16).max
@@ -18,24 +20,30 @@ UNREACHABLE_CODE = np.iinfo(np.uint16).max
 @kernel
 def screen(
     padded: Array,
-    unchanged: Array,
+    start: Array,
     potentials: Array,
     cutoff_codes: Array,
     base: float,
     slope: float,
+    corner: int,
+    grid_width: int,
+    draws: np.uint64,
+    seeds: np.uint64,
 ) -> Array:
     """Return the flat positions of the cells that pass the test for at least one new class.
 
     For a cell of class a and a new class b, the test multiplies the potential for b by `base +
     slope x the number of neighbours of class b`, or by 1 if that is less. The cell passes if the
-    code of the product is at least `cutoff_codes[b, a]`.
-    `padded` and `unchanged` come from `WorkingMap.tile`.
+    code of the product is at least `cutoff_codes[b, a]`. A cell that `may_seed` passes too.
+    `padded` and `start` come from `WorkingMap.tile`, and `corner` is the index of the tile's first
+    cell in the whole grid.
 
     Each inner loop runs along one row and has no branch, so that the compiler can vectorise it. No
     inner loop makes an array view, because numba would count references to it.
     """
     classes, height, width = potentials.shape
     window = padded.shape[0] - height + 1
+    halo = window // 2
     found, count = np.empty(height * width + 1, np.int32), 0
     # One 64-bit word holds the flags of four cells, so one test can skip four cells that failed.
     words = np.zeros((width + 3) // 4, np.uint64)
@@ -43,18 +51,27 @@ def screen(
     row_classes, codes = np.empty(width, np.uint16), np.empty(width, np.uint16)
     column_sums, neighbours = np.empty(width + window - 1, np.uint8), np.empty(width, np.uint16)
     base32, slope32 = np.float32(base), np.float32(slope)
-    present = _classes_present(unchanged, classes)
+    present = _classes_present(start, classes)
     # List the classes that may become each class. They are tested four at a time, so the last one
     # is repeated to fill the row.
     sources, source_count = np.zeros((classes, classes + 4), np.uint16), np.zeros(classes, np.int64)
     for b in range(classes):
         for a in range(classes):
             if present[a] and cutoff_codes[b, a] != UNREACHABLE_CODE:
-                sources[b, source_count[b] :] = a
+                for at in range(source_count[b], classes + 4):
+                    sources[b, at] = a
                 source_count[b] += 1
     for y in range(height):
+        lowest = np.uint8(OUTSIDE)
         for x in range(width):
-            row_classes[x], passed[x] = unchanged[y, x], 0
+            before, now = start[y, x], padded[y + halo, np.uint64(x + halo)]
+            row_classes[x], passed[x] = (before if now == before else np.uint8(OUTSIDE)), 0
+            lowest = min(lowest, before)
+        if lowest == OUTSIDE:
+            continue
+        if seeds:
+            for x in range(width):
+                passed[x] = may_seed(draws, corner + y * grid_width + x, classes, seeds)
         for b in range(classes):
             if source_count[b] == 0:
                 continue
@@ -108,35 +125,14 @@ def screen(
     return found[:count]
 
 
-@kernel
-def may_seed(draws: np.uint64, cell: int, classes: int, seeds: float) -> bool:
-    return uniform(draws, 8 * cell * classes + 2) < seeds
+def seed_limit(seeds: float) -> np.uint64:
+    """Return the limit for `may_seed` that makes seeds of the cells whose `uniform` is lower."""
+    return np.uint64(max(math.ceil(seeds * 2**52 - 0.5), 0))
 
 
 @kernel
-def with_seeds(
-    positions: Array,
-    corner: int,
-    grid_width: int,
-    groups: Array,
-    in_development: Array,
-    draws: np.uint64,
-    classes: int,
-    seeds: float,
-) -> Array:
-    """Return `positions`, and those of the tile's cells that may start a patch, in order."""
-    height, width = groups.shape
-    passed = np.empty(height * width, np.bool_)
-    for y in range(height):
-        for x in range(width):
-            passed[y * width + x] = may_seed(draws, corner + y * grid_width + x, classes, seeds)
-    if in_development.any():
-        for y in range(height):
-            for x in range(width):
-                passed[y * width + x] |= in_development[groups[y, x]]
-    for position in positions:
-        passed[position] = True
-    return np.flatnonzero(passed).astype(np.int32)
+def may_seed(draws: np.uint64, cell: int, classes: int, limit: np.uint64) -> bool:
+    return bool(bits(draws, 8 * cell * classes + 2) >> np.uint64(12) < limit)
 
 
 @kernel

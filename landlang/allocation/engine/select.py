@@ -21,6 +21,9 @@ from landlang.raster.tiled import Array, Tile
 from landlang.tasks.context import Context
 
 NO_LIMIT = np.iinfo(np.int64).max
+# Sorting numbers is several times as fast as finding their order. So a row's index takes the place
+# of the lowest bits of its key, if it needs no more than this many. More would cause too many ties.
+INDEX_BITS = 18
 
 
 @dataclass(frozen=True)
@@ -57,10 +60,8 @@ def _by_sorting(tiles: list[tuple[Tile, Candidates]], request: Request) -> Selec
     order = best_first(rows.keys, rows.cells)
     if request.class_rank is not None:
         order = order[np.argsort(request.class_rank[rows.targets[order]], kind="stable")]
-    unfilled = request.quota.astype(np.int64).ravel()
-    selected, needed = _select_in_order(
-        order, rows.cells, rows.keys, request.quota_index(rows), unfilled, request.limit
-    )
+    unfilled = request.quota.astype(np.int64)
+    selected, needed = _select_in_order(order, *rows, request.pool_of, unfilled, request.limit)
 
     def masks() -> Iterator[tuple[Tile, Candidates, Array]]:
         end = 0
@@ -68,13 +69,21 @@ def _by_sorting(tiles: list[tuple[Tile, Candidates]], request: Request) -> Selec
             start, end = end, end + len(own.cells)
             yield tile, own, selected[start:end]
 
-    return Selection(masks(), needed.reshape(request.quota.shape))
+    return Selection(masks(), needed)
 
 
 def best_first(keys: Array, cells: Array) -> Array:
     """Return the order from the highest key down. Among equal keys, the lower cell is first."""
-    order = np.argsort(~keys)
-    in_order = keys.take(order)
+    if len(keys) <= 1 << INDEX_BITS:
+        index_mask = np.uint64((1 << len(keys).bit_length()) - 1)
+        in_order = ~keys & ~index_mask
+        in_order |= np.arange(len(keys), dtype=np.uint64)
+        in_order.sort()
+        order = (in_order & index_mask).view(np.int64)
+        in_order |= index_mask
+    else:
+        order = np.argsort(~keys)
+        in_order = keys.take(order)
     if (tied := (in_order[1:] == in_order[:-1]).nonzero()[0]).size:
         tied = np.union1d(tied, tied + 1)
         rows = order[tied]
@@ -84,31 +93,39 @@ def best_first(keys: Array, cells: Array) -> Array:
 
 @kernel
 def _select_in_order(
-    order: Array, cells: Array, keys: Array, quota_index: Array, remaining: Array, limit: int
+    order: Array,
+    cells: Array,
+    groups: Array,
+    targets: Array,
+    keys: Array,
+    pool_of: Array,
+    remaining: Array,
+    limit: int,
 ) -> tuple[Array, Array]:
     """Go through the candidates in `order`. Select each whose cell is free and quota is not full.
 
     Return a mask of the selected candidates, and `Selection.needed`. This reduces `remaining`.
     """
     is_taken, selected = np.zeros(cells.size, np.bool_), np.zeros(cells.size, np.bool_)
-    needed = np.zeros(remaining.size, np.uint64)
+    needed = np.zeros(remaining.shape, np.uint64)
+    # The candidates of one cell share one flag in `is_taken`.
+    flag_of, flag = np.zeros(cells.size, np.uint32), 0
+    for i in range(1, cells.size):
+        flag += cells[i] != cells[i - 1]
+        flag_of[i] = flag
     for i in order:
-        if remaining[quota_index[i]] == 0:
+        pool, target = pool_of[groups[i]], targets[i]
+        if remaining[pool, target] == 0 or is_taken[flag_of[i]]:
             continue
-        # The candidates of one cell share one flag, at the index of the first of them.
-        first = i
-        while first > 0 and cells[first - 1] == cells[i]:
-            first -= 1
-        if is_taken[first]:
-            continue
-        selected[i] = is_taken[first] = True
-        remaining[quota_index[i]] -= 1
+        selected[i] = is_taken[flag_of[i]] = True
+        remaining[pool, target] -= 1
         limit -= 1
-        if remaining[quota_index[i]] == 0:
-            needed[quota_index[i]] = keys[i]
+        if remaining[pool, target] == 0:
+            needed[pool, target] = keys[i]
         if limit == 0:
-            for quota in range(needed.size):
-                needed[quota] = max(needed[quota], keys[i])
+            for pool in range(len(needed)):
+                for k in range(remaining.shape[1]):
+                    needed[pool, k] = max(needed[pool, k], keys[i])
             break
     return selected, needed
 

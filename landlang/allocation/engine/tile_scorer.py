@@ -5,8 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from landlang.allocation.engine.score import ROULETTE, Candidates, RoundSettings, score_cells
-from landlang.allocation.engine.screen import screen, with_seeds
+from landlang.allocation.engine.score import (
+    ROULETTE,
+    Candidates,
+    Cells,
+    RoundSettings,
+    gather,
+    score_cells,
+)
+from landlang.allocation.engine.screen import screen, seed_limit
 from landlang.allocation.engine.working_map import WorkingMap
 from landlang.raster.rng import stream, uniforms
 from landlang.raster.tiled import Array, Tile, TiledRaster
@@ -34,16 +41,17 @@ class TileScorer:
 
     def screened(self, cutoff_codes: Array, tile: Tile) -> tuple[Tile, Candidates]:
         """Score the cells that pass the screen, and those that may start a patch."""
-        padded, unchanged, groups, potentials = rasters = self._read(tile)
+        padded, start, groups, potentials = rasters = self._read(tile)
         settings = self.settings
         base, slope = settings.base, settings.slope
         if settings.mode == ROULETTE:  # Its keys need only some neighbour, however few there are.
             base, slope = (1.0, 0.0) if base else (0.0, 1.0)
-        positions = screen(padded, unchanged, potentials, cutoff_codes, base, slope)
-        if settings.seeds or settings.development.any():
-            in_development = settings.development.max(axis=1) > 0
-            seeding = (in_development, settings.draw_stream, len(potentials), settings.seeds)
-            positions = with_seeds(positions, *self._place(tile), groups, *seeding)
+        seeding = (*self._place(tile), settings.draw_stream, seed_limit(settings.seeds))
+        positions = screen(padded, start, potentials, cutoff_codes, base, slope, *seeding)
+        if settings.development.any():
+            passed = settings.development.any(axis=1).take(groups.ravel())
+            passed[positions] = True
+            positions = np.flatnonzero(passed).astype(np.int32)
         return tile, self._score(tile, positions, *rasters)
 
     def _read(self, tile: Tile) -> tuple[Array, Array, Array, Array]:
@@ -55,10 +63,8 @@ class TileScorer:
         return tile.row * width + tile.col, width
 
     def _score(self, tile: Tile, positions: Array, *rasters: Array) -> Candidates:
-        padded, unchanged, groups, potentials = rasters
-        cells = (positions, *self._place(tile), padded, unchanged, groups, potentials)
-        quotas = (self.pool_of, self.factor, self.cutoffs)
-        return Candidates(*score_cells(*cells, *quotas, self.settings))
+        cells = Cells(*gather(positions, *self._place(tile), *rasters))
+        return score_cells(cells, self.pool_of, self.factor, self.cutoffs, self.settings)
 
 
 @functools.lru_cache(maxsize=16)

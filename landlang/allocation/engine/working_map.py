@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
-
 from landlang.allocation.by_tile import Part, positions_in
 from landlang.allocation.inputs import ChangedCells, Changes
-from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
+from landlang.raster.tiled import Array, Tile, TiledRaster
 from landlang.tasks.context import Context
 
 
@@ -22,28 +20,26 @@ class WorkingMap:
     def tile(self, tile: Tile) -> tuple[Array, Array]:
         """Return the classes of a tile in two forms.
 
-        `padded` has the halo and shows the changes, and is used to count neighbours. `unchanged`
-        has no halo and shows each changed cell as OUTSIDE, so that it cannot change again.
+        `padded` has the halo and shows the changes, and is used to count neighbours. `start` has
+        neither. A cell in which they differ cannot change again.
         """
-        halo = self.halo
-        padded = self.now.around(tile, halo) if halo else self.now.get(tile)
-        if self.now is self.start:
-            return padded, self.start.get(tile) if halo else padded
-        start, now = self.start.get(tile), padded[halo:, halo:][: tile.height, : tile.width]
-        return padded, start | (now != start).view(np.uint8) * np.uint8(OUTSIDE)
+        padded = self.now.around(tile, self.halo) if self.halo else self.now.get(tile)
+        is_same = self.now is self.start and not self.halo
+        return padded, padded if is_same else self.start.get(tile)
 
 
 def write_changed(start: TiledRaster, changes: Changes, out: TiledRaster, context: Context) -> None:
     """Write the map `start` with the changes to `out`, which may be `start` itself."""
     parts = {part.tile: part for part in changes.parts()}
-    if out is not start:
-        parts = {tile: parts.get(tile) or Part(tile, []) for tile in start.tiles()}
-    context.each(partial(_write, start, out), parts.values())
+    tiles = parts if out is start else start.tiles()
+    context.each(partial(_write, start, out), [(tile, parts.get(tile)) for tile in tiles])
 
 
-def _write(start: TiledRaster, out: TiledRaster, part: Part[ChangedCells]) -> None:
-    classes = start.get(part.tile)
-    if part.pieces:
-        classes, rows = classes.copy(), part.load()
-        classes.ravel()[positions_in(part.tile, rows.cells, start.shape[1])] = rows.targets
-    out.put(part.tile, classes)
+def _write(
+    start: TiledRaster, out: TiledRaster, item: tuple[Tile, Part[ChangedCells] | None]
+) -> None:
+    (tile, changes), classes = item, start.get(item[0])
+    if changes:
+        classes, rows = classes.copy(), changes.load()
+        classes.ravel()[positions_in(tile, rows.cells, start.shape[1])] = rows.targets
+    out.put(tile, classes)
