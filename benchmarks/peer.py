@@ -2,6 +2,7 @@
 
 The peer is GPL. It is installed in an environment of its own and called as a black box. Times are
 for fitting, predicting and allocating, without imports or reading, unless a row says otherwise.
+Martinique is left out, because its study has no drivers for PLUS to learn from.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from pathlib import Path
 import numpy as np
 
 import landlang
+from benchmarks.skill import CASES as REFERENCE_CASES
 from benchmarks.synthetic import create
 from landlang.layers.opening import open_landscape
 from landlang.pipeline.validation.hindcast_runs import HindcastRuns
@@ -23,6 +25,8 @@ from landlang.tasks.context import Context
 HERE = Path(__file__).parent
 PEER = HERE.parent / "build" / "peer"
 CAP = 600
+# Each case is a study, and how many times its maps are repeated along each side.
+CASES = {name: (name, 1) for name in (*REFERENCE_CASES, "bungo7")} | {"pie4x4": ("pie", 4)}
 
 
 def peer_python() -> Path:
@@ -71,16 +75,25 @@ def figure_of_merit(start: Array, end: Array, simulated: Array) -> float:
     return float((changed & (simulated == end)).sum() / changed.sum())
 
 
+class PeerError(Exception):
+    """The peer stopped without a map. The argument is the last line of its message."""
+
+
 def theirs(preset: str, folder: Path, cap: float) -> tuple[float, Array | None]:
-    command = [peer_python(), HERE / "peer_side.py", preset, folder]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as peer:
+    command, log = [peer_python(), HERE / "peer_side.py", preset, folder], folder / "errors.txt"
+    with (
+        log.open("w") as errors,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True) as peer,
+    ):
         peer.stdout.readline()
         try:
-            seconds = float(peer.communicate(timeout=cap)[0].split()[-1])
+            printed = peer.communicate(timeout=cap)[0]
         except subprocess.TimeoutExpired:
             peer.kill()
             return cap, None
-    return seconds, np.load(folder / "simulated.npy")
+    if peer.returncode:
+        raise PeerError((log.read_text().splitlines() or ["no message"])[-1])
+    return float(printed.split()[-1]), np.load(folder / "simulated.npy")
 
 
 def ours(name: str, folder: Path) -> tuple[float, Array]:
@@ -95,23 +108,28 @@ def ours(name: str, folder: Path) -> tuple[float, Array]:
 
 
 def versus(peer: float, finished: bool, seconds: float) -> str:
-    return f"{seconds:.1f} s, {'' if finished else 'over '}{peer / seconds:.1f} x faster"
+    return f"{seconds:.2f} s, {'' if finished else 'over '}{peer / seconds:.1f} x faster"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--cases", nargs="+", default=["pie", "wuhan"])
+    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
     parser.add_argument("--cap", type=float, default=CAP, help="seconds for each run of the peer")
     options = parser.parse_args()
     for case in options.cases:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            start, end = write_case(case, options.data, 4 if case == "pie" else 1, folder)
-            peer, simulated = theirs("plus", folder, options.cap)
+            study, repeat = CASES[case]
+            start, end = write_case(study, options.data, repeat, folder)
+            try:
+                peer, simulated = theirs("plus", folder, options.cap)
+            except PeerError as error:
+                print(f"{case}, the peer's PLUS failed: {error}", flush=True)
+                continue
             done = simulated is not None
             score = f"FoM {figure_of_merit(start, end, simulated):.3f}" if done else "capped"
-            print(f"{case}, the peer's PLUS in one step: {peer:.1f} s, {score}", flush=True)
+            print(f"{case}, the peer's PLUS in one step: {peer:.2f} s, {score}", flush=True)
             for steps, label in (("at_once", "in one step"), ("yearly", "year by year")):
                 seconds, simulated = ours(steps, folder)
                 score = f"FoM {figure_of_merit(start, end, simulated):.3f}"
