@@ -144,15 +144,18 @@ def gather(
         cells[found] = corner + y * grid_width + x
         is_same = source == flat_padded[np.uint32((y + halo) * wide + x + halo)]
         found += np.uint64(is_same & (source < classes))
-    n, flat_groups, flat_codes = int(found), groups.ravel(), potentials.reshape(classes, -1)
+    n, flat_groups, flat_codes = (
+        int(np.int64(found)),
+        groups.ravel(),
+        potentials.reshape(classes, -1),
+    )
     sources, group_at = np.empty(n, np.uint8), np.empty(n, np.uint32)
     for i in range(n):
         sources[i], group_at[i] = flat_start[at[i]], flat_groups[at[i]]
-    codes = np.empty((classes, n), np.uint16)
+    codes, neighbours = np.empty((classes, n), np.uint16), np.empty((classes, n), np.uint16)
     for k in range(classes):
         for i in range(n):
-            codes[k, i] = flat_codes[k, at[i]]
-    neighbours = np.zeros((classes, n), np.uint16)
+            codes[k, i], neighbours[k, i] = flat_codes[k, at[i]], 0
     near = np.empty(BLOCK, np.uint8)
     for first in range(0, n, BLOCK):
         size = min(BLOCK, n - first)
@@ -334,7 +337,7 @@ def _reaching(
         for target in range(classes):
             close[passed] = i << 8 | target
             passed += np.uint64(score_bits[target, i] >= least[own, target])
-    count = int(passed)
+    count = np.int64(passed)
     found, keys = np.empty(count, np.int64), np.empty(count, np.uint64)
     found_groups, targets = np.empty(count, np.uint32), np.empty(count, np.uint8)
     n = np.uint64(0)
@@ -343,5 +346,5 @@ def _reaching(
         key = np.uint64(score_bits[k, cell]) << half | bits(ties, cells[cell] * classes + k) >> half
         found[n], found_groups[n], targets[n], keys[n] = cells[cell], groups[cell], k, key
         n += np.uint64(key >= cutoffs[np.uint32(pools[cell]), k])
-    count = int(n)
+    count = np.int64(n)
     return found[:count], found_groups[:count], targets[:count], keys[:count]

@@ -39,14 +39,16 @@ def screen(
     cell in the whole grid.
 
     Each inner loop runs along one row and has no branch, so that the compiler can vectorise it. No
-    inner loop makes an array view, because numba would count references to it.
+    inner loop makes an array view, because numba would count references to it. `np.zeros` is
+    not used, because each of its types takes a tenth of a second to compile.
     """
     classes, height, width = potentials.shape
     window = padded.shape[0] - height + 1
     halo = window // 2
     found, count = np.empty(height * width + 1, np.int32), 0
     # One 64-bit word holds the flags of four cells, so one test can skip four cells that failed.
-    words = np.zeros((width + 3) // 4, np.uint64)
+    words = np.empty((width + 3) // 4, np.uint64)
+    words[-1] = 0
     passed = words.view(np.uint16)
     row_classes, codes = np.empty(width, np.uint16), np.empty(width, np.uint16)
     column_sums, neighbours = np.empty(width + window - 1, np.uint8), np.empty(width, np.uint16)
@@ -54,8 +56,9 @@ def screen(
     present = _classes_present(start, classes)
     # List the classes that may become each class. They are tested four at a time, so the last one
     # is repeated to fill the row.
-    sources, source_count = np.zeros((classes, classes + 4), np.uint16), np.zeros(classes, np.int64)
+    sources, source_count = np.empty((classes, classes + 4), np.uint16), np.empty(classes, np.int64)
     for b in range(classes):
+        source_count[b] = 0
         for a in range(classes):
             if present[a] and cutoff_codes[b, a] != UNREACHABLE_CODE:
                 for at in range(source_count[b], classes + 4):
@@ -137,9 +140,10 @@ def may_seed(draws: np.uint64, cell: int, classes: int, limit: np.uint64) -> boo
 
 @kernel
 def _classes_present(tile: Array, classes: int) -> Array:
-    """Return bool [class]: whether the tile has a cell of the class."""
-    present, cells = np.zeros(classes, np.bool_), tile.ravel()
+    """Return for each class whether the tile has a cell of the class."""
+    present, cells = np.empty(classes, np.uint8), tile.ravel()
     for a in range(classes):
+        present[a] = False
         for first in range(0, cells.size, 4096):
             seen = np.uint8(0)
             for i in range(np.uint64(first), np.uint64(min(first + 4096, cells.size))):

@@ -61,7 +61,8 @@ def _by_sorting(tiles: list[tuple[Tile, Candidates]], request: Request) -> Selec
     if request.class_rank is not None:
         order = order[np.argsort(request.class_rank[rows.targets[order]], kind="stable")]
     unfilled = request.quota.astype(np.int64)
-    selected, needed = _select_in_order(order, *rows, request.pool_of, unfilled, request.limit)
+    selected, needed = np.zeros(len(order), bool), np.zeros(unfilled.shape, np.uint64)
+    _select_in_order(order, *rows, request.pool_of, unfilled, request.limit, selected, needed)
 
     def masks() -> Iterator[tuple[Tile, Candidates, Array]]:
         end = 0
@@ -101,18 +102,18 @@ def _select_in_order(
     pool_of: Array,
     remaining: Array,
     limit: int,
-) -> tuple[Array, Array]:
+    selected: Array,
+    needed: Array,
+) -> None:
     """Go through the candidates in `order`. Select each whose cell is free and quota is not full.
 
-    Return a mask of the selected candidates, and `Selection.needed`. This reduces `remaining`.
+    This reduces `remaining`, and sets the mask `selected` and `Selection.needed`.
     """
-    is_taken, selected = np.zeros(cells.size, np.bool_), np.zeros(cells.size, np.bool_)
-    needed = np.zeros(remaining.shape, np.uint64)
     # The candidates of one cell share one flag in `is_taken`.
-    flag_of, flag = np.zeros(cells.size, np.uint32), 0
-    for i in range(1, cells.size):
-        flag += cells[i] != cells[i - 1]
-        flag_of[i] = flag
+    is_taken, flag_of, flag = np.empty(cells.size, np.uint8), np.empty(cells.size, np.uint32), 0
+    for i in range(cells.size):
+        flag += cells[i] != cells[max(i - 1, 0)]
+        flag_of[i], is_taken[i] = flag, False
     for i in order:
         pool, target = pool_of[groups[i]], targets[i]
         if remaining[pool, target] == 0 or is_taken[flag_of[i]]:
@@ -126,8 +127,7 @@ def _select_in_order(
             for pool in range(len(needed)):
                 for k in range(remaining.shape[1]):
                     needed[pool, k] = max(needed[pool, k], keys[i])
-            break
-    return selected, needed
+            return
 
 
 def _by_cuts(candidates: ByTile[Candidates], request: Request, context: Context) -> Selection:
