@@ -97,10 +97,11 @@ def test_one_simulation_is_spread_by_tiles_and_survives_a_lost_worker(tmp_path, 
                 psutil.Process().kill()
             return os.getpid(), result
 
-        if "LandState" in getattr(function, "__qualname__", "") and not killed:
+        name = getattr(function, "func", function).__qualname__
+        if name == "_move_changed" and not killed:
             killed.append((tmp_path / "doomed").touch())
         for worker, result in send(client, noted, items):
-            workers[worker] += "Allocation" in getattr(function, "__qualname__", "")
+            workers[worker] += name == "TileScorer.screened"
             yield result
 
     monkeypatch.setattr(simulation, "SMALL_GRID", 0)

@@ -60,6 +60,7 @@ def chances_task(
         call(_carry_chances, inputs, runs, stretches, fitted.calibration),
         digests=land.sources.digests,
         disk=6 * inputs.classes * land.grid.cells,
+        tiled=runs[0].task.tiled,
     )
 
 
@@ -69,7 +70,14 @@ def best_guess_task(
     """Return the task whose raster is the best guess for the run's last year."""
     work = call(_guess, inputs, run, chances, land.study.seed)
     label = f"make the best guess for {title}"
-    return Task("allocate", label, work, digests=land.sources.digests, disk=land.grid.cells)
+    return Task(
+        "allocate",
+        label,
+        work,
+        digests=land.sources.digests,
+        disk=land.grid.cells,
+        tiled=run.task.tiled,
+    )
 
 
 @contextlib.contextmanager
