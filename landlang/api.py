@@ -141,7 +141,7 @@ def run(
     only
         Names of the scenarios, validations and searches to run. The default is all of them.
     workers
-        The number of threads. The default is one for each core.
+        The number of threads or processes that work at once. The default is one for each core.
     memory
         The memory budget, in bytes. The default is half of the machine's memory.
     cache

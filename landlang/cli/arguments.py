@@ -58,7 +58,7 @@ Only = Annotated[
 CacheFolder = Annotated[
     Path | None, typer.Option(metavar="DIR", help="By default .landlang beside the study.")
 ]
-Workers = Annotated[int | None, typer.Option(min=1, help="Threads; by default one for each core.")]
+Workers = Annotated[int | None, typer.Option(min=1, help="By default one for each core.")]
 Memory = Annotated[
     int | None,
     typer.Option(parser=parse_size, metavar="SIZE", help="By default half the machine's."),
