@@ -26,6 +26,7 @@ from landlang.allocation.cuts import HIGHEST_KEY
 from landlang.allocation.engine.score import (
     INDEPENDENT,
     JITTER,
+    ROULETTE,
     Candidates,
     RoundSettings,
     scores_of,
@@ -47,8 +48,9 @@ SAMPLE_CELLS = 30_000
 MAX_STRIDE = 512
 # The sample for the cut-offs has one of these strides. They change only the time.
 STRIDES = 2 ** np.arange(2, 13)
-# Collecting a candidate takes about as long as sampling this many cells.
-CANDIDATE_COST = 1.5
+# Collecting a candidate takes about as long as sampling this many cells. The roulette costs more,
+# because the screen cannot tell which cells will be lucky.
+CANDIDATE_COST, ROULETTE_COST = 1.5, 8
 # A cell with no neighbour of a class keeps a score above 0, so that a quota can always be filled.
 MIN_NEIGHBOURHOOD_TERM = 1e-6
 NOISE_QUANTILES = 1 << 14
@@ -105,7 +107,8 @@ class Allocation:
 
     def fill_first(self, settings: RoundSettings, count: int) -> None:
         """Run one round that accepts the best `count` candidates, whichever quotas they fill."""
-        self.accept(self._find_best(settings, self.request(self.remaining, count)))
+        limit = count if count < self.remaining.sum() else NO_LIMIT
+        self.accept(self._find_best(settings, self.request(self.remaining, limit)))
 
     def finish(self) -> Changes:
         """Fill what remains of the quotas by score alone, and return all the changes."""
@@ -151,7 +154,7 @@ class Allocation:
         self, settings: RoundSettings, request: Request
     ) -> Iterator[tuple[Tile, Candidates, Array]]:
         quota, cutoffs = request.quota, lowest_cutoffs(request.quota)
-        stride = self._cheapest_stride(request)
+        stride = self._cheapest_stride(request, settings.mode)
         sample = self.collect(settings, cutoffs, stride) if stride else None
         safety_factor = np.ones(quota.shape)
         while True:
@@ -201,15 +204,16 @@ class Allocation:
         factor = quotas.weight * by_class[np.minimum(quotas.class_of, self.classes - 1)]
         return np.where(quotas.allowed, np.clip(factor, 1e-9, 1e9), 0).astype(np.float32)
 
-    def _cheapest_stride(self, request: Request) -> int:
+    def _cheapest_stride(self, request: Request, mode: int) -> int:
         """Return the stride at which the sample and the margins cost least, or 0 for no sample."""
         if self._cells < SAMPLE_CELLS:
             return 0
         wanted = request.quota[request.quota > 0]
-        if request.limit < wanted.sum():
-            wanted = np.array([request.limit])
+        if request.limit != NO_LIMIT:
+            wanted = np.append(wanted[wanted < request.limit], request.limit)
         collected = _with_margin(wanted[:, None] / STRIDES, len(wanted)).sum(axis=0) * STRIDES
-        return int(STRIDES[(self._cells / STRIDES + CANDIDATE_COST * collected).argmin()])
+        cost = ROULETTE_COST if mode == ROULETTE else CANDIDATE_COST
+        return int(STRIDES[(self._cells / STRIDES + cost * collected).argmin()])
 
     def _estimate_cutoffs(
         self, sample: ByTile[Candidates], stride: int, request: Request, safety_factor: Array
@@ -222,7 +226,9 @@ class Allocation:
         wanted = _with_margin(quota / stride, int(np.count_nonzero(quota)))
         wanted = np.ceil(safety_factor * wanted) * (quota > 0)
         if limit != NO_LIMIT:
-            limit = int(safety_factor.max() * _with_margin(limit / stride, 1)) + 1
+            # A quota that fills before the limit is reached uses up its margin too.
+            margins = (wanted - quota / stride)[quota < limit].sum()
+            limit = int(safety_factor.max() * _with_margin(limit / stride, 20) + margins) + 1
         scaled = self.request(wanted, limit, request.class_rank)
         return np.maximum(select(sample, scaled, self.context).needed, lowest_cutoffs(quota))
 

@@ -99,9 +99,21 @@ def score_cells(
     """
     cells, sources, groups, codes, neighbours = land
     draws, pools, weight = settings.draw_stream, pool_of.take(groups), settings.draw_weight
-    terms = (settings.base, settings.slope, settings.inertia, settings.adds_inertia)
-    seeding = (settings.development, seed_limit(settings.seeds), settings.expansion, settings.decay)
-    exact = _plain_scores(*land, factor, *terms, draws, *seeding)
+    exact = _plain_scores(
+        *land,
+        factor,
+        np.asarray(factor.any(axis=0)),
+        settings.base,
+        settings.slope,
+        settings.inertia,
+        settings.adds_inertia,
+        draws,
+        settings.development,
+        bool(settings.development.any()),
+        seed_limit(settings.seeds),
+        settings.expansion,
+        settings.decay,
+    )
     if settings.noise_factor.size > 1:
         _add_noise(exact, cells, groups, factor, draws, settings.noise_factor, settings.noise_term)
     scores = exact.astype(np.float32)
@@ -180,12 +192,14 @@ def _plain_scores(
     codes: Array,
     neighbours: Array,
     factor: Array,
+    is_wanted: Array,
     base: float,
     slope: float,
     inertia: Array,
     adds_inertia: bool,
     draws: np.uint64,
     development: Array,
+    develops: bool,
     seeds: np.uint64,
     expansion: float,
     decay: float,
@@ -200,16 +214,16 @@ def _plain_scores(
             inertia_term[i] = 1 / max(inertia[sources[i]] + stay_potential, 1e-4)
     for target in range(classes):
         for i in range(n):
-            scores[target, i] = base + slope * neighbours[target, i]
+            scores[target, i] = base + slope * neighbours[target, i] if is_wanted[target] else 0.0
     for i in range(n if decay > 0 else 0):
         own = expansion if may_seed(draws, cells[i], classes, seeds) else 0.0
-        for target in range(classes):
+        for target in range(classes if own > 0 or develops else 0):
             strength = max(development[groups[i], target], own)
-            if strength > 0 and neighbours[target, i] == 0:
+            if strength > 0 and neighbours[target, i] == 0 and is_wanted[target]:
                 luck = uniform(draws, _draws_of(cells[i], target, classes) + 1)
                 scores[target, i] += luck * strength
     for target in range(classes):
-        for i in range(n):
+        for i in range(n if is_wanted[target] else 0):
             score = potential_of(codes[target, i]) * scores[target, i] * inertia_term[i]
             scores[target, i] = score * factor[groups[i], target]
     return scores
