@@ -18,7 +18,7 @@ from landlang.allocation.by_tile import joined, taken
 from landlang.raster.tiled import Array
 from landlang.tasks.context import Context
 
-Item = TypeVar("Item")
+Source = TypeVar("Source")
 
 HIGHEST_KEY = np.iinfo(np.uint64).max
 LAST_CELL = np.iinfo(np.int64).max
@@ -52,7 +52,7 @@ class Cuts(NamedTuple):
         return np.asarray((keys > last) | ((keys == last) & (cells <= self.cells[contests])))
 
 
-class _Window(NamedTuple):
+class _KeyRange(NamedTuple):
     """The rows whose keys begin with the known bits of their contest's cut."""
 
     is_open: Array  # bool [contest]
@@ -67,7 +67,7 @@ class _Window(NamedTuple):
 
 
 def find_cuts(
-    ranking: Callable[[Item], Ranking], items: Sequence[Item], wanted: Array, context: Context
+    ranking: Callable[[Source], Ranking], items: Sequence[Source], wanted: Array, context: Context
 ) -> tuple[Cuts, Array]:
     """Return the cuts, and the whole weight of each contest in which something is wanted.
 
@@ -75,7 +75,7 @@ def find_cuts(
     rows if they weigh no more than is wanted.
     """
     cuts, left, totals = Cuts.taking_all(wanted), wanted.astype(float), np.zeros(len(wanted))
-    window, inside = _Window(wanted > 0, np.zeros(len(wanted), np.uint64), 64), np.inf
+    window, inside = _KeyRange(wanted > 0, np.zeros(len(wanted), np.uint64), 64), np.inf
     while inside > FEW_ROWS and window.unknown_bits and window.is_open.any():
         contests = np.flatnonzero(window.is_open)
         bits = min(max(COUNTER_BITS - len(contests).bit_length(), 2), window.unknown_bits)
@@ -93,7 +93,7 @@ def find_cuts(
         left[contests] -= from_top[rows, digits] - weights[rows, digits]
         known, unknown_bits = window.known.copy(), window.unknown_bits - bits
         known[contests] |= digits.astype(np.uint64) << np.uint64(unknown_bits)
-        window = _Window(is_open, known, unknown_bits)
+        window = _KeyRange(is_open, known, unknown_bits)
         inside = counts[rows, digits][is_open[contests]].sum()
     if window.is_open.any():
         cuts.keys[window.is_open] = window.known[window.is_open]
@@ -103,12 +103,12 @@ def find_cuts(
     return cuts, totals
 
 
-def _fetch(ranking: Callable[[Item], Ranking], window: _Window, item: Item) -> Ranking:
+def _fetch(ranking: Callable[[Source], Ranking], window: _KeyRange, item: Source) -> Ranking:
     return window.of(ranking(item))
 
 
 def _count(
-    ranking: Callable[[Item], Ranking], window: _Window, bits: int, item: Item
+    ranking: Callable[[Source], Ranking], window: _KeyRange, bits: int, item: Source
 ) -> tuple[Array, Array, Array]:
     """Return the counters that an item's rows fall in, and the rows and the weight of each."""
     rows = window.of(ranking(item))

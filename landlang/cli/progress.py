@@ -24,7 +24,7 @@ STAGES = {"read": "Reading the data", "fit": "Fitting the models"}
 COMPILING = "Compiling the inner loops. This is needed only once after you install landlang."
 
 
-class Count:
+class WorkDone:
     """The units of work that a bar has done, and the time that the rest will take."""
 
     def __init__(self, total: int) -> None:
@@ -63,7 +63,7 @@ class ProgressLines(ProgressListener):
 
     @contextlib.contextmanager
     def bar(self, label: str, total: int) -> Iterator[Callable[[], None]]:
-        count = Count(total)
+        count = WorkDone(total)
 
         def advance() -> None:
             count.advance()
@@ -89,7 +89,7 @@ class ProgressBars(ProgressListener):
 
     @contextlib.contextmanager
     def bar(self, label: str, total: int) -> Iterator[Callable[[], None]]:
-        indent, count, counted = "  " * len(self._progress.task_ids), Count(total), total > 1
+        indent, count, counted = "  " * len(self._progress.task_ids), WorkDone(total), total > 1
         bar = self._progress.add_task(
             indent + label,
             total=total if counted else None,

@@ -22,8 +22,6 @@ from landlang.disk.patience import patiently
 from landlang.disk.scratch import unique_name
 from landlang.raster.kernel import kernel
 
-Array = NDArray[Any]
-
 # A tile of small whole numbers is stored in one of these types, which are listed by their bytes.
 # The largest value of the type then stands for NaN.
 NARROW: dict[int, np.dtype[Any]] = {1: np.dtype(np.uint8), 2: np.dtype(np.int16)}
@@ -31,7 +29,7 @@ NARROW: dict[int, np.dtype[Any]] = {1: np.dtype(np.uint8), 2: np.dtype(np.int16)
 EDGE, PIECES = 40, 9
 
 
-def write(path: Path, values: Array, packed: bool) -> None:
+def write(path: Path, values: NDArray[Any], packed: bool) -> None:
     """Write `values` [band, row, column]. A file that exists is replaced whole, or not at all."""
     values = _narrowed(values)
     target = path.with_suffix(f".{unique_name()}") if path.exists() else path
@@ -43,7 +41,7 @@ def write(path: Path, values: Array, packed: bool) -> None:
 
 def read(
     path: Path, shape: tuple[int, ...], dtype: np.dtype[Any], rows: slice, cols: slice, packed: bool
-) -> Array:
+) -> NDArray[Any]:
     """Return some rows and columns of a tile whose `shape` is [band, row, column]."""
     with path.open("rb") as file:
         size = os.fstat(file.fileno()).st_size // math.prod(shape)
@@ -59,7 +57,9 @@ def read(
     return wide
 
 
-def _read_rows(file: BufferedReader, shape: tuple[int, ...], size: int, rows: slice) -> Array:
+def _read_rows(
+    file: BufferedReader, shape: tuple[int, ...], size: int, rows: slice
+) -> NDArray[Any]:
     (bands, height, width), start = shape, file.tell()
     values = np.empty((bands, rows.stop - rows.start, width), f"u{size}")
     for band, out in enumerate(values):
@@ -71,7 +71,7 @@ def _read_rows(file: BufferedReader, shape: tuple[int, ...], size: int, rows: sl
 
 def _read_pieces(
     file: BufferedReader, shape: tuple[int, ...], size: int, rows: slice, cols: slice
-) -> Array:
+) -> NDArray[Any]:
     values, decompressor = np.empty(shape, f"u{size}"), zstandard.ZstdDecompressor()
     lengths = np.frombuffer(file.read(4 * PIECES), np.uint32).tolist()
     for (down, across), length in zip(_pieces(shape), lengths, strict=True):
@@ -85,7 +85,7 @@ def _read_pieces(
     return values[:, rows, cols]
 
 
-def _packed(values: Array) -> list[Any]:
+def _packed(values: NDArray[Any]) -> list[Any]:
     if values.itemsize > 2:
         return [bytes([values.itemsize]), values.data]
     values, compressor = values.view(f"u{values.itemsize}"), zstandard.ZstdCompressor(1)
@@ -95,7 +95,7 @@ def _packed(values: Array) -> list[Any]:
     return [bytes([values.itemsize]), np.array([*map(len, pieces)], np.uint32).data, *pieces]
 
 
-def _planes(piece: Array) -> Array:
+def _planes(piece: NDArray[Any]) -> NDArray[Any]:
     """A layer is much like its row above. So return the low and the high bytes of the steps."""
     steps = piece.copy()
     if piece.itemsize == 1:
@@ -105,7 +105,7 @@ def _planes(piece: Array) -> Array:
 
 
 @kernel
-def _add_steps(planes: Array) -> Array:
+def _add_steps(planes: NDArray[Any]) -> NDArray[Any]:
     """Return the values whose `_planes` these are."""
     _, bands, height, width = planes.shape
     out, row = np.empty((bands, height, width), np.uint16), np.empty(width, np.uint16)
@@ -129,7 +129,7 @@ def _overlap(one: slice, other: slice) -> bool:
     return bool(max(one.start, other.start) < min(one.stop, other.stop))
 
 
-def _narrowed(values: Array) -> Array:
+def _narrowed(values: NDArray[Any]) -> NDArray[Any]:
     """Return the same values in a smaller type, if that loses nothing."""
     if values.itemsize < 4:
         return values

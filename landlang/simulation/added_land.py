@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from landlang.allocation.by_tile import ByTile, Part, positions_in
+from landlang.allocation.by_tile import ByTile, TilePart, positions_in
 from landlang.allocation.cuts import Cuts, Ranking, find_cuts
 from landlang.allocation.inputs import ChangedCells, Changes
 from landlang.layers.grid import Grid
@@ -49,7 +49,7 @@ def with_only_additions_held(
         rank = partial(_ranked, earlier, parts, scores, land.grid)
         ranked = ByTile.of(context.map(rank, changes.parts()), context)
         wanted = -limit.upper_bound[before.step] - TOLERANCE
-        cuts = find_cuts(Part.load, ranked.parts(), wanted, context)[0]
+        cuts = find_cuts(TilePart.load, ranked.parts(), wanted, context)[0]
         earlier += (_Addition(parts, cuts),)
         others = context.map(partial(_not_added, cuts, land.group_map), ranked.parts())
         column = additions.stays(constraints)[limit.rule]
@@ -62,7 +62,7 @@ def _ranked(
     parts: Array,
     scores: TiledRaster,
     grid: Grid,
-    changed: Part[ChangedCells],
+    changed: TilePart[ChangedCells],
 ) -> tuple[Tile, Ranking]:
     """Return the changes of a tile that a rule may count as added."""
     tile, (cells, groups, targets, _) = changed.tile, changed.load()
@@ -78,7 +78,9 @@ def _ranked(
     return tile, Ranking(part, keys, cells, cell_areas(grid, tile, cells))
 
 
-def _not_added(cuts: Cuts, group_map: TiledRaster, ranked: Part[Ranking]) -> tuple[Tile, Members]:
+def _not_added(
+    cuts: Cuts, group_map: TiledRaster, ranked: TilePart[Ranking]
+) -> tuple[Tile, Members]:
     tile, rows = ranked.tile, ranked.load()
     cells = rows.cells[~cuts.take(rows.contests, rows.keys, rows.cells)]
     groups = group_map.get(tile).take(positions_in(tile, cells, group_map.shape[1]))

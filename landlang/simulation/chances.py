@@ -106,8 +106,7 @@ def _advance(
         stored = np.rint(np.clip(logs, -30, 30) / UNIT).astype(np.int16)
         out.put(tile, stored)
         group = land.group_map.get(tile).ravel()
-        draws = uniforms(stream("levelling", tile.row, tile.col), np.arange(group.size))
-        cells = np.flatnonzero(draws < rates[group])
+        cells = _sampled(tile, rates[group])
         return group[cells], stored.reshape(classes, -1)[:, cells]
 
     group, logs = (
@@ -119,6 +118,11 @@ def _advance(
     amounts[0] = 1  # Group 0 is outside the study area.
     shares = amounts / np.maximum(amounts.sum(axis=1, keepdims=True), 1)
     return _Odds(out, level(np.exp(logs * UNIT), group, np.ones(group.size), shares))
+
+
+def _sampled(tile: Tile, rates: Array) -> Array:
+    draws = uniforms(stream("levelling", tile.row, tile.col), np.arange(rates.size))
+    return np.flatnonzero(draws < rates)
 
 
 def _neighbours(members: Array, padded: Array) -> Array:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from landlang.allocation.by_tile import ByTile, Part, positions_in
+from landlang.allocation.by_tile import ByTile, TilePart, positions_in
 from landlang.allocation.engine.working_map import write_changed
 from landlang.allocation.inputs import ChangedCells, Changes
 from landlang.demand.counts import LandCounts
@@ -18,10 +18,10 @@ from landlang.planner.groups import (
     MOVED,
     CellGroups,
     Moves,
-    distinct_rows,
     groups_after,
     groups_at_start,
 )
+from landlang.planner.rows import distinct_rows
 from landlang.raster.tiled import Array, Tile, TiledRaster
 from landlang.tasks.context import Context
 
@@ -153,12 +153,12 @@ def cell_areas(grid: Grid, tile: Tile, cells: Array) -> Array:
     return areas.astype(float) / grid.cell_area
 
 
-def _move_changed(group_map: TiledRaster, new_group: Array, part: Part[ChangedCells]) -> None:
+def _move_changed(group_map: TiledRaster, new_group: Array, part: TilePart[ChangedCells]) -> None:
     rows = part.load()
     _set_groups(group_map, part.tile, rows.cells, new_group[rows.groups, rows.targets])
 
 
-def _move_members(group_map: TiledRaster, new_group: Array, part: Part[Members]) -> None:
+def _move_members(group_map: TiledRaster, new_group: Array, part: TilePart[Members]) -> None:
     rows = part.load()
     _set_groups(group_map, part.tile, rows.cells, new_group[rows.groups])
 

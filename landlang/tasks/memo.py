@@ -5,7 +5,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
-Value = TypeVar("Value")
+Known = TypeVar("Known")
 
 
 class Memo:
@@ -16,14 +16,14 @@ class Memo:
         self._size, self._lock = 0, threading.Lock()
 
     def get(
-        self, key: Hashable, make: Callable[[], Value], size: Callable[[Value], int], room: int
-    ) -> Value:
+        self, key: Hashable, make: Callable[[], Known], size: Callable[[Known], int], room: int
+    ) -> Known:
         """Return the value of a key, and make it if it is not known. Sizes are in bytes."""
         with self._lock:
             if key in self._values:
                 self._values.move_to_end(key)
-                known: Value = self._values[key][0]
-                return known
+                found: Known = self._values[key][0]
+                return found
         value = make()
         with self._lock:
             if key not in self._values:

@@ -136,7 +136,7 @@ def test_a_policy_in_its_own_file_changes_no_other_scenario(study):
 
 def test_a_killed_run_resumes_and_two_may_run_at_once(study):
     with subprocess.Popen(command("run", study), stdout=subprocess.PIPE, text=True) as killed:
-        next(line for line in killed.stdout if "simulate green" in line)
+        next(line for line in killed.stdout if line.startswith("Runs: "))
         killed.kill()
     assert not (study.parent / "out/study").exists()
     with subprocess.Popen(command("run", study), stdout=subprocess.DEVNULL) as other:

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from landlang.allocation.by_tile import ByTile, Part, joined, rows_in_memory, taken
+from landlang.allocation.by_tile import ByTile, TilePart, joined, rows_in_memory, taken
 from landlang.allocation.cuts import Ranking, find_cuts
 from landlang.allocation.engine.allocation import Allocation, lowest_cutoffs
 from landlang.allocation.engine.growth import GrowthTable, grow
@@ -77,7 +77,7 @@ def _best_candidates(allocation: Allocation) -> ByTile[Candidates]:
     return allocation.collect(settings, cuts.keys.reshape(quota.shape))
 
 
-def _by_score(request: Request, part: Part[Candidates]) -> Ranking:
+def _by_score(request: Request, part: TilePart[Candidates]) -> Ranking:
     rows = part.load()
     return Ranking(request.quota_index(rows), rows.keys, rows.cells, np.ones(len(rows.cells)))
 
@@ -122,7 +122,7 @@ def _seeds_in_order(
         yield own.ids[best_first(own.keys, own.ids)]
 
 
-def _seeds_of(request: Request, key: np.uint64, part: Part[Candidates]) -> _Seeds:
+def _seeds_of(request: Request, key: np.uint64, part: TilePart[Candidates]) -> _Seeds:
     rows = part.load()
     ids = rows.cells * request.quota.shape[1] + rows.targets
     # The bits of a positive float sort as its value does.
@@ -131,7 +131,7 @@ def _seeds_of(request: Request, key: np.uint64, part: Part[Candidates]) -> _Seed
 
 
 def _some_keys(
-    seeds_of: Callable[[Part[Candidates]], _Seeds], stride: int, part: Part[Candidates]
+    seeds_of: Callable[[TilePart[Candidates]], _Seeds], stride: int, part: TilePart[Candidates]
 ) -> Array:
     """Return the keys of about 1 seed in `stride`, however few the tile has."""
     seeds = seeds_of(part)
@@ -139,7 +139,7 @@ def _some_keys(
 
 
 def _in_bands(
-    seeds_of: Callable[[Part[Candidates]], _Seeds], edges: Array, part: Part[Candidates]
+    seeds_of: Callable[[TilePart[Candidates]], _Seeds], edges: Array, part: TilePart[Candidates]
 ) -> tuple[Tile, _Seeds, Array]:
     """Return a tile's seeds from the lowest band to the highest, and where each band starts."""
     seeds = seeds_of(part)

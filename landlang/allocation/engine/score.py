@@ -79,7 +79,7 @@ def scores_of(keys: Array) -> Array:
     return (keys >> np.uint64(32)).astype(np.uint32).view(np.float32)
 
 
-class Cells(NamedTuple):
+class ScoredCells(NamedTuple):
     """What the scores of some cells depend on. The last axis of each array is the cell."""
 
     cells: Array  # int64: row * width + column
@@ -90,7 +90,7 @@ class Cells(NamedTuple):
 
 
 def score_cells(
-    land: Cells, pool_of: Array, factor: Array, cutoffs: Array, settings: RoundSettings
+    land: ScoredCells, pool_of: Array, factor: Array, cutoffs: Array, settings: RoundSettings
 ) -> Candidates:
     """Return the candidates of some cells that reach `cutoffs[pool, class]`.
 
@@ -136,7 +136,7 @@ def gather(
     groups: Array,
     potentials: Array,
 ) -> tuple[Array, Array, Array, Array, Array]:
-    """Return the columns of `Cells`, for those cells at `positions` that may still change.
+    """Return the columns of `ScoredCells`, for those cells at `positions` that may still change.
 
     `positions` are flat indices in the tile, and `corner` is the index of the tile's first cell in
     the whole grid. `padded` and `start` come from `WorkingMap.tile`.

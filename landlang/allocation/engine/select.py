@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from landlang.allocation.by_tile import ByTile, Part, joined, taken
+from landlang.allocation.by_tile import ByTile, TilePart, joined, taken
 from landlang.allocation.cuts import Cuts, Ranking, find_cuts
 from landlang.allocation.engine.score import Candidates
 from landlang.raster.kernel import kernel
@@ -153,13 +153,13 @@ def _by_cuts(candidates: ByTile[Candidates], request: Request, context: Context)
     return Selection(masks(), needed.reshape(request.quota.shape))
 
 
-def _asking(request: Request, cuts: Cuts, part: Part[Candidates]) -> Ranking:
+def _asking(request: Request, cuts: Cuts, part: TilePart[Candidates]) -> Ranking:
     rows = part.load()
     rows = taken(rows, _choices(request, cuts, rows))
     return Ranking(request.quota_index(rows), rows.keys, rows.cells, np.ones(len(rows.cells)))
 
 
-def _asking_any(request: Request, cuts: Cuts, part: Part[Candidates]) -> Ranking:
+def _asking_any(request: Request, cuts: Cuts, part: TilePart[Candidates]) -> Ranking:
     rows = _asking(request, cuts, part)
     return rows._replace(contests=np.zeros_like(rows.contests))
 

@@ -8,8 +8,8 @@ import numpy as np
 from landlang.allocation.engine.score import (
     ROULETTE,
     Candidates,
-    Cells,
     RoundSettings,
+    ScoredCells,
     gather,
     score_cells,
 )
@@ -63,7 +63,7 @@ class TileScorer:
         return tile.row * width + tile.col, width
 
     def _score(self, tile: Tile, positions: Array, *rasters: Array) -> Candidates:
-        cells = Cells(*gather(positions, *self._place(tile), *rasters))
+        cells = ScoredCells(*gather(positions, *self._place(tile), *rasters))
         return score_cells(cells, self.pool_of, self.factor, self.cutoffs, self.settings)
 
 

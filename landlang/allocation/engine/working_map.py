@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
-from landlang.allocation.by_tile import Part, positions_in
+from landlang.allocation.by_tile import TilePart, positions_in
 from landlang.allocation.inputs import ChangedCells, Changes
 from landlang.raster.tiled import Array, Tile, TiledRaster
 from landlang.tasks.context import Context
@@ -36,7 +36,7 @@ def write_changed(start: TiledRaster, changes: Changes, out: TiledRaster, contex
 
 
 def _write(
-    start: TiledRaster, out: TiledRaster, item: tuple[Tile, Part[ChangedCells] | None]
+    start: TiledRaster, out: TiledRaster, item: tuple[Tile, TilePart[ChangedCells] | None]
 ) -> None:
     (tile, changes), classes = item, start.get(item[0])
     if changes:

@@ -25,14 +25,16 @@ def fit(options: RandomForest, dataset: BinaryDataset, key: int) -> dict[str, Ar
     base_rate = np.float32(sigmoid(np.array(dataset.log_odds)))
     trees = [Tree(np.empty((0, 3), np.int32), np.array([base_rate]))]
     cells, columns = np.arange(dataset.weight.size), builder.varying
+    weights, errors = dataset.weight.astype(float), dataset.positive - base_rate
     for index in range(options.trees if columns.size else 0):
-        draws = np.searchsorted(POISSON, uniforms(stream(key, "rows", index), cells))
-        weight = dataset.weight * draws
+        beyond = uniforms(stream(key, "rows", index), cells) > POISSON[:, None]
+        draws = beyond.view(np.uint8).sum(axis=0, dtype=np.uint8)
+        weight = weights * draws
         # The ridge moves each leaf a little towards the base rate, so no chance is 0 or 1.
         tree = builder.grow(
-            np.flatnonzero(draws),
+            np.flatnonzero(beyond[0]),
             columns,
-            weight * (dataset.positive - base_rate),
+            weight * errors,
             weight,
             leaves=options.leaves,
             min_hessian=MIN_LEAF_CELLS,

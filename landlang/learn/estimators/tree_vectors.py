@@ -30,7 +30,7 @@ def find_leaves(_: Any, x: Any, starts: Any, tests: Any, first: Any, last: Any, 
     """
 
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        code = _Code(context, builder, signature, arguments)
+        code = _VectorWriter(context, builder, signature, arguments)
         x, starts, tests, first, last, out = code.arguments
         slots = {at: cgutils.alloca_once_value(builder, _BYTES(None)) for at in code.vectors()}
         with cgutils.for_range(builder, last, first) as loop:
@@ -59,7 +59,7 @@ def add_few_values(_: Any, planes: Any, tree: Any, leaves: Any, sums: Any) -> An
     """
 
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        code = _Code(context, builder, signature, arguments)
+        code = _VectorWriter(context, builder, signature, arguments)
         planes, tree, leaves, sums = code.arguments
         row, floats = ir.VectorType(_BYTE, TABLE), ir.VectorType(ir.FloatType(), TABLE)
         planes = builder.gep(planes, [builder.mul(tree, _WORD(4 * TABLE))])
@@ -80,7 +80,10 @@ def add_pair(_: Any, sums: Any, place: Any, pair: Any) -> Any:
     """Add a complex64 number to `sums.flat[place]`, with one addition for both its parts."""
 
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        code, kind = _Code(context, builder, signature, arguments), ir.VectorType(ir.FloatType(), 2)
+        code, kind = (
+            _VectorWriter(context, builder, signature, arguments),
+            ir.VectorType(ir.FloatType(), 2),
+        )
         (sums, place, pair), both = code.arguments, kind(None)
         for part in range(2):
             both = builder.insert_element(both, builder.extract_value(pair, part), _INDEX(part))
@@ -90,7 +93,7 @@ def add_pair(_: Any, sums: Any, place: Any, pair: Any) -> Any:
     return types.void(sums, place, pair), write
 
 
-class _Code:
+class _VectorWriter:
     """Writes instructions on vectors. Among its `arguments`, an array is its first address."""
 
     def __init__(self, context: Any, builder: Any, signature: Any, arguments: Any) -> None:
