@@ -23,9 +23,9 @@ from landlang.study.specs import Hindcast, SimulationSpec
 from landlang.tasks.context import Context
 from landlang.tasks.task import FUTURE_MAP, Task, Template
 
-# A first run's potentials are cached up to this many bytes each. An edit to a policy often leaves
-# the early years as they were, and their potentials can then be used again.
-LARGEST_CACHED = 200_000_000
+# Potentials are cached up to this many bytes each, in a first run and in the later ones. Until a
+# rule binds, scenarios and their edited versions have the same maps, and so can share them.
+LARGEST_CACHED, LARGEST_CACHED_LATER = 200_000_000, 4_000_000
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class PotentialProvider:
                     held.close()
                     task = self._task(refreshes[step], [spec.start, *spec.years][step], context)
                     worker = context
-                    if step and (run or task.disk > LARGEST_CACHED):
+                    if step and task.disk > (LARGEST_CACHED_LATER if run else LARGEST_CACHED):
                         worker = held.enter_context(context.temporary())
                     yield worker.raster(task)
                 else:
