@@ -149,7 +149,8 @@ class Summary(BaseModel):
     )
     timings: dict[str, float] = Field(
         default={},
-        description="The seconds spent in each phase: read, fit, predict, allocate and report.",
+        description="The seconds spent in each phase: read, fit, predict, allocate and report. "
+        "Those of several processes add up.",
     )
 
     @property

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 # A log gets a line after each such share of the runs, and at least once in so many seconds.
 RUN_SHARE, QUIET_SECONDS = 4, 120
 STAGES = {"read": "Reading the data", "fit": "Fitting the models"}
-COMPILING = "Compiling the inner loops. This is needed only once after you install landlang."
+COMPILING = "Compiling some inner loops. They are kept, so later runs will be quicker."
 
 
 class WorkDone:
@@ -69,7 +69,7 @@ class ProgressLines(ProgressListener):
             count.advance()
             share_done = label == RUNS and count.done * RUN_SHARE % total < RUN_SHARE
             if share_done or time.monotonic() > self._printed + QUIET_SECONDS:
-                self._print(f"{label}: {count}")
+                self._print(f"{label[:1].upper()}{label[1:]}: {count}")
 
         yield advance
 
