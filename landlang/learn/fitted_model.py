@@ -1,13 +1,9 @@
 """A model after its fit: the tasks that hold its learners, and the task that predicts with them."""
 
-import functools
-import sys
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from landlang.learn import stored
 from landlang.learn.calibration.fit import Calibration
@@ -18,6 +14,7 @@ from landlang.learn.members import Member
 from landlang.learn.regions import Region, Regions
 from landlang.learn.scene_tasks import SceneTasks
 from landlang.raster.tiled import Shape, Tile
+from landlang.tasks.blas import one_blas_thread
 from landlang.tasks.context import Context
 from landlang.tasks.inputs import call
 from landlang.tasks.task import Task
@@ -105,17 +102,6 @@ class FittedModel:
 def calibrations(task: Task, context: Context) -> list[Calibration]:
     """Return a model's calibration for each fold of blocks. Without blocks there is only one."""
     return [Calibration.model_validate(each) for each in context.result(task)]
-
-
-def one_blas_thread() -> AbstractContextManager[object]:
-    """Limit BLAS to one thread. Tiles already use every core, and its sums depend on the count."""
-    return _libraries(len(sys.modules)).limit(limits=1, user_api="blas")
-
-
-@functools.lru_cache(maxsize=1)
-def _libraries(modules: int) -> ThreadpoolController:
-    """The search takes long, and can find more only after an import."""
-    return ThreadpoolController()
 
 
 def _load(fit: Task, region: int, context: Context) -> Fitted:

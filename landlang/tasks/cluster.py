@@ -1,20 +1,21 @@
 """Running tasks on a Dask cluster. Every worker must see the same cache folder."""
 
 import contextlib
+import ctypes
 import logging
 import pickle
+import platform
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
-
-from threadpoolctl import threadpool_limits
 
 from landlang.diagnostics.codes.run import RunCode
 from landlang.diagnostics.diagnostic import Diagnostic, StudyError
 from landlang.diagnostics.extras import install_extra
 from landlang.diagnostics.span import Span
+from landlang.tasks.blas import one_blas_thread
 from landlang.tasks.cache import DiskCache
 from landlang.tasks.context import Context, Tally
 from landlang.tasks.task import Task
@@ -25,6 +26,8 @@ LOOPBACK = "127.0.0.1"
 SECONDS_TO_CONNECT, SECONDS_FOR_A_WORKER = 10, 600
 # A batch of so many tiles takes far longer to compute than to send.
 LARGEST_BATCH = 16
+# M_TRIM_THRESHOLD and M_MMAP_THRESHOLD, at the highest values that glibc would choose by itself.
+GLIBC_THRESHOLDS = {-1: 64 << 20, -3: 32 << 20}
 
 
 @contextlib.contextmanager
@@ -67,8 +70,9 @@ def _run_all(
             finished(task)
 
 
-def _compute(task: Task, cache: Path, memory: int) -> Tally:
-    with Context(cache, 1, memory) as context:
+def _compute(task: Task, root: Path, memory: int) -> Tally:
+    _keep_freed_memory()
+    with Context(root, 1, memory) as context:
         context.run(task)
         return context.tally
 
@@ -97,8 +101,17 @@ def _map(client: Any, function: Callable[[Any], Any], items: list[Any]) -> Itera
 
 
 def _apply(function: bytes, batch: bytes) -> list[Any]:
-    with threadpool_limits(1, user_api="blas"):
+    _keep_freed_memory()
+    with one_blas_thread():
         return list(map(pickle.loads(function), pickle.loads(batch)))
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Dask tells glibc to give back freed memory at once, which doubles the time of a tile."""
+    if platform.libc_ver()[0] == "glibc":
+        for option, size in GLIBC_THRESHOLDS.items():
+            ctypes.CDLL(None).mallopt(option, size)
 
 
 def _threads(client: Any) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 
 from landlang.learn.calibration.fit import calibrate
 from landlang.learn.calibration.held_out import predict_held_out
-from landlang.learn.fitted_model import FittedModel, calibrations, one_blas_thread
+from landlang.learn.fitted_model import FittedModel, calibrations
 from landlang.learn.members import Member, drivers_of
 from landlang.learn.regions import Region
 from landlang.pipeline.training.training_data import FIT_MEMORY, TrainingTasks
@@ -20,6 +20,7 @@ from landlang.study.models import Driver, Learner, Model
 from landlang.study.node import Node, rewrite
 from landlang.study.options.allocators import Calibrated
 from landlang.study.options.learners import BoostedTrees, Tabular
+from landlang.tasks.blas import one_blas_thread
 from landlang.tasks.context import Context
 from landlang.tasks.inputs import call
 from landlang.tasks.task import Task

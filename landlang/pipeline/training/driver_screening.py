@@ -1,7 +1,6 @@
 """The task that screens a study's drivers for the report."""
 
 from landlang.layers.landscape import Landscape
-from landlang.learn.fitted_model import one_blas_thread
 from landlang.learn.screening import screen
 from landlang.pipeline.training.training_data import (
     FIT_MEMORY,
@@ -11,6 +10,7 @@ from landlang.pipeline.training.training_data import (
 )
 from landlang.study.expressions import Dated
 from landlang.study.node import walk
+from landlang.tasks.blas import one_blas_thread
 from landlang.tasks.context import Context
 from landlang.tasks.inputs import call
 from landlang.tasks.task import Task

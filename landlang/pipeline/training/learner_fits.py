@@ -7,7 +7,7 @@ from landlang.diagnostics.codes.models import ModelCode
 from landlang.diagnostics.diagnostic import Diagnostic, raise_errors
 from landlang.layers.landscape import Landscape
 from landlang.learn import stored
-from landlang.learn.fitted_model import RegionTasks, one_blas_thread
+from landlang.learn.fitted_model import RegionTasks
 from landlang.learn.fusion import hold_out, learn_weights
 from landlang.learn.inputs import Training
 from landlang.learn.members import Member, drivers_of
@@ -23,6 +23,7 @@ from landlang.pipeline.training.training_data import (
 from landlang.study.demand import Period
 from landlang.study.models import Model
 from landlang.study.options.deep import DeepOptions, Gat, Transformer
+from landlang.tasks.blas import one_blas_thread
 from landlang.tasks.context import Context
 from landlang.tasks.inputs import FunctionCall, call
 from landlang.tasks.task import Task
