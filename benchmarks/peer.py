@@ -24,7 +24,7 @@ from landlang.tasks.context import Context
 
 HERE = Path(__file__).parent
 PEER = HERE.parent / "build" / "peer"
-CAP = 600
+CAP = 60
 # Each case is a study, and how many times its maps are repeated along each side.
 CASES = {name: (name, 1) for name in (*REFERENCE_CASES, "bungo7")} | {"pie4x4": ("pie", 4)}
 

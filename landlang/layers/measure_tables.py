@@ -29,6 +29,8 @@ class ClassAmounts(BaseModel):
 def table_tasks(land: Landscape, nodes: Any, start: int) -> tuple[Task, ...]:
     """Return a task for each table of a measure in `nodes`, in the order of `walk`."""
     tables = [node for node in walk(nodes) if isinstance(node, TableValues)]
+    for table in tables:
+        land.sources.open_table(table)
     classes = [each.model_copy(update={"color": ""}) for each in land.study.classes]
     split = len(classes) < sum(len(each.codes) for each in classes) <= CLASSES
     by_code = IfNeeded(land.map_of_codes(start)) if tables and split else None

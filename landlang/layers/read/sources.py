@@ -52,9 +52,14 @@ class Sources:
                     self._header(node)
                     self.nodes.append(node)
                 else:
-                    path = node.table if isinstance(node, Allow) else node.path
-                    self._require(path, node.span, folders=False)
-                    self._hash(path, (path,), node.span)
+                    self.open_table(node)
+
+    def open_table(self, node: Table | TableValues | Allow) -> None:
+        """Hash a table's file, or raise the error that says why it cannot be read."""
+        path = node.table if isinstance(node, Allow) else node.path
+        if path not in self.digests:
+            self._require(path, node.span, folders=False)
+            self._hash(path, (path,), node.span)
 
     def raster(self, node: Raster) -> RasterFile:
         """Return a raster's header. A missing position or CRS is taken from a matching raster."""
