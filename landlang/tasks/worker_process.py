@@ -52,7 +52,7 @@ class WorkerProcess:
         try:
             self._pickler.dump((task, threads))
             self._requests.flush()
-        except (OSError, ValueError, pickle.PicklingError):
+        except Exception:  # A plug-in's options may refuse to be pickled, with any error.
             return None
         tally = self._answer()
         self._idle = tally is not None

@@ -1,6 +1,7 @@
 """Real worker processes on this machine."""
 
 import os
+import threading
 import time
 
 import numpy as np
@@ -68,6 +69,14 @@ def test_two_runs_are_made_at_the_same_time(tmp_path):
 
 def test_the_main_process_does_the_task_of_one_that_is_killed(tmp_path):
     assert shared_out(meeting(tmp_path / "room", "killed"), tmp_path) == [os.getpid()] * 2
+
+
+def test_a_task_that_cannot_be_sent_stays_in_the_main_process(tmp_path):
+    tasks = meeting(tmp_path / "room")
+    for task in tasks:
+        task.unsendable = lambda: None
+    threading.Timer(5, (tmp_path / "room" / "nobody.here").touch).start()
+    assert shared_out(tasks, tmp_path) == [os.getpid()] * 2
 
 
 def test_an_error_in_another_process_is_raised_here(tmp_path):
