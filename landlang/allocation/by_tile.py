@@ -15,7 +15,7 @@ from landlang.tasks.context import Context
 from landlang.tasks.entry import Entry
 
 # A named tuple of columns, which all have the same length.
-TableRows = TypeVar("TableRows", bound=tuple[Any, ...])
+CellRows = TypeVar("CellRows", bound=tuple[Any, ...])
 
 # The bytes that one row may cost, with its sort and with the other tables that exist beside it.
 BYTES_PER_ROW = 128
@@ -28,13 +28,13 @@ def rows_in_memory(context: Context) -> int:
     return max(LEAST_ROWS, context.spare_memory // 5 // BYTES_PER_ROW)
 
 
-def taken(rows: TableRows, which: Array) -> TableRows:
+def taken(rows: CellRows, which: Array) -> CellRows:
     """Return the rows that a mask or some indices select."""
     indices = which.nonzero()[0] if which.dtype == bool else which
     return type(rows)(*[column.take(indices) for column in rows])
 
 
-def joined(tables: Sequence[TableRows]) -> TableRows:
+def joined(tables: Sequence[CellRows]) -> CellRows:
     """Return the rows of one or more tables, in order."""
     if len(tables) == 1:
         return tables[0]
@@ -56,21 +56,21 @@ class _Stored(NamedTuple):
 
 
 @dataclass(frozen=True)
-class TilePart(Generic[TableRows]):
+class TilePart(Generic[CellRows]):
     """The rows of one tile. Any worker can load them, for as long as their table exists."""
 
     tile: Tile
-    empty: TableRows  # gives the types of the columns
-    pieces: list[TableRows | _Stored]
+    empty: CellRows  # gives the types of the columns
+    pieces: list[CellRows | _Stored]
 
-    def load(self, among: slice = slice(None)) -> TableRows:
+    def load(self, among: slice = slice(None)) -> CellRows:
         """Return the rows in the order in which they were added. Do not change them.
 
         `among` selects rows of each piece that was added.
         """
         return joined([self._load(piece, among) for piece in self.pieces])
 
-    def _load(self, piece: TableRows | _Stored, among: slice) -> TableRows:
+    def _load(self, piece: CellRows | _Stored, among: slice) -> CellRows:
         if not isinstance(piece, _Stored):
             return type(piece)(*[column[among] for column in piece])
         (first, end, _), offset, columns = among.indices(piece.rows), 0, []
@@ -82,16 +82,16 @@ class TilePart(Generic[TableRows]):
         return type(self.empty)(*columns)
 
 
-class ByTile(Generic[TableRows]):
+class ByTile(Generic[CellRows]):
     """Holds the first `rows_in_memory` rows that it gets, and writes the others to the cache."""
 
     def __init__(self) -> None:
         self.count = 0
-        self._parts: dict[Tile, TilePart[TableRows]] = {}
+        self._parts: dict[Tile, TilePart[CellRows]] = {}
         self._scratch: Entry | None = None
 
     @classmethod
-    def of(cls, tables: Iterable[tuple[Tile, TableRows]], context: Context) -> "ByTile[TableRows]":
+    def of(cls, tables: Iterable[tuple[Tile, CellRows]], context: Context) -> "ByTile[CellRows]":
         table = cls()
         for tile, rows in tables:
             table.add(tile, rows, context)
@@ -101,7 +101,7 @@ class ByTile(Generic[TableRows]):
     def in_memory(self) -> bool:
         return self._scratch is None
 
-    def add(self, tile: Tile, rows: TableRows, context: Context) -> None:
+    def add(self, tile: Tile, rows: CellRows, context: Context) -> None:
         if not (count := len(rows[0])):
             return
         self.count += count
@@ -118,11 +118,11 @@ class ByTile(Generic[TableRows]):
         self._scratch.write(str(self.count), b"".join(column.tobytes() for column in rows))
         pieces.append(_Stored(str(self._scratch.path(str(self.count))), count))
 
-    def parts(self) -> list[TilePart[TableRows]]:
+    def parts(self) -> list[TilePart[CellRows]]:
         """Return a part for each tile that has rows, in the order of the tiles."""
         return [self._parts[tile] for tile in sorted(self._parts)]
 
-    def __iter__(self) -> Iterator[tuple[Tile, TableRows]]:
+    def __iter__(self) -> Iterator[tuple[Tile, CellRows]]:
         for part in self.parts():
             yield part.tile, part.load()
 

@@ -18,7 +18,7 @@ from landlang.allocation.by_tile import joined, taken
 from landlang.raster.tiled import Array
 from landlang.tasks.context import Context
 
-Source = TypeVar("Source")
+RowSource = TypeVar("RowSource")
 
 HIGHEST_KEY = np.iinfo(np.uint64).max
 LAST_CELL = np.iinfo(np.int64).max
@@ -67,7 +67,10 @@ class _KeyRange(NamedTuple):
 
 
 def find_cuts(
-    ranking: Callable[[Source], Ranking], items: Sequence[Source], wanted: Array, context: Context
+    ranking: Callable[[RowSource], Ranking],
+    items: Sequence[RowSource],
+    wanted: Array,
+    context: Context,
 ) -> tuple[Cuts, Array]:
     """Return the cuts, and the whole weight of each contest in which something is wanted.
 
@@ -103,12 +106,12 @@ def find_cuts(
     return cuts, totals
 
 
-def _fetch(ranking: Callable[[Source], Ranking], window: _KeyRange, item: Source) -> Ranking:
+def _fetch(ranking: Callable[[RowSource], Ranking], window: _KeyRange, item: RowSource) -> Ranking:
     return window.of(ranking(item))
 
 
 def _count(
-    ranking: Callable[[Source], Ranking], window: _KeyRange, bits: int, item: Source
+    ranking: Callable[[RowSource], Ranking], window: _KeyRange, bits: int, item: RowSource
 ) -> tuple[Array, Array, Array]:
     """Return the counters that an item's rows fall in, and the rows and the weight of each."""
     rows = window.of(ranking(item))
