@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from landlang.learn.features.small_driver import SmallDriver
+from landlang.learn.features.driver_features import SmallDriver
 from landlang.learn.inputs import DriverLayer, Scene
 from landlang.raster.tiled import Array
 from landlang.tasks.context import Context

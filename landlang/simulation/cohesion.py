@@ -9,7 +9,7 @@ Cohesion acts only as far as the land has become more mixed than it was at the s
 
 import numpy as np
 
-from landlang.learn.features.windows import summed_area
+from landlang.learn.features.summed_area import summed_area
 from landlang.outcomes.pattern import FAR, unlike_share
 from landlang.raster.kernel import kernel
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster

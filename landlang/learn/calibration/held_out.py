@@ -13,7 +13,8 @@ import numpy as np
 
 from landlang.learn.calibration.regression import Outcomes
 from landlang.learn.calibration.terms import Evidence, Predictors, gather
-from landlang.learn.features.windows import Windows, summed_area
+from landlang.learn.features.summed_area import summed_area
+from landlang.learn.features.windows import Windows
 from landlang.learn.inputs import Interval, Training
 from landlang.learn.regions import hide_outcomes
 from landlang.learn.sampling.stratified import Sample, TileSample, draw_sample

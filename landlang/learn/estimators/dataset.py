@@ -7,6 +7,9 @@ import numpy as np
 from landlang.raster.kernel import kernel
 from landlang.raster.tiled import Array
 
+# Beyond this, the odds could overflow.
+LOG_ODDS_LIMIT = 40
+
 
 @dataclass(frozen=True)
 class BinaryDataset:
@@ -34,7 +37,7 @@ def decode_bytes(x: Array, levels: Array) -> Array:
 
 
 def sigmoid(log_odds: Array) -> Array:
-    values = np.asarray(np.clip(log_odds, -40, 40))
+    values = np.asarray(np.clip(log_odds, -LOG_ODDS_LIMIT, LOG_ODDS_LIMIT))
     np.exp(np.negative(values, out=values), out=values)
     values += 1
     return np.divide(1, values, out=values)

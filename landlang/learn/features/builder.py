@@ -3,21 +3,20 @@
 Each feature is one byte for each cell, and is one column of the feature table.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import asdict, dataclass
-from functools import cache, cached_property
+from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from landlang.learn.features.columns import ANY, Column, MaskName
 from landlang.learn.features.driver_coding import DriverCoding
-from landlang.learn.features.neighbourhood import Neighbourhood
+from landlang.learn.features.neighbourhood import Neighbourhood, halo_for
 from landlang.learn.features.picking import CellPicker
-from landlang.learn.features.relief import relief
-from landlang.learn.features.small_driver import SmallDriver
-from landlang.learn.inputs import DriverLayer, Scene
+from landlang.learn.features.driver_features import DriverFeatures
+from landlang.learn.inputs import Scene
 from landlang.raster.tiled import Array, Tile
 
 
@@ -101,58 +100,29 @@ class Features:
         return levels
 
     def compute(self, scene: Scene, tile: Tile, cells: Array) -> Array:
-        """Return uint8 [column, cell] for some land cells, numbered row by row within the tile.
+        """Return uint8 [column, cell] for some land cells, numbered row by row within the tile."""
+        return np.array(self.by_column(scene, tile, cells), np.uint8).reshape(-1, cells.size)
 
-        If another learner left a column for the same cells in `scene.shared`, it is copied from
-        there.
+    def by_column(self, scene: Scene, tile: Tile, cells: Array) -> list[Array]:
+        """Return the same as an array for each column. Do not change them.
+
+        They are left in `scene.shared`, for other learners that ask about the same cells.
         """
-        out = np.empty((len(self.columns), cells.size), np.uint8)
         shared = {} if scene.shared is None else scene.shared
-        missing: dict[DriverCoding | None, dict[Column, Array]] = defaultdict(dict)
-        for column, row in zip(self.columns, out, strict=True):
-            coding = self.drivers[column.subject] if column.of_driver else None
-            if (column, coding) in shared:
-                row[:] = shared[column, coding]
+
+        def once(key: Hashable, make: Callable[..., Any], *arguments: Any) -> Any:
+            if key not in shared:
+                shared[key] = make(*arguments)
+            return shared[key]
+
+        drivers, halo, out = {d.name: d for d in scene.drivers}, halo_for(self.radii), []
+        source: DriverFeatures | Neighbourhood
+        for subject, columns in groupby(self.columns, lambda c: c.subject if c.of_driver else ANY):
+            if subject == ANY:
+                source = once((Neighbourhood, halo), Neighbourhood, scene, tile, cells, halo)
+                out += [once(column, source.codes, column) for column in columns]
             else:
-                missing[coding][column] = shared[column, coding] = row
-        drivers = {driver.name: driver for driver in scene.drivers}
-        picker = cache(lambda: CellPicker(cells))
-        for coding, rows in missing.items():
-            if coding is not None:
-                _fill_driver(coding, drivers[coding.name], tile, picker(), rows)
-            else:
-                neighbourhood = Neighbourhood(scene, tile, cells, self.radii)
-                for column, row in rows.items():
-                    neighbourhood.fill(column, row)
+                coding, picker = self.drivers[subject], once(CellPicker, CellPicker, cells)
+                source = DriverFeatures(coding, drivers[coding.name], tile, picker)
+                out += [once((column, coding), source.codes, column) for column in columns]
         return out
-
-
-def _fill_driver(
-    coding: DriverCoding,
-    driver: DriverLayer,
-    tile: Tile,
-    cells: CellPicker,
-    rows: dict[Column, Array],
-) -> None:
-    def known(name: str, make: Callable[[], Array]) -> Array:
-        if isinstance(driver, SmallDriver):
-            return driver.remembered((name, coding, tile), make)
-        return make()
-
-    def whole_tile() -> Array:
-        codes = np.empty(tile.height * tile.width, np.uint8)
-        coding.encode(driver.plane.get(tile).ravel(), codes)
-        return codes
-
-    values = cache(lambda: driver.plane.get(tile).take(cells.cells))
-    for column, row in rows.items():
-        if column.kind == "driver" and isinstance(driver, SmallDriver):
-            cells.pick(known("driver", whole_tile), row)
-        elif column.kind == "driver":
-            coding.encode(values(), row)
-        elif column.kind == "category":
-            np.multiply(values() == coding.categories[column.size], np.uint8(255), out=row)
-        elif column.kind == "relief":
-            rise, rough = known("relief", lambda: relief(driver.plane, tile, coding.spread))
-            cells.pick(rise, row)
-            cells.pick(rough, rows[column._replace(kind="roughness")])

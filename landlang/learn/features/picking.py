@@ -18,18 +18,16 @@ class CellPicker:
         self.cells = cells
         self._sources, self._targets = _words(cells.astype(np.int64, copy=False))
 
-    def pick(self, values: Array, out: Array) -> None:
-        """Write `values[cells]` to `out`. Both are flat, whole arrays of bytes."""
-        # The words near the end of an array would reach beyond it, so each gets a margin.
-        source, target = (np.empty(size + WORD, np.uint8) for size in (values.size, out.size))
-        source[:-WORD] = values
-        _copy_words(_overlapping(source), self._sources, _overlapping(target), self._targets)
-        out[:] = target[:-WORD]
+    def pick(self, values: Array) -> Array:
+        """Return `values[cells]`, from a flat array of bytes."""
+        out = np.empty(self.cells.size + WORD, np.uint8)
+        _copy_words(values, _overlapping(values), self._sources, out, _overlapping(out), self._targets)
+        return out[:-WORD]
 
 
 def _overlapping(values: Array) -> Array:
     """Return a view that has the word at each byte."""
-    return np.ndarray(values.size - WORD + 1, np.uint64, values, strides=(1,))
+    return np.ndarray(max(values.size - WORD + 1, 0), np.uint64, values, strides=(1,))
 
 
 @kernel
@@ -46,6 +44,12 @@ def _words(cells: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def _copy_words(values: Array, sources: Array, out: Array, targets: Array) -> None:
+def _copy_words(
+    values: Array, words: Array, sources: Array, out: Array, out_words: Array, targets: Array
+) -> None:
     for i in range(sources.size):
-        out[targets[i]] = values[sources[i]]
+        if sources[i] < words.size:
+            out_words[targets[i]] = words[sources[i]]
+        else:  # A whole word would reach beyond the end.
+            for j in range(values.size - sources[i]):
+                out[targets[i] + j] = values[sources[i] + j]

@@ -1,13 +1,18 @@
-"""Counting the cells of a mask in windows, and measuring the distance to a mask.
+"""Counting the cells of a mask in the windows around some cells.
 
-A mask is a boolean array that covers a tile and a halo, which is a margin on every side.
+A mask is a boolean array that covers those cells and a halo, which is a margin on every side.
 """
 
 import numpy as np
 
 from landlang.learn.features.picking import CellPicker
+from landlang.learn.features.summed_area import window_count
 from landlang.raster.kernel import kernel
 from landlang.raster.tiled import Array, Tile, box_around
+
+GAIN_RATE_RADII = (1, 3, 10, 30)
+# A strip is rounded up to whole vectors of so many cells. The next strip writes over the excess.
+VECTOR = 16
 
 
 class Windows:
@@ -17,6 +22,7 @@ class Windows:
     be counted at once. `given` picks from such a result in the order of `cells`.
 
     Masks cover only `box`, which is the smallest rectangle with all the cells, and its `halo`.
+    A table is the `summed_area` of a mask.
     """
 
     def __init__(self, tile: Tile, cells: Array, halo: int) -> None:
@@ -24,122 +30,125 @@ class Windows:
         chosen.ravel()[cells] = True
         box = box_around(chosen)
         self.box, self.halo = box._replace(row=tile.row + box.row, col=tile.col + box.col), halo
-        self.in_box = np.flatnonzero(chosen[box.slices])
-        self.count, place = self.in_box.size, np.cumsum(chosen, dtype=np.int32)
-        self.given = CellPicker(place.take(cells) - 1)
-        # One more column ends the strip that reaches the end of a row.
-        padded = np.zeros((box.height + 2 * halo, box.width + 2 * halo + 1), bool)
-        padded[halo : halo + box.height, halo : halo + box.width] = chosen[box.slices]
-        edges = np.flatnonzero(np.diff(padded.ravel(), prepend=False)).reshape(-1, 2)
-        self._strips = np.column_stack([edges[:, 0], edges[:, 1] - edges[:, 0]])
-        self.positions = np.flatnonzero(padded[:, :-1])  # in a mask
+        self.strips, place = _strips(chosen)  # each is (row, column, length) in a mask
+        self.strips[:, :2] += (halo - box.row, halo - box.col)
+        self.given = CellPicker(place.take(cells))
+        self._shape = (box.width + 2 * halo + 1, self.strips, cells.size)
+
+    def values(self, array: Array) -> Array:
+        """Return the cells' bytes from an array with the shape of a mask."""
+        return _along(array, self.strips, self.given.cells.size)
 
     def counts(self, table: Array, radius: int) -> Array:
-        """Return the true cells in each window, from the `summed_area` of a mask."""
-        stride = self.box.width + 2 * self.halo + 1
-        return window_counts(table, stride, radius, self._strips, self.count)
+        """Return the true cells in each window."""
+        return _counts(table, radius, *self._shape)
+
+    def share_codes(self, table: Array, land: Array, radius: int) -> Array:
+        """Return the square root of the mask's share of the land, as a byte from 0 to 255.
+
+        The share leaves out the cell itself. The radius must be less than the halo.
+        """
+        return _share_codes(table, land, radius, *self._shape)
+
+    def gain_rate_codes(self, gained: Array, now: Array, land: Array) -> Array:
+        """Return the square root of the share of the other land that a class gained, as a byte.
+
+        It is a mean over four windows. Each window counts two extra cells that were not gained, so
+        that a window with little land gives no extreme rate.
+        """
+        return _gain_rate_codes(gained, gained + land - now, *self._shape)
 
 
 @kernel
-def summed_area(mask: Array) -> Array:
-    """Return the summed-area table, flattened: the true cells above and left of each corner.
-
-    The counts wrap around at 65,536. The count in any window with fewer cells is still exact.
-    """
-    height, width = mask.shape
-    table = np.zeros((height + 1, width + 1), np.uint16)
+def _strips(chosen: Array) -> tuple[Array, Array]:
+    """Return the strips of the chosen cells, and each cell's place among them."""
+    height, width = chosen.shape
+    strips, place = np.empty((height * (width + 1) // 2, 3), np.int64), np.empty(chosen.size, np.int32)
+    count = cells = 0
     for row in range(height):
-        values, above, here = mask[row], table[row, 1:], table[row + 1, 1:]
-        run = 0
-        for col in range(width):
-            run += values[col]
-            here[col] = above[col] + run
-    return table.ravel()
+        col = 0
+        while col < width:
+            first = col
+            while col < width and chosen[row, col]:
+                place[row * width + col] = cells
+                cells, col = cells + 1, col + 1
+            if col > first:
+                strips[count, 0], strips[count, 1], strips[count, 2] = row, first, col - first
+                count += 1
+            col += 1
+    return strips[:count], place
 
 
 @kernel
-def window_counts(table: Array, stride: int, radius: int, strips: Array, cells: int) -> Array:
-    """Return the number of true cells in the window around each cell of some strips.
+def _window(strip: Array, radius: int, stride: int) -> tuple[np.uint64, np.uint64, np.uint64]:
+    """Return the arguments of `window_count` for the first cell of a strip."""
+    corner, side = (strip[0] - radius) * stride + strip[1] - radius, 2 * radius + 1
+    return np.uint64(corner), np.uint64(side), np.uint64(side * stride)
 
-    A strip is (first, length). `first` is the position of its top-left corner in the `table`.
-    """
+
+@kernel
+def _rounded_up(length: int) -> np.uint64:
+    return np.uint64(length if length < 4 else (length + VECTOR - 1) & -VECTOR)
+
+
+@kernel
+def _along(array: Array, strips: Array, cells: int) -> Array:
+    out, done = np.empty(cells, np.uint8), np.uint64(0)
+    for s in range(len(strips)):
+        row, first = array[strips[s, 0]], np.uint64(strips[s, 1])
+        for i in range(np.uint64(strips[s, 2])):
+            out[done + i] = row[first + i]
+        done += np.uint64(strips[s, 2])
+    return out
+
+
+@kernel
+def _counts(table: Array, radius: int, stride: int, strips: Array, cells: int) -> Array:
     out, done = np.empty(cells, np.uint16), np.uint64(0)
-    across, down = np.uint64(2 * radius + 1), np.uint64((2 * radius + 1) * stride)
-    for strip in range(len(strips)):
-        top, length = np.uint64(strips[strip, 0] - radius * stride - radius), strips[strip, 1]
-        for i in range(np.uint64(length)):
-            a, b = top + i, top + down + i
-            out[done + i] = table[b + across] - table[b] - table[a + across] + table[a]
-        done += np.uint64(length)
+    for s in range(len(strips)):
+        corner, across, down = _window(strips[s], radius, stride)
+        for i in range(np.uint64(strips[s, 2])):
+            out[done + i] = window_count(table, corner + i, across, down)
+        done += np.uint64(strips[s, 2])
     return out
 
 
 @kernel
-def share_codes(counts: Array, own: Array, land: Array, out: Array) -> None:
-    """Write the square root of each share into `out`, as a byte from 0 to 255.
-
-    The share leaves out the cell itself. `own` says whether that cell is in the mask.
-    """
-    one = np.float32(1)
-    for i in range(out.size):
-        share = (np.float32(counts[i]) - np.float32(own[i])) / max(np.float32(land[i]) - one, one)
-        out[i] = np.int32(np.sqrt(share) * np.float32(255) + np.float32(0.5))
-
-
-@kernel
-def add_gain_rates(gained: Array, now: Array, land: Array, rates: Array) -> None:
-    """Add the share of a window's other land that a class gained, with two more cells of it."""
-    for i in range(rates.size):
-        others = np.float32(np.uint16(land[i] - now[i] + gained[i]))
-        rates[i] += np.float32(gained[i]) / (others + np.float32(2))
+def _share_codes(
+    table: Array, land: Array, radius: int, stride: int, strips: Array, cells: int
+) -> Array:
+    out, done, one = np.empty(cells + VECTOR, np.uint8), np.uint64(0), np.float32(1)
+    for s in range(len(strips)):
+        corner, across, down = _window(strips[s], radius, stride)
+        middle = corner + np.uint64(radius * stride + radius)
+        for i in range(_rounded_up(strips[s, 2])):
+            own = window_count(table, middle + i, np.uint64(1), np.uint64(stride))
+            count = np.uint16(window_count(table, corner + i, across, down) - own)
+            others = max(np.float32(window_count(land, corner + i, across, down)) - one, one)
+            out[done + i] = _root_code(np.float32(count) / others)
+        done += np.uint64(strips[s, 2])
+    return out[:cells]
 
 
 @kernel
-def rate_codes(rates: Array, windows: int, out: Array) -> None:
-    """Write the square root of each mean rate into `out`, as a byte from 0 to 255."""
-    for i in range(out.size):
-        root = np.sqrt(rates[i] / np.float32(windows))
-        out[i] = np.int32(root * np.float32(255) + np.float32(0.5))
+def _gain_rate_codes(gained: Array, others: Array, stride: int, strips: Array, cells: int) -> Array:
+    out, done = np.empty(cells + VECTOR, np.uint8), np.uint64(0)
+    rates = np.empty(stride, np.float32)
+    for s in range(len(strips)):
+        length = _rounded_up(strips[s, 2])
+        for i in range(length):
+            rates[i] = 0
+        for radius in GAIN_RATE_RADII:
+            corner, across, down = _window(strips[s], radius, stride)
+            for i in range(length):
+                could = np.float32(window_count(others, corner + i, across, down)) + np.float32(2)
+                rates[i] += np.float32(window_count(gained, corner + i, across, down)) / could
+        for i in range(length):
+            out[done + i] = _root_code(rates[i] / np.float32(len(GAIN_RATE_RADII)))
+        done += np.uint64(strips[s, 2])
+    return out[:cells]
 
 
 @kernel
-def looked_up_at(table: Array, values: Array, cells: Array, out: Array) -> None:
-    """Write `table[values[cells]]` into `out`."""
-    for i in range(out.size):
-        out[i] = table[values[np.uint64(cells[i])]]
-
-
-@kernel
-def squared_distances(mask: Array, halo: int, max_distance: int) -> Array:
-    """Return the exact squared distance, in cells, from each cell to the nearest true cell.
-
-    The result has no halo. Distances are capped at `max_distance`.
-    """
-    rows, cols = mask.shape
-    height, width = rows - 2 * halo, cols - 2 * halo
-    far, one = np.uint16(max_distance), np.uint16(1)
-    gaps = np.empty((rows + 1, cols), np.uint16)
-    gaps[0] = far
-    for row in range(rows):
-        values, above, here = mask[row], gaps[row], gaps[row + 1]
-        for col in range(cols):
-            here[col] = min(np.uint16(above[col] + one), far) * np.uint16(not values[col])
-    for row in range(rows - 1, halo, -1):
-        below, here = gaps[row + 1], gaps[row]
-        for col in range(cols):
-            here[col] = min(here[col], np.uint16(below[col] + one))
-    out = np.empty((height, width), np.uint16)
-    squares = np.empty(cols, np.uint16)
-    for row in range(height):
-        here, best = gaps[row + halo + 1], out[row]
-        for col in range(cols):
-            squares[col] = here[col] * here[col]
-        middle = squares[halo:]
-        for col in range(width):
-            best[col] = middle[col]
-        for shift in range(1, max_distance):
-            left, right = squares[halo - shift :], squares[halo + shift :]
-            extra = np.uint16(shift * shift)
-            for col in range(width):
-                best[col] = min(best[col], np.uint16(min(left[col], right[col]) + extra))
-    return out
+def _root_code(share: np.float32) -> np.int32:
+    return np.int32(np.sqrt(share) * np.float32(255) + np.float32(0.5))

@@ -6,13 +6,14 @@ from types import ModuleType
 
 import numpy as np
 
-from landlang.learn.estimators.dataset import sigmoid
+from landlang.learn.estimators.dataset import LOG_ODDS_LIMIT
 from landlang.learn.features.builder import Features
 from landlang.learn.features.columns import ANY, Column
 from landlang.learn.features.neighbourhood import MAX_DISTANCE
 from landlang.learn.inputs import Fitted, Scene
 from landlang.learn.listed import CellList
 from landlang.learn.sampling.table import BinaryTarget
+from landlang.raster.kernel import kernel
 from landlang.raster.tiled import Array, Tile
 
 # The features of this many cells fit in the processor's cache.
@@ -72,42 +73,86 @@ class FittedLearner:
     def _column_index(self) -> dict[Column, int]:
         return {column: index for index, column in enumerate(self.features.columns)}
 
-    def chances(self, x: Array, source: int, out: Array | None = None) -> Array:
+    def chances(self, x: Array, source: int) -> Array:
         """Return float32 [class, cell] for cells of class `source` with the features `x`."""
-        x = np.ascontiguousarray(x)
-        log_odds = np.repeat(self.priors[source, :, None], x.shape[1], axis=1)
-        for target in range(self.features.classes):
-            if self.presence or target != source:
-                self._add_evidence(x, BinaryTarget(source, target), log_odds[target])
-        chances = sigmoid(log_odds)
-        if not self.presence:
-            chances[source] = 0
-            chances[source] = np.maximum(1 - chances.sum(axis=0), 1e-6)
-        return np.divide(chances, chances.sum(axis=0), out=chances if out is None else out)
-
-    def _add_evidence(self, x: Array, binary_target: BinaryTarget, log_odds: Array) -> None:
-        """Add to `log_odds` how much each cell differs from the prior of this conversion."""
-        target = binary_target.target
-        fit = self.fits.get(binary_target, self.fits.get(BinaryTarget(ANY, target), {}))
-        if "columns" in fit:
-            log_odds += self.estimator.log_odds(fit, x, fit["columns"], self.features.levels)
-            log_odds -= fit["log_odds"]
-        distance = self._column_index.get(Column("distance", "now", target))
-        if distance is not None and (not fit or fit["positives"] < MIN_POSITIVES):
-            log_odds += DISTANCE_LOG_ODDS.take(x[distance])
-        if self.features.gain_rate and self.momentum[target].any():
-            log_odds += self.momentum[target].take(
-                x[self._column_index[Column("gain_rate", subject=target)]]
-            )
+        out = np.empty((self.features.classes, x.shape[1]), np.float32)
+        self._write_chances(np.ascontiguousarray(x), source, out, 0)
+        return out
 
     def predict(self, scene: Scene, tile: Tile) -> Array:
         """Return float32 [class, cell] for the tile's `CellList`."""
         cells, counts = CellList.of(scene, tile)
-        x = self.features.compute(scene, tile, cells)
+        columns = self.features.by_column(scene, tile, cells)
         out, end = np.empty((scene.classes, cells.size), np.float32), 0
         for source, count in enumerate(counts):
             first, end = end, end + count
             for start in range(first, end, BATCH):
-                batch = slice(start, min(start + BATCH, end))
-                self.chances(x[:, batch], source, out[:, batch])
+                stop = min(start + BATCH, end)
+                x = np.array([each[start:stop] for each in columns], np.uint8)
+                self._write_chances(x.reshape(-1, stop - start), source, out, start)
         return out
+
+    def _write_chances(self, x: Array, source: int, out: Array, first: int) -> None:
+        """Write the chances to `out` [class, cell], from the cell `first` on."""
+        stays = ANY if self.presence else source
+        against = np.empty((self.features.classes, x.shape[1]), np.float32)
+        for target, odds in enumerate(against):
+            if target != stays:
+                self._write_log_odds(x, BinaryTarget(source, target), odds)
+                _negate_within_limit(odds)
+                np.exp(odds, out=odds)
+        _share_out(against, stays, out, first)
+
+    def _write_log_odds(self, x: Array, binary_target: BinaryTarget, out: Array) -> None:
+        """Write the prior of this conversion, plus how much each cell differs from it."""
+        target, prior = binary_target.target, self.priors[binary_target]
+        fit = self.fits.get(binary_target, self.fits.get(BinaryTarget(ANY, target), {}))
+        if "columns" in fit:
+            np.add(self.estimator.log_odds(fit, x, fit["columns"], self.features.levels), prior, out)
+            out -= fit["log_odds"]
+        else:
+            out[:] = prior
+        distance = self._column_index.get(Column("distance", "now", target))
+        if distance is not None and (not fit or fit["positives"] < MIN_POSITIVES):
+            _add_decoded(DISTANCE_LOG_ODDS, x[distance], out)
+        if self.features.gain_rate and self.momentum[target].any():
+            rates = x[self._column_index[Column("gain_rate", subject=target)]]
+            _add_decoded(self.momentum[target], rates, out)
+
+
+@kernel
+def _add_decoded(levels: Array, codes: Array, out: Array) -> None:
+    for i in range(out.size):
+        out[i] += levels[codes[i]]
+
+
+@kernel
+def _negate_within_limit(log_odds: Array) -> None:
+    limit = np.float32(LOG_ODDS_LIMIT)
+    for i in range(log_odds.size):
+        value = -log_odds[i]
+        log_odds[i] = limit if value > limit else -limit if value < -limit else value
+
+
+@kernel
+def _share_out(against: Array, stays: int, out: Array, first: int) -> None:
+    """Turn the odds against each class into chances that add up to 1. `against` is spoiled.
+
+    The class that `stays` gets what the others leave, unless it is ANY.
+    """
+    classes, cells = against.shape
+    one, least, total = np.float32(1), np.float32(1e-6), np.zeros(cells, np.float32)
+    for k in range(classes):
+        for i in range(cells if k != stays else 0):
+            against[k, i] = one / (against[k, i] + one)
+            total[i] += against[k, i]
+    if stays != ANY:
+        for i in range(cells):
+            against[stays, i], total[i] = max(one - total[i], least), 0
+        for k in range(classes):
+            for i in range(cells):
+                total[i] += against[k, i]
+    for k in range(classes):
+        row = out[k, first:]
+        for i in range(cells):
+            row[i] = against[k, i] / total[i]

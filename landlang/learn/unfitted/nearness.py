@@ -5,7 +5,7 @@ A cell that is d cells away from a class has a chance of about 1 / (1 + d * d) t
 
 import numpy as np
 
-from landlang.learn.features.windows import squared_distances
+from landlang.learn.features.distances import squared_distances
 from landlang.learn.inputs import Fitted, Predictor, Scene, Training
 from landlang.raster.tiled import Array, Tile
 from landlang.study.options.learners import Nearness
@@ -36,6 +36,7 @@ def _chance(mask: Array) -> Array:
     )
     columns = near[:-2] + near[1:-1] + near[2:]
     touching = columns[:, :-2] + columns[:, 1:-1] + columns[:, 2:]
-    return CHANCE.take(squared_distances(mask, MAX_DISTANCE, MAX_DISTANCE)) * TIE_BREAK.take(
-        touching
-    )
+    height, width = touching.shape
+    rows = np.array([(MAX_DISTANCE + row, MAX_DISTANCE, width) for row in range(height)])
+    squares = squared_distances(mask, rows, MAX_DISTANCE).reshape(height, width)
+    return CHANCE.take(squares) * TIE_BREAK.take(touching)

@@ -1,0 +1,61 @@
+"""The features that are computed from one driver."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from landlang.learn.features.columns import Column
+from landlang.learn.features.driver_coding import DriverCoding
+from landlang.learn.features.picking import CellPicker
+from landlang.learn.features.relief import relief
+from landlang.learn.inputs import DriverLayer
+from landlang.raster.tiled import Array, Tile
+
+
+@dataclass(frozen=True, kw_only=True)
+class SmallDriver(DriverLayer):
+    """A driver whose features are remembered, because every run predicts from it again."""
+
+    # Takes a key and a function, and returns what that function gives.
+    remembered: Callable[[Hashable, Callable[[], Array]], Array]
+
+
+@dataclass(frozen=True)
+class DriverFeatures:
+    """Computes these features for some cells of one tile."""
+
+    coding: DriverCoding
+    driver: DriverLayer
+    tile: Tile
+    picker: CellPicker
+
+    def codes(self, column: Column) -> Array:
+        """Return one column's byte for each cell."""
+        if isinstance(self.driver, SmallDriver):
+            key = (column.kind, column.size, self.coding, self.tile)
+            return self.picker.pick(self.driver.remembered(key, partial(self._whole_tile, column)))
+        if column.kind in ("relief", "roughness"):
+            return self.picker.pick(self._whole_tile(column))
+        return self._encoded(column, self._values)
+
+    def _whole_tile(self, column: Column) -> Array:
+        if column.kind in ("relief", "roughness"):
+            return self._relief[int(column.kind == "roughness")]
+        return self._encoded(column, self.driver.plane.get(self.tile).ravel())
+
+    def _encoded(self, column: Column, values: Array) -> Array:
+        if column.kind == "category":
+            return (values == self.coding.categories[column.size]) * np.uint8(255)
+        codes = np.empty(values.size, np.uint8)
+        self.coding.encode(values, codes)
+        return codes
+
+    @cached_property
+    def _values(self) -> Array:
+        return self.driver.plane.get(self.tile).take(self.picker.cells)
+
+    @cached_property
+    def _relief(self) -> Array:
+        return relief(self.driver.plane, self.tile, self.coding.spread)
