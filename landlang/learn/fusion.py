@@ -4,14 +4,16 @@ Weights are scored by the Figure of Merit. It is the number of cells whose chang
 correctly, divided by the number of cells where change is predicted or observed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
+from operator import iadd
 from typing import Any
 
 import numpy as np
 
 from landlang.learn.inputs import Interval, Predictor, Scene, Training
-from landlang.learn.listed import CellList, ListPredictor, listed_chances
+from landlang.learn.listed import ListPredictor, chances_by_batch
 from landlang.learn.regions import folds, hide_outcomes
 from landlang.learn.sampling.stratified import Sample, TileSample, draw_sample
 from landlang.raster.rng import stream, uniforms
@@ -33,13 +35,13 @@ def weighted(members: Sequence[tuple[Predictor, float]]) -> Predictor:
         return members[0][0]
     total = sum(weight for _, weight in members)
 
-    def predict(scene: Scene, tile: Tile) -> Array:
+    def predict(scene: Scene, tile: Tile) -> Iterator[Array]:
         scene = replace(scene, shared={}) if scene.shared is None else scene
-        out = np.zeros((scene.classes, CellList.of(scene, tile).cells.size), np.float32)
-        for member, weight in members:
-            for sums, chances in zip(out, listed_chances(member, scene, tile), strict=True):
-                sums += np.float32(weight / total) * chances
-        return out
+        by_member = (chances_by_batch(member, scene, tile) for member, _ in members)
+        for batch in zip(*by_member, strict=True):
+            for chances, (_, weight) in zip(batch, members, strict=True):
+                chances *= np.float32(weight / total)
+            yield reduce(iadd, batch)
 
     return ListPredictor(predict)
 

@@ -1,13 +1,20 @@
-"""Predicting for a list of a tile's cells, so that no time goes to the sea between them."""
+"""Predicting for a list of a tile's cells, so that no time goes to the sea between them.
 
-from collections.abc import Callable
+The list is predicted in batches, so that the chances stay in the processor's cache. A predictor
+yields float32 [class, cell] for each batch, which its caller may change.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from landlang.learn.inputs import Predictor, Scene
+from landlang.raster.kernel import kernel
 from landlang.raster.tiled import OUTSIDE, Array, Tile
+
+BATCH = 16_000
 
 
 class CellList(NamedTuple):
@@ -27,27 +34,45 @@ class CellList(NamedTuple):
             shared[cls] = cls(np.concatenate(by_class), [each.size for each in by_class])
         return shared[cls]
 
-    def on_tile(self, values: Array, tile: Tile) -> Array:
-        """Return `values` [band, cell] as [band, row, column], with 0 for the other cells."""
-        out = np.zeros((len(values), tile.height * tile.width), values.dtype)
-        for band, listed in zip(out, values, strict=True):
-            band[self.cells] = listed
-        return out.reshape(-1, tile.height, tile.width)
+    def batches(self) -> Iterator[tuple[int, slice]]:
+        """Yield the class of each batch, and its places in the list."""
+        end = 0
+        for source, count in enumerate(self.counts):
+            first, end = end, end + count
+            for start in range(first, end, BATCH):
+                yield source, slice(start, min(start + BATCH, end))
+
+    def put(self, by_batch: Iterable[Array], out: Array) -> None:
+        """Write each batch's [band, cell] into `out` [band, row, column]."""
+        for (_, batch), values in zip(self.batches(), by_batch, strict=True):
+            _scatter(values, self.cells[batch], out.reshape(len(out), -1))
 
 
 @dataclass(frozen=True)
 class ListPredictor:
-    """A predictor whose own function returns float32 [class, cell] for the `CellList`."""
+    """A predictor whose own function yields the batches of the `CellList`."""
 
-    listed: Callable[[Scene, Tile], Array]
+    by_batch: Callable[[Scene, Tile], Iterator[Array]]
 
     def __call__(self, scene: Scene, tile: Tile) -> Array:
-        return CellList.of(scene, tile).on_tile(self.listed(scene, tile), tile)
+        out = np.zeros((scene.classes, tile.height, tile.width), np.float32)
+        CellList.of(scene, tile).put(chances_by_batch(self, scene, tile), out)
+        return out
 
 
-def listed_chances(predict: Predictor, scene: Scene, tile: Tile) -> Array:
-    """Return any predictor's chances as [class, cell], for the `CellList`."""
+def chances_by_batch(predict: Predictor, scene: Scene, tile: Tile) -> Iterator[Array]:
+    """Yield any predictor's chances for the batches of the `CellList`."""
+    if not (listed := CellList.of(scene, tile)).cells.size:
+        return
     if isinstance(predict, ListPredictor):
-        return predict.listed(scene, tile)
-    cells = CellList.of(scene, tile).cells
-    return predict(scene, tile).reshape(scene.classes, -1).take(cells, axis=1)
+        yield from predict.by_batch(scene, tile)
+    else:
+        chances = np.asarray(predict(scene, tile), np.float32).reshape(scene.classes, -1)
+        yield from (chances.take(listed.cells[batch], axis=1) for _, batch in listed.batches())
+
+
+@kernel
+def _scatter(values: Array, cells: Array, out: Array) -> None:
+    for band in range(len(out)):
+        for i in range(cells.size):
+            out[band, np.uint64(cells[i])] = values[band, i]

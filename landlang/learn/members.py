@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any, get_args
 
 from landlang.learn.inputs import Fitted, Predictor, Scene, Training
-from landlang.learn.listed import ListPredictor, listed_chances
+from landlang.learn.listed import ListPredictor, chances_by_batch
 from landlang.study.expressions import Expr
 from landlang.study.models import Driver, Learned, Learner, Model
 from landlang.study.node import Node, rewrite
@@ -98,7 +98,7 @@ class Member:
         else:
             options = self.learners[0].options
             predict = import_module(options.implementation).predictor(options, fitted, context)
-        return ListPredictor(lambda scene, tile: listed_chances(predict, self.scene(scene), tile))
+        return ListPredictor(lambda scene, tile: chances_by_batch(predict, self.scene(scene), tile))
 
     def by_learner(self, findings: dict[str, Any]) -> dict[str, Any]:
         """Return the findings of this member's fit, by the name of each learner."""

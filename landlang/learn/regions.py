@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from landlang.learn.inputs import Predictor, Scene, Training
-from landlang.learn.listed import CellList, listed_chances
+from landlang.learn.listed import CellList, chances_by_batch
 from landlang.raster.potential import encode
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
 
@@ -95,8 +95,7 @@ class Regions:
         for region, predict in predictors.items():
             served = self._served(region, regions, tile) if len(regions) > 1 else None
             own = replace(scene, wanted=served, shared={})
-            if (listed := CellList.of(own, tile)).cells.size:
-                out |= listed.on_tile(encode(listed_chances(predict, own, tile)), tile)
+            CellList.of(own, tile).put(map(encode, chances_by_batch(predict, own, tile)), out)
         return out
 
     def _served(self, region: Region, regions: list[Region], tile: Tile) -> Array:

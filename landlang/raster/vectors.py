@@ -80,7 +80,9 @@ class VectorWriter:
     def within_table(self, indices: Any) -> Any:
         """Return the indices that are below TABLE with the same low bits, and the rest negative."""
         most = BYTES([TABLE] * LANES)
-        capped = self._builder.select(self._builder.icmp_unsigned("<", indices, most), indices, most)
+        capped = self._builder.select(
+            self._builder.icmp_unsigned("<", indices, most), indices, most
+        )
         return self._builder.add(capped, BYTES([128 - TABLE] * LANES))
 
     def looked_up(self, table: Any, indices: Any) -> Any:

@@ -8,20 +8,19 @@ road without cleared land around it, so they make too little of it. Where such a
 second blend takes over, which is built on the drivers alone.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache, partial
+from itertools import pairwise, repeat
 
 import numpy as np
 from pydantic import BaseModel
 
-from landlang.learn.calibration.terms import Evidence, Predictors, Term, gather, log_odds
+from landlang.learn.calibration.terms import Evidence, Predictors, Term, evidence_by_batch, log_odds
+from landlang.learn.class_sums import normalise
 from landlang.learn.inputs import Predictor, Scene
-from landlang.learn.listed import ListPredictor, listed_chances
+from landlang.learn.listed import ListPredictor, chances_by_batch
 from landlang.raster.tiled import Array, Tile
 
-# The terms of this many cells fit in the processor's cache.
-BATCH = 8_000
 MOST_LOG_ODDS = 30
 # The second blend takes over as a changed driver moves the log odds by between these amounts.
 TAKEOVER = (0.2, 0.7)
@@ -38,25 +37,21 @@ class Blend(BaseModel):
 
         `before` has the chances that the drivers alone gave until a scenario changed them.
         """
-        out, second = np.empty_like(evidence.chances), self.for_new_drivers
-        for first in range(0, evidence.source.size, BATCH):
-            cells = slice(first, first + BATCH)
-            batch = evidence.at(cells)
-            terms = cache(partial(batch.term, gain_rates=self.gain_rates))
-            logs = self._log_odds(terms, batch.source)
-            if second and before is not None:
-                moved = terms(Term.DRIVERS) - log_odds(before[:, cells], batch.source)
-                moved *= second.weights[Term.DRIVERS]
-                # The odds go only the way that the driver pushes them, and no further.
-                gap = second._log_odds(terms, batch.source) - logs
-                gap = np.clip(gap, np.minimum(moved, 0), np.maximum(moved, 0))
-                logs += np.interp(np.abs(moved), TAKEOVER, [0, 1]) * gap
-            odds = np.exp(np.minimum(logs, MOST_LOG_ODDS, out=logs), out=logs)
-            np.divide(odds, odds.sum(axis=0), out=out[:, cells])
-        return out
+        logs, second = self._log_odds(evidence), self.for_new_drivers
+        if second and before is not None:
+            moved = log_odds(evidence.by_drivers, evidence.source) - log_odds(
+                before, evidence.source
+            )
+            moved *= second.weights[Term.DRIVERS]
+            # The odds go only the way that the driver pushes them, and no further.
+            gap = second._log_odds(evidence) - logs
+            gap = np.clip(gap, np.minimum(moved, 0), np.maximum(moved, 0))
+            logs += np.interp(np.abs(moved), TAKEOVER, [0, 1]) * gap
+        normalise(np.exp(np.minimum(logs, MOST_LOG_ODDS, out=logs), out=logs))
+        return logs
 
     def applied_to(self, predictors: Predictors) -> Predictor:
-        def calibrated(scene: Scene, tile: Tile) -> Array:
+        def calibrated(scene: Scene, tile: Tile) -> Iterator[Array]:
             changed = self.for_new_drivers and scene.replaced
             used = (
                 predictors
@@ -64,27 +59,26 @@ class Blend(BaseModel):
                 else predictors._replace(drivers=None)
             )
             scene = replace(scene, shared={}) if scene.shared is None else scene
-            _, evidence = gather(used, scene, tile)
-            before = None
+            before: Iterable[Array | None] = repeat(None)
             if changed and predictors.drivers:
                 drivers = {each.name: each for each in (*scene.drivers, *scene.replaced)}
                 earlier = replace(scene, drivers=(*drivers.values(),), shared=None)
-                before = listed_chances(predictors.drivers, earlier, tile)
-            return self.chances(evidence, before)
+                before = chances_by_batch(predictors.drivers, earlier, tile)
+            return map(self.chances, evidence_by_batch(used, scene, tile), before)
 
         return ListPredictor(calibrated)
 
-    def _log_odds(self, terms: Callable[[Term], Array], source: Array) -> Array:
+    def _log_odds(self, evidence: Evidence) -> Array:
         # Cells of one class come together, so they get its constants together.
-        starts = np.flatnonzero(np.diff(source, prepend=-1))
-        lengths, constants = (
-            np.diff(starts, append=source.size),
-            np.array(self.constants, np.float32),
-        )
-        logs = np.repeat(constants.T[:, source[starts]], lengths, axis=1)
+        source, constants = evidence.source, np.array(self.constants, np.float32)
+        ends = [*(np.flatnonzero(source[1:] != source[:-1]) + 1), source.size]
+        runs = [(source[a], slice(a, b)) for a, b in pairwise([0, *ends]) if b > a]
+        logs = np.empty(evidence.chances.shape, np.float32)
+        for own, cells in runs:
+            logs[:, cells] = constants[own, :, None]
         for weight, term in zip(np.array(self.weights, np.float32), Term, strict=True):
             if weight:
-                logs += weight * terms(term)
-        for start, length in zip(starts, lengths, strict=True):
-            logs[source[start], start : start + length] = 0
+                evidence.add_term(term, weight, self.gain_rates, logs)
+        for own, cells in runs:
+            logs[own, cells] = 0
         return logs

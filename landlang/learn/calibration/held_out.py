@@ -8,14 +8,16 @@ it is, because it remembers where the change was.
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from landlang.learn.calibration.regression import Outcomes
-from landlang.learn.calibration.terms import Evidence, Predictors, gather
+from landlang.learn.calibration.terms import Evidence, Predictors, evidence_by_batch
 from landlang.learn.features.summed_area import summed_area
 from landlang.learn.features.windows import Windows
 from landlang.learn.inputs import Interval, Training
+from landlang.learn.listed import CellList
 from landlang.learn.regions import hide_outcomes
 from landlang.learn.sampling.stratified import Sample, TileSample, draw_sample
 from landlang.raster.rng import stream, uniforms
@@ -91,11 +93,12 @@ def predict_held_out(
                 place[rows + plot.row - tile.row, cols + plot.col - tile.col] = flat
         wanted = place >= 0
         wanted.flat[part.cells] = True
-        scenes = (
+        scenes = [
             replace(last.before, wanted=wanted & coloured(c, tile), shared={}) for c in (0, 1)
-        )
-        cells, found = zip(*map(gather, predictors, scenes, [tile] * 2), strict=True)
-        read, evidence = np.concatenate(cells), _joined(found)
+        ]
+        found = map(evidence_by_batch, predictors, scenes, [tile] * 2)
+        evidence = _joined(tuple(chain.from_iterable(found)))
+        read = np.concatenate([CellList.of(scene, tile).cells for scene in scenes])
         order = np.argsort(read)
         sampled, plotted = order[np.searchsorted(read[order], part.cells)], place.take(read) >= 0
         rings = _ring_rates(last, part)

@@ -1,17 +1,20 @@
 """The terms of a blend. Each is a logarithm, with one value for each cell and new class."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
-from landlang.learn.estimators.dataset import decode_bytes
+from landlang.learn.class_sums import class_sums
+from landlang.learn.estimators.dataset import add_decoded
 from landlang.learn.features.builder import Features
 from landlang.learn.features.neighbourhood import MAX_DISTANCE
 from landlang.learn.inputs import Predictor, Scene
-from landlang.learn.listed import CellList, listed_chances
+from landlang.learn.listed import CellList, chances_by_batch
+from landlang.raster.kernel import kernel
 from landlang.raster.tiled import Array, Tile
 
 # A share of 0 must not rule a class out.
@@ -55,43 +58,44 @@ class Evidence(NamedTuple):
 
     def terms(self, gain_rates: Sequence[float]) -> Array:
         """Return float32 [term, class, cell]. `gain_rates` has each class's rate on the map."""
-        return np.array([self.term(term, gain_rates) for term in Term])
+        out = np.zeros((len(Term), *self.chances.shape), np.float32)
+        for term in Term:
+            self.add_term(term, np.float32(1), gain_rates, out[term])
+        return out
 
-    def term(self, term: Term, gain_rates: Sequence[float]) -> Array:
+    def add_term(
+        self, term: Term, weight: np.float32, gain_rates: Sequence[float], out: Array
+    ) -> None:
+        """Add a term, times its weight, to `out` [class, cell]."""
         neighbours, wide, distance, gain_rate = self.surroundings
         match term:
-            case Term.LEARNERS:
-                return log_odds(self.chances, self.source)
             case Term.NEARNESS:
-                return _looked_up(_NEARNESS, distance)
+                _add_looked_up(repeat(weight * _NEARNESS), distance, out)
             case Term.NEIGHBOURS:
-                return _looked_up(_NEIGHBOURS, neighbours)
+                _add_looked_up(repeat(weight * _NEIGHBOURS), neighbours, out)
             case Term.MOMENTUM:
-                return _looked_up(_momentum(tuple(gain_rates)), gain_rate)
+                _add_looked_up(weight * _momentum(tuple(gain_rates)), gain_rate, out)
             case Term.DEPTH:
-                shares = _looked_up(_SHARES, wide)
-                others = shares.sum(axis=0) - _of_source(shares, self.source)
-                return np.broadcast_to(np.log(np.clip(others, *DEPTHS) / DEPTHS[1]), wide.shape)
-        if not len(self.by_drivers):
-            return np.zeros_like(self.chances)
-        return log_odds(self.by_drivers, self.source)
+                total = np.zeros(self.source.size, np.float32)
+                _add_looked_up(repeat(_SHARES), wide, repeat(total))
+                others = total - _SHARES.take(wide[self.source, np.arange(total.size)])
+                out += weight * np.log(np.clip(others, *DEPTHS) / DEPTHS[1])
+            case _:
+                chances = self.chances if term == Term.LEARNERS else self.by_drivers
+                if len(chances):
+                    logs = log_odds(chances, self.source)
+                    out += np.multiply(logs, weight, out=logs)
 
 
-def _looked_up(table: Array, codes: Array) -> Array:
-    """Return what each byte of `codes` [class, cell] stands for. `table` may differ by class."""
-    return decode_bytes(
-        np.ascontiguousarray(codes), np.broadcast_to(table, (len(codes), 256)).copy()
-    )
+def _add_looked_up(tables: Iterable[Array], codes: Array, out: Iterable[Array]) -> None:
+    """Add what each byte of `codes` [class, cell] stands for in that class's table."""
+    for table, row, sums in zip(tables, codes, out, strict=False):
+        add_decoded(table, np.ascontiguousarray(row), sums)
 
 
 @functools.lru_cache(maxsize=8)
 def _momentum(gain_rates: tuple[float, ...]) -> Array:
     return relative_rate(_BYTES**2, np.array(gain_rates)[:, None])
-
-
-def _of_source(values: Array, source: Array) -> Array:
-    """Return each cell's value for its own class. Classes are the first axis of `values`."""
-    return values.take(source * source.size + np.arange(source.size).reshape(source.shape))
 
 
 def log_odds(chances: Array, source: Array) -> Array:
@@ -100,10 +104,20 @@ def log_odds(chances: Array, source: Array) -> Array:
     A map of suitability gives every class the same value. So staying counts by its share of the
     total, which for true chances is the chance itself.
     """
-    chances = np.maximum(chances, LEAST_CHANCE)
-    stay = _of_source(chances, source) / chances.sum(axis=0)
-    chances /= np.maximum(stay, LEAST_STAY)
-    return np.log(chances, out=chances)
+    odds = np.maximum(chances, LEAST_CHANCE, order="C")
+    _divide_by_staying(odds.reshape(len(odds), -1), source.ravel())
+    return np.log(odds, out=odds)
+
+
+@kernel
+def _divide_by_staying(chances: Array, source: Array) -> None:
+    stay = class_sums(chances)
+    for i in range(stay.size):
+        stay[i] = max(chances[np.uint64(source[i]), i] / stay[i], LEAST_STAY)
+    for k in range(len(chances)):
+        row = chances[k]
+        for i in range(stay.size):
+            row[i] /= stay[i]
 
 
 def relative_rate(rate: Array, usual: Array | float) -> Array:
@@ -111,19 +125,18 @@ def relative_rate(rate: Array, usual: Array | float) -> Array:
     return np.log((1 + rate / usual) / 2).astype(np.float32)
 
 
-def gather(predictors: Predictors, scene: Scene, tile: Tile) -> tuple[Array, Evidence]:
-    """Return the wanted land cells of a tile, and the evidence about them.
+def evidence_by_batch(predictors: Predictors, scene: Scene, tile: Tile) -> Iterator[Evidence]:
+    """Yield the evidence about each batch of the tile's `CellList`.
 
     Give the scene a `shared` dictionary, so that the learners' features are used again.
     """
-    cells, counts = CellList.of(scene, tile)
-    source = np.repeat(np.arange(scene.classes), counts)
-    chances, by_drivers = (
-        listed_chances(predict, scene, tile) if predict else np.empty((0, cells.size), np.float32)
-        for predict in predictors
-    )
+    listed, table = CellList.of(scene, tile), None
+    by_learners = chances_by_batch(predictors.learners, scene, tile)
+    by_drivers = chances_by_batch(predictors.drivers, scene, tile) if predictors.drivers else None
     features = Features(scene.classes, (1, WIDE), True, False, (), gain_rate=True)
-    # Each class has four columns: the two shares, the distance and the gain rate.
-    table = features.compute(scene, tile, cells).reshape(scene.classes, 4, cells.size)
-    surroundings = table.transpose(1, 0, 2)
-    return cells, Evidence(source, chances, by_drivers, surroundings)
+    for (source, batch), chances in zip(listed.batches(), by_learners, strict=True):
+        table, cells = table or features.table(scene, tile, listed.cells), chances.shape[1]
+        # Each class has four columns: the two shares, the distance and the gain rate.
+        surroundings = table.stacked(batch).reshape(scene.classes, 4, cells).transpose(1, 0, 2)
+        alone = next(by_drivers) if by_drivers else chances[:0]
+        yield Evidence(np.full(cells, source), chances, alone, surroundings)

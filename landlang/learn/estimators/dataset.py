@@ -1,4 +1,4 @@
-"""The dataset that an estimator is fitted on, and two functions that estimators share."""
+"""The dataset that an estimator is fitted on, and the functions that estimators share."""
 
 from dataclasses import dataclass
 
@@ -34,6 +34,13 @@ def decode_bytes(x: Array, levels: Array) -> Array:
         for i in range(codes.size):
             row[i] = level[codes[i]]
     return out
+
+
+@kernel
+def add_decoded(levels: Array, codes: Array, out: Array) -> None:
+    """Add the number that each byte of one column stands for."""
+    for i in range(out.size):
+        out[i] += levels[codes[i]]
 
 
 def sigmoid(log_odds: Array) -> Array:

@@ -37,14 +37,19 @@ def find_leaves(_: Any, x: Any, steps: Any, first: Any, last: Any, aside: Any, o
             column, place = code.row(x, column, BLOCK), code.row(aside, place, BLOCK)
             for low_is_leaf in code.either_way(low_side):
                 for high_is_leaf in code.either_way(high_side):
-                    threshold, low_leaf, high_leaf = (code.repeated(code.load(step, at, INDEX)) for at in range(4, FIELDS))
+                    threshold, low_leaf, high_leaf = (
+                        code.repeated(code.load(step, at, INDEX)) for at in range(4, FIELDS)
+                    )
                     for at, slot in held.items():
                         low = high = builder.load(slot)
                         if low_is_leaf and high_is_leaf:
                             code.store(low, place, at)
                         elif not (low_is_leaf or high_is_leaf):
                             low = code.load(place, at, BYTES)
-                        low, high = low_leaf if low_is_leaf else low, high_leaf if high_is_leaf else high
+                        low, high = (
+                            low_leaf if low_is_leaf else low,
+                            high_leaf if high_is_leaf else high,
+                        )
                         above = builder.icmp_signed(">", threshold, code.load(column, at, BYTES))
                         builder.store(builder.select(above, high, low), slot)
         for at, slot in held.items():
@@ -71,7 +76,8 @@ def add_values(_: Any, tables: Any, first: Any, count: Any, leaves: Any, sums: A
             return [code.looked_up(code.load(here, n * TABLE, row), indices) for n in range(4)]
 
         def add(planes: list[Any], at: int) -> None:
-            pairs = zip(code.zipped(*planes[:2], 1), code.zipped(*planes[2:], 1), strict=True)
+            a, b, c, d = planes
+            pairs = zip(code.zipped(a, b, 1), code.zipped(c, d, 1), strict=True)
             for n, values in enumerate(v for pair in pairs for v in code.zipped(*pair, 2)):
                 here = at + n * floats.count
                 total = builder.fadd(code.load(sums, here, floats), builder.bitcast(values, floats))

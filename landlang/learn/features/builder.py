@@ -13,9 +13,10 @@ import numpy as np
 
 from landlang.learn.features.columns import ANY, Column, MaskName
 from landlang.learn.features.driver_coding import DriverCoding
-from landlang.learn.features.neighbourhood import Neighbourhood, halo_for
-from landlang.learn.features.picking import CellPicker
 from landlang.learn.features.driver_features import DriverFeatures
+from landlang.learn.features.neighbourhood import Neighbourhood, halo_for
+from landlang.learn.features.picking import SPILL, CellPicker
+from landlang.learn.features.table import FeatureTable
 from landlang.learn.inputs import Scene
 from landlang.raster.tiled import Array, Tile
 
@@ -101,28 +102,30 @@ class Features:
 
     def compute(self, scene: Scene, tile: Tile, cells: Array) -> Array:
         """Return uint8 [column, cell] for some land cells, numbered row by row within the tile."""
-        return np.array(self.by_column(scene, tile, cells), np.uint8).reshape(-1, cells.size)
+        return self.table(scene, tile, cells).stacked(slice(0, cells.size))
 
-    def by_column(self, scene: Scene, tile: Tile, cells: Array) -> list[Array]:
-        """Return the same as an array for each column. Do not change them.
-
-        They are left in `scene.shared`, for other learners that ask about the same cells.
-        """
+    def table(self, scene: Scene, tile: Tile, cells: Array) -> FeatureTable:
+        """Return the same, but use the columns that other learners left in `scene.shared`."""
         shared = {} if scene.shared is None else scene.shared
 
-        def once(key: Hashable, make: Callable[..., Any], *arguments: Any) -> Any:
+        def once(key: Hashable, make: Callable[[], Any]) -> Any:
             if key not in shared:
-                shared[key] = make(*arguments)
+                shared[key] = make()
             return shared[key]
 
-        drivers, halo, out = {d.name: d for d in scene.drivers}, halo_for(self.radii), []
-        source: DriverFeatures | Neighbourhood
-        for subject, columns in groupby(self.columns, lambda c: c.subject if c.of_driver else ANY):
-            if subject == ANY:
-                source = once((Neighbourhood, halo), Neighbourhood, scene, tile, cells, halo)
-                out += [once(column, source.codes, column) for column in columns]
+        drivers, halo = {driver.name: driver for driver in scene.drivers}, halo_for(self.radii)
+        keys = [(c, self.drivers[c.subject] if c.of_driver else None) for c in self.columns]
+        missing = [key for key in dict.fromkeys(keys) if key not in shared]
+        new = np.empty((len(missing), cells.size + SPILL), np.uint8)
+        for coding, some in groupby(enumerate(missing), lambda each: each[1][1]):
+            if coding is None:
+                source = once(
+                    (Neighbourhood, halo), lambda: Neighbourhood(scene, tile, cells, halo)
+                )
             else:
-                coding, picker = self.drivers[subject], once(CellPicker, CellPicker, cells)
+                picker = once(CellPicker, lambda: CellPicker(cells))
                 source = DriverFeatures(coding, drivers[coding.name], tile, picker)
-                out += [once((column, coding), source.codes, column) for column in columns]
-        return out
+            for row, key in some:
+                source.fill(key[0], new[row])
+                shared[key] = (new, row)
+        return FeatureTable([shared[key] for key in keys])

@@ -24,9 +24,14 @@ def squared_distances(mask: Array, strips: Array, max_distance: int) -> Array:
     for strip in range(len(strips)):
         length = strips[strip, 2]
         for offset in range(0, length, TOGETHER):
-            first, best = strips[strip, 0] * width + strips[strip, 1] + offset, np.uint64(done + offset)
+            first, best = (
+                strips[strip, 0] * width + strips[strip, 1] + offset,
+                np.uint64(done + offset),
+            )
             for i in range(np.uint64(TOGETHER)):
-                out[best + i] = squares[np.uint64(first) + i] if i < np.uint64(length - offset) else 0
+                out[best + i] = (
+                    squares[np.uint64(first) + i] if i < np.uint64(length - offset) else 0
+                )
             for shift in range(1, max_distance):
                 left, right = np.uint64(first - shift), np.uint64(first + shift)
                 extra, worst = np.uint16(shift * shift), np.uint16(0)
@@ -51,7 +56,9 @@ def _squares_within_columns(mask: Array, max_distance: int) -> Array:
     for row in range(rows):
         values, here = mask[row], out[row * cols :]
         for col in range(cols):
-            here[col] = gaps[col] = min(np.uint16(gaps[col] + one), far) * np.uint16(not values[col])
+            here[col] = gaps[col] = min(np.uint16(gaps[col] + one), far) * np.uint16(
+                not values[col]
+            )
     for row in range(rows - 1, -1, -1):
         here = out[row * cols :]
         for col in range(cols):

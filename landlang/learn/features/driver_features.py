@@ -31,14 +31,15 @@ class DriverFeatures:
     tile: Tile
     picker: CellPicker
 
-    def codes(self, column: Column) -> Array:
-        """Return one column's byte for each cell."""
+    def fill(self, column: Column, out: Array) -> None:
+        """Write one column's byte for each cell, as `CellPicker.pick` does."""
         if isinstance(self.driver, SmallDriver):
             key = (column.kind, column.size, self.coding, self.tile)
-            return self.picker.pick(self.driver.remembered(key, partial(self._whole_tile, column)))
-        if column.kind in ("relief", "roughness"):
-            return self.picker.pick(self._whole_tile(column))
-        return self._encoded(column, self._values)
+            self.picker.pick(self.driver.remembered(key, partial(self._whole_tile, column)), out)
+        elif column.kind in ("relief", "roughness"):
+            self.picker.pick(self._whole_tile(column), out)
+        else:
+            out[: self._values.size] = self._encoded(column, self._values)
 
     def _whole_tile(self, column: Column) -> Array:
         if column.kind in ("relief", "roughness"):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property, reduce
+from operator import ior
 
 import numpy as np
 
@@ -40,15 +41,16 @@ class Neighbourhood:
         self._land_table = summed_area(self.land)
         self._tables: dict[tuple[MaskName, int], Array] = {}
 
-    def codes(self, column: Column) -> Array:
-        """Return one column's byte for each cell."""
+    def fill(self, column: Column, out: Array) -> None:
+        """Write one column's byte for each cell, as `CellPicker.pick` does."""
         windows, k = self.windows, column.subject
         if column.kind == "has_history":
-            return np.full(windows.given.cells.size, 255 * (len(self.maps) > 1), np.uint8)
+            out[:] = 255 * (len(self.maps) > 1)
+            return
         if column.kind == "earlier_class":
-            past = enumerate(self._earlier_classes)
-            return reduce(np.add, ((each == k).view(np.uint8) * np.uint8(144 >> age) for age, each in past))
-        if column.kind == "gain_rate":
+            last, second, third = self._earlier_classes
+            codes = _earlier_class_codes(last, second, third, np.uint8(k))
+        elif column.kind == "gain_rate":
             gained, now = self._table("gained", k), self._table("now", k)
             codes = windows.gain_rate_codes(gained, now, self._land_table)
         elif column.kind == "distance":
@@ -56,7 +58,7 @@ class Neighbourhood:
             codes = _looked_up(DISTANCE_CODES, squares)
         else:
             codes = windows.share_codes(self._table(column.mask, k), self._land_table, column.size)
-        return windows.given.pick(codes)
+        windows.given.pick(codes, out)
 
     @cached_property
     def _earlier(self) -> list[Array]:
@@ -70,7 +72,7 @@ class Neighbourhood:
 
     @cached_property
     def _earlier_classes(self) -> list[Array]:
-        past = [self.windows.given.pick(self.windows.values(classes)) for classes in self._earlier]
+        past = [self.windows.values(classes) for classes in self._earlier]
         return past + past[-1:] * (MAX_EARLIER_MAPS - len(past))
 
     def _table(self, mask: MaskName, k: int) -> Array:
@@ -80,7 +82,7 @@ class Neighbourhood:
         return self._tables[mask, k]
 
     def _mask(self, mask: MaskName, k: int) -> Array:
-        now, land = self.now, self.land
+        now = self.now
         match mask:
             case "now":
                 return now == k
@@ -89,13 +91,31 @@ class Neighbourhood:
             case "changed":
                 return now != self._earlier[0]
             case "ever_changed":
-                return np.any([now != classes for classes in self._earlier], axis=0)
-        edge = np.zeros_like(land)
-        for a, b in ((np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])):
-            differs = (now[a] != now[b]) & land[a] & land[b]
-            edge[a] |= differs
-            edge[b] |= differs
-        return edge
+                return reduce(ior, (now != classes for classes in self._earlier))
+        return _edges(now)
+
+
+@kernel
+def _edges(classes: Array) -> Array:
+    """Return which land cells touch another class. The outermost cells are left out."""
+    out = np.zeros(classes.shape, np.bool_)
+    for y in range(1, len(classes) - 1):
+        up, here, down, row = classes[y - 1], classes[y], classes[y + 1], out[y]
+        for left in range(here.size - 2):
+            own, differs = here[left + 1], False
+            for other in (here[left], here[left + 2], up[left + 1], down[left + 1]):
+                differs |= (other != own) & (other != OUTSIDE)
+            row[left + 1] = differs & (own != OUTSIDE)
+    return out
+
+
+@kernel
+def _earlier_class_codes(last: Array, second: Array, third: Array, k: np.uint8) -> Array:
+    """Return a byte that is higher for each earlier map with the class, and most for the last."""
+    out = np.empty(last.size, np.uint8)
+    for i in range(out.size):
+        out[i] = 144 * (last[i] == k) + 72 * (second[i] == k) + 36 * (third[i] == k)
+    return out
 
 
 @kernel

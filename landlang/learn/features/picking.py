@@ -6,6 +6,7 @@ from landlang.raster.kernel import kernel
 from landlang.raster.tiled import Array
 
 WORD = 8
+SPILL = WORD - 1
 
 
 class CellPicker:
@@ -18,11 +19,11 @@ class CellPicker:
         self.cells = cells
         self._sources, self._targets = _words(cells.astype(np.int64, copy=False))
 
-    def pick(self, values: Array) -> Array:
-        """Return `values[cells]`, from a flat array of bytes."""
-        out = np.empty(self.cells.size + WORD, np.uint8)
-        _copy_words(values, _overlapping(values), self._sources, out, _overlapping(out), self._targets)
-        return out[:-WORD]
+    def pick(self, values: Array, out: Array) -> None:
+        """Write `values[cells]` to `out`, which must have room for SPILL more bytes."""
+        assert out.size >= self.cells.size + SPILL
+        words = _overlapping(values), _overlapping(out)
+        _copy_words(values, out, *words, self._sources, self._targets)
 
 
 def _overlapping(values: Array) -> Array:
@@ -45,7 +46,7 @@ def _words(cells: Array) -> tuple[Array, Array]:
 
 @kernel
 def _copy_words(
-    values: Array, words: Array, sources: Array, out: Array, out_words: Array, targets: Array
+    values: Array, out: Array, words: Array, out_words: Array, sources: Array, targets: Array
 ) -> None:
     for i in range(sources.size):
         if sources[i] < words.size:

@@ -57,7 +57,9 @@ def _add_running_sums(_: Any, values: Any, above: Any, out: Any, count: Any) -> 
                 sums = builder.add(sums, moved)
             sums, carried = builder.zext(sums, counts), builder.load(before)
             builder.store(builder.add(carried, code.shuffled(sums, [COUNTS - 1] * COUNTS)), before)
-            sums = builder.add(builder.add(sums, carried), code.load(builder.gep(above, [at]), 1, counts))
+            sums = builder.add(
+                builder.add(sums, carried), code.load(builder.gep(above, [at]), 1, counts)
+            )
             code.store(sums, builder.gep(out, [at]), 1)
 
     assert values.layout == "C"

@@ -63,7 +63,10 @@ class Windows:
 def _strips(chosen: Array) -> tuple[Array, Array]:
     """Return the strips of the chosen cells, and each cell's place among them."""
     height, width = chosen.shape
-    strips, place = np.empty((height * (width + 1) // 2, 3), np.int64), np.empty(chosen.size, np.int32)
+    strips, place = (
+        np.empty((height * (width + 1) // 2, 3), np.int64),
+        np.empty(chosen.size, np.int32),
+    )
     count = cells = 0
     for row in range(height):
         col = 0

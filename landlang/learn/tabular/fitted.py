@@ -1,12 +1,14 @@
 """A fitted tabular learner, which combines its binary fits into a chance for each class."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from types import ModuleType
 
 import numpy as np
 
-from landlang.learn.estimators.dataset import LOG_ODDS_LIMIT
+from landlang.learn.class_sums import class_sums, normalise
+from landlang.learn.estimators.dataset import LOG_ODDS_LIMIT, add_decoded
 from landlang.learn.features.builder import Features
 from landlang.learn.features.columns import ANY, Column
 from landlang.learn.features.neighbourhood import MAX_DISTANCE
@@ -16,8 +18,6 @@ from landlang.learn.sampling.table import BinaryTarget
 from landlang.raster.kernel import kernel
 from landlang.raster.tiled import Array, Tile
 
-# The features of this many cells fit in the processor's cache.
-BATCH = 16_000
 # A conversion with fewer positive cells than this uses the fit of all the gains of its new class.
 # If that fit also has too few, the odds are assumed to fall with the distance d to the class: they
 # are multiplied by 2 / (1 + d).
@@ -73,57 +73,41 @@ class FittedLearner:
     def _column_index(self) -> dict[Column, int]:
         return {column: index for index, column in enumerate(self.features.columns)}
 
+    def predict(self, scene: Scene, tile: Tile) -> Iterator[Array]:
+        """Yield the chances of each batch of the tile's `CellList`."""
+        listed = CellList.of(scene, tile)
+        table = self.features.table(scene, tile, listed.cells)
+        return (self.chances(table.stacked(batch), source) for source, batch in listed.batches())
+
     def chances(self, x: Array, source: int) -> Array:
         """Return float32 [class, cell] for cells of class `source` with the features `x`."""
+        x, stays = np.ascontiguousarray(x), ANY if self.presence else int(source)
         out = np.empty((self.features.classes, x.shape[1]), np.float32)
-        self._write_chances(np.ascontiguousarray(x), source, out, 0)
-        return out
-
-    def predict(self, scene: Scene, tile: Tile) -> Array:
-        """Return float32 [class, cell] for the tile's `CellList`."""
-        cells, counts = CellList.of(scene, tile)
-        columns = self.features.by_column(scene, tile, cells)
-        out, end = np.empty((scene.classes, cells.size), np.float32), 0
-        for source, count in enumerate(counts):
-            first, end = end, end + count
-            for start in range(first, end, BATCH):
-                stop = min(start + BATCH, end)
-                x = np.array([each[start:stop] for each in columns], np.uint8)
-                self._write_chances(x.reshape(-1, stop - start), source, out, start)
-        return out
-
-    def _write_chances(self, x: Array, source: int, out: Array, first: int) -> None:
-        """Write the chances to `out` [class, cell], from the cell `first` on."""
-        stays = ANY if self.presence else source
-        against = np.empty((self.features.classes, x.shape[1]), np.float32)
-        for target, odds in enumerate(against):
+        for target, row in enumerate(out):
             if target != stays:
-                self._write_log_odds(x, BinaryTarget(source, target), odds)
-                _negate_within_limit(odds)
-                np.exp(odds, out=odds)
-        _share_out(against, stays, out, first)
+                self._write_log_odds(x, BinaryTarget(source, target), row)
+                _negate_within_limit(row)
+                np.exp(row, out=row)
+        _share_out(out, stays)
+        return out
 
     def _write_log_odds(self, x: Array, binary_target: BinaryTarget, out: Array) -> None:
         """Write the prior of this conversion, plus how much each cell differs from it."""
         target, prior = binary_target.target, self.priors[binary_target]
         fit = self.fits.get(binary_target, self.fits.get(BinaryTarget(ANY, target), {}))
         if "columns" in fit:
-            np.add(self.estimator.log_odds(fit, x, fit["columns"], self.features.levels), prior, out)
+            np.add(
+                self.estimator.log_odds(fit, x, fit["columns"], self.features.levels), prior, out
+            )
             out -= fit["log_odds"]
         else:
             out[:] = prior
         distance = self._column_index.get(Column("distance", "now", target))
         if distance is not None and (not fit or fit["positives"] < MIN_POSITIVES):
-            _add_decoded(DISTANCE_LOG_ODDS, x[distance], out)
+            add_decoded(DISTANCE_LOG_ODDS, x[distance], out)
         if self.features.gain_rate and self.momentum[target].any():
             rates = x[self._column_index[Column("gain_rate", subject=target)]]
-            _add_decoded(self.momentum[target], rates, out)
-
-
-@kernel
-def _add_decoded(levels: Array, codes: Array, out: Array) -> None:
-    for i in range(out.size):
-        out[i] += levels[codes[i]]
+            add_decoded(self.momentum[target], rates, out)
 
 
 @kernel
@@ -135,24 +119,18 @@ def _negate_within_limit(log_odds: Array) -> None:
 
 
 @kernel
-def _share_out(against: Array, stays: int, out: Array, first: int) -> None:
-    """Turn the odds against each class into chances that add up to 1. `against` is spoiled.
+def _share_out(values: Array, stays: int) -> None:
+    """Turn the odds against each class into chances that add up to 1.
 
     The class that `stays` gets what the others leave, unless it is ANY.
     """
-    classes, cells = against.shape
-    one, least, total = np.float32(1), np.float32(1e-6), np.zeros(cells, np.float32)
-    for k in range(classes):
-        for i in range(cells if k != stays else 0):
-            against[k, i] = one / (against[k, i] + one)
-            total[i] += against[k, i]
+    one, least = np.float32(1), np.float32(1e-6)
+    for k in range(len(values)):
+        row = values[k]
+        for i in range(row.size):
+            row[i] = np.float32(0) if k == stays else one / (row[i] + one)
     if stays != ANY:
-        for i in range(cells):
-            against[stays, i], total[i] = max(one - total[i], least), 0
-        for k in range(classes):
-            for i in range(cells):
-                total[i] += against[k, i]
-    for k in range(classes):
-        row = out[k, first:]
-        for i in range(cells):
-            row[i] = against[k, i] / total[i]
+        row, others = values[stays], class_sums(values)
+        for i in range(row.size):
+            row[i] = max(one - others[i], least)
+    normalise(values)
