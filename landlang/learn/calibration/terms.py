@@ -76,9 +76,7 @@ class Evidence(NamedTuple):
             case Term.MOMENTUM:
                 _add_looked_up(weight * _momentum(tuple(gain_rates)), gain_rate, out)
             case Term.DEPTH:
-                total = np.zeros(self.source.size, np.float32)
-                _add_looked_up(repeat(_SHARES), wide, repeat(total))
-                others = total - _SHARES.take(wide[self.source, np.arange(total.size)])
+                others = _share_of_others(np.ascontiguousarray(wide), self.source, _SHARES)
                 out += weight * np.log(np.clip(others, *DEPTHS) / DEPTHS[1])
             case _:
                 chances = self.chances if term == Term.LEARNERS else self.by_drivers
@@ -87,10 +85,22 @@ class Evidence(NamedTuple):
                     out += np.multiply(logs, weight, out=logs)
 
 
-def _add_looked_up(tables: Iterable[Array], codes: Array, out: Iterable[Array]) -> None:
+def _add_looked_up(tables: Iterable[Array], codes: Array, out: Array) -> None:
     """Add what each byte of `codes` [class, cell] stands for in that class's table."""
     for table, row, sums in zip(tables, codes, out, strict=False):
         add_decoded(table, np.ascontiguousarray(row), sums)
+
+
+@kernel
+def _share_of_others(codes: Array, source: Array, shares: Array) -> Array:
+    """Return the sum of the shares in `codes` [class, cell], without that of the `source`."""
+    out = np.empty(source.size, np.float32)
+    for i in range(out.size):
+        total = np.float32(0)
+        for k in range(len(codes)):
+            total += shares[codes[k, i]]
+        out[i] = total - shares[codes[np.uint64(source[i]), i]]
+    return out
 
 
 @functools.lru_cache(maxsize=8)
@@ -137,6 +147,6 @@ def evidence_by_batch(predictors: Predictors, scene: Scene, tile: Tile) -> Itera
     for (source, batch), chances in zip(listed.batches(), by_learners, strict=True):
         table, cells = table or features.table(scene, tile, listed.cells), chances.shape[1]
         # Each class has four columns: the two shares, the distance and the gain rate.
-        surroundings = table.stacked(batch).reshape(scene.classes, 4, cells).transpose(1, 0, 2)
+        surroundings = table.at(batch).stacked().reshape(scene.classes, 4, cells).transpose(1, 0, 2)
         alone = next(by_drivers) if by_drivers else chances[:0]
         yield Evidence(np.full(cells, source), chances, alone, surroundings)

@@ -42,3 +42,7 @@ def fit(options: BoostedTrees, dataset: BinaryDataset, key: int) -> dict[str, Ar
 
 def log_odds(arrays: dict[str, Array], x: Array, columns: Array, levels: Array) -> Array:
     return sum_trees(arrays, x, columns)
+
+
+def from_sums(sums: Array) -> Array:
+    return sums

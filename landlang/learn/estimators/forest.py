@@ -10,11 +10,13 @@ import numpy as np
 from landlang.learn.estimators.dataset import BinaryDataset, sigmoid
 from landlang.learn.estimators.tree_builder import TreeBuilder
 from landlang.learn.estimators.trees import Tree, pack, sum_trees
+from landlang.raster.kernel import kernel
 from landlang.raster.rng import stream, uniforms
 from landlang.raster.tiled import Array
 from landlang.study.options.learners import RandomForest
 
 MIN_LEAF_CELLS = 10
+LEAST_CHANCE, MOST_CHANCE = np.float32(1e-6), np.float32(1 - 1e-6)
 # The number of times that a bootstrap draws a cell has a Poisson distribution with mean 1. This is
 # its cumulative distribution.
 POISSON = np.cumsum([math.exp(-1) / math.factorial(times) for times in range(6)])
@@ -53,6 +55,17 @@ def _share_tried(options: RandomForest, columns: int) -> float:
 
 
 def log_odds(arrays: dict[str, Array], x: Array, columns: Array, levels: Array) -> Array:
-    chance = np.clip(sum_trees(arrays, x, columns), 1e-6, 1 - 1e-6)
-    chance /= 1 - chance
-    return np.log(chance, out=chance)
+    return from_sums(sum_trees(arrays, x, columns))
+
+
+def from_sums(sums: Array) -> Array:
+    _to_odds(sums.reshape(-1))
+    return np.log(sums, out=sums)
+
+
+@kernel
+def _to_odds(chances: Array) -> None:
+    for i in range(chances.size):
+        chance = chances[i] if chances[i] > LEAST_CHANCE else LEAST_CHANCE
+        chance = chance if chance < MOST_CHANCE else MOST_CHANCE
+        chances[i] = chance / (np.float32(1) - chance)

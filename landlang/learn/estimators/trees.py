@@ -12,6 +12,7 @@ import numpy as np
 
 from landlang.learn.estimators.tree_steps import COLUMN, FIELDS, REVERSED, write_steps
 from landlang.learn.estimators.tree_vectors import BLOCK, add_values, find_leaves, unzip_sums
+from landlang.learn.features.table import FeatureTable
 from landlang.raster.kernel import kernel
 from landlang.raster.tiled import Array
 from landlang.raster.vectors import TABLE
@@ -35,37 +36,78 @@ def pack(trees: Sequence[Tree]) -> dict[str, Array]:
     return {"ends": ends, "steps": steps, "values": by_byte.copy()}
 
 
+class TreeSums(NamedTuple):
+    """Several sets of packed trees. They are applied together, while the cells are in the cache."""
+
+    sets: Array  # the first tree of each set, and then the number of trees
+    ends: Array
+    steps: Array  # their columns are numbered as in `columns`
+    values: Array
+    columns: Array
+
+    @classmethod
+    def of(cls, packs: Sequence[dict[str, Array]], columns: Sequence[Array]) -> "TreeSums":
+        """`columns` lists, for each set, the columns on which it was grown."""
+        sets = np.cumsum([0, *(len(each["values"]) for each in packs)])
+        ends = np.cumsum(np.concatenate([[0], *(np.diff(each["ends"]) for each in packs)]))
+        steps = np.concatenate([each["steps"] for each in packs])
+        read = [own[each["steps"][:, COLUMN]] for each, own in zip(packs, columns, strict=True)]
+        used, steps[:, COLUMN] = np.unique(np.concatenate(read), return_inverse=True)
+        tables = max(each["values"].shape[1] for each in packs)
+        values = np.zeros((sets[-1], tables, 4, TABLE), np.uint8)
+        for first, each in zip(sets, (each["values"] for each in packs), strict=False):
+            values[first : first + len(each), : each.shape[1]] = each
+        return cls(sets, ends, steps, values, used)
+
+    def __call__(self, table: FeatureTable) -> Array:
+        """Return float32 [set, cell]: the sum of each set's values."""
+        rows, first = table.rows[self.columns], int(table.cells.start)
+        return _sum_trees(
+            self.sets, self.ends, self.steps, self.values, table.array, rows, first, table.size
+        )
+
+
 def sum_trees(packed: dict[str, Array], x: Array, columns: Array | None = None) -> Array:
     """Return the sum of the trees' values for each cell of `x`, which is uint8 [column, cell].
 
     If the trees were grown on only some columns of `x`, `columns` lists them.
     """
     columns = np.arange(len(x)) if columns is None else columns
-    x = np.ascontiguousarray(x)
-    return _sum_trees(packed["ends"], packed["steps"], packed["values"], columns, x)
+    return TreeSums.of([packed], [columns])(FeatureTable.of(x))[0]
 
 
 @kernel
-def _sum_trees(ends: Array, steps: Array, values: Array, columns: Array, x: Array) -> Array:
-    trees, tables = values.shape[:2]
-    used = np.zeros(columns.size, np.bool_)
-    for s in range(len(steps)):
-        used[steps[s, COLUMN]] = True
-    out, block = np.empty(x.shape[1], np.float32), np.empty((columns.size, BLOCK), np.uint8)
+def _sum_trees(
+    sets: Array,
+    ends: Array,
+    steps: Array,
+    values: Array,
+    x: Array,
+    rows: Array,
+    first: int,
+    count: int,
+) -> Array:
+    tables = values.shape[1]
+    out, block = (
+        np.empty((sets.size - 1, count), np.float32),
+        np.empty((rows.size, BLOCK), np.uint8),
+    )
     aside, leaves = np.empty((tables * TABLE, BLOCK), np.uint8), np.empty(BLOCK, np.uint8)
     sums = np.empty(BLOCK, np.float32)
-    for begin in range(0, out.size, BLOCK):
-        start, cells = np.uint64(begin), np.uint64(min(BLOCK, out.size - begin))
-        for c in range(columns.size):
-            column = columns[c]
-            for i in range(cells if used[c] else np.uint64(0)):
-                block[c, i] = x[column, start + i] ^ REVERSED
-        for i in range(BLOCK):
-            sums[i] = 0
-        for tree in range(trees):
-            find_leaves(block, steps, ends[tree], ends[tree + 1], aside, leaves)
-            add_values(values, tree * tables, tables, leaves, sums)
-        unzip_sums(sums)
-        for i in range(cells):
-            out[start + i] = sums[i]
+    for begin in range(0, count, BLOCK):
+        start, cells = np.uint64(first + begin), np.uint64(min(BLOCK, count - begin))
+        for c in range(rows.size):
+            row = rows[c]
+            for i in range(cells):
+                block[c, i] = x[row, start + i] ^ REVERSED
+        for s in range(len(out)):
+            for i in range(BLOCK):
+                sums[i] = 0
+            for tree in range(sets[s], sets[s + 1]):
+                find_leaves(block, steps, ends[tree], ends[tree + 1], aside, leaves)
+                needed = (ends[tree + 1] - ends[tree]) // TABLE + 1
+                add_values(values, tree * tables, needed, leaves, sums)
+            unzip_sums(sums)
+            for i in range(cells):
+                out[s, np.uint64(begin) + i] = sums[i]
     return out

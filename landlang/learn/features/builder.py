@@ -3,19 +3,16 @@
 Each feature is one byte for each cell, and is one column of the feature table.
 """
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from landlang.learn.features.columns import ANY, Column, MaskName
 from landlang.learn.features.driver_coding import DriverCoding
-from landlang.learn.features.driver_features import DriverFeatures
-from landlang.learn.features.neighbourhood import Neighbourhood, halo_for
-from landlang.learn.features.picking import SPILL, CellPicker
+from landlang.learn.features.shared_columns import SharedColumns
 from landlang.learn.features.table import FeatureTable
 from landlang.learn.inputs import Scene
 from landlang.raster.tiled import Array, Tile
@@ -102,30 +99,12 @@ class Features:
 
     def compute(self, scene: Scene, tile: Tile, cells: Array) -> Array:
         """Return uint8 [column, cell] for some land cells, numbered row by row within the tile."""
-        return self.table(scene, tile, cells).stacked(slice(0, cells.size))
+        return self.table(scene, tile, cells).stacked()
 
     def table(self, scene: Scene, tile: Tile, cells: Array) -> FeatureTable:
         """Return the same, but use the columns that other learners left in `scene.shared`."""
         shared = {} if scene.shared is None else scene.shared
-
-        def once(key: Hashable, make: Callable[[], Any]) -> Any:
-            if key not in shared:
-                shared[key] = make()
-            return shared[key]
-
-        drivers, halo = {driver.name: driver for driver in scene.drivers}, halo_for(self.radii)
-        keys = [(c, self.drivers[c.subject] if c.of_driver else None) for c in self.columns]
-        missing = [key for key in dict.fromkeys(keys) if key not in shared]
-        new = np.empty((len(missing), cells.size + SPILL), np.uint8)
-        for coding, some in groupby(enumerate(missing), lambda each: each[1][1]):
-            if coding is None:
-                source = once(
-                    (Neighbourhood, halo), lambda: Neighbourhood(scene, tile, cells, halo)
-                )
-            else:
-                picker = once(CellPicker, lambda: CellPicker(cells))
-                source = DriverFeatures(coding, drivers[coding.name], tile, picker)
-            for row, key in some:
-                source.fill(key[0], new[row])
-                shared[key] = (new, row)
-        return FeatureTable([shared[key] for key in keys])
+        if SharedColumns not in shared:
+            shared[SharedColumns] = SharedColumns(tile, cells)
+        wanted = [(c, self.drivers[c.subject] if c.of_driver else None) for c in self.columns]
+        return shared[SharedColumns].table(scene, wanted, self.radii)

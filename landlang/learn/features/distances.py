@@ -7,6 +7,8 @@ from landlang.raster.tiled import Array
 
 # So many cells of a strip are searched together, until none of them can find a nearer cell.
 TOGETHER = 64
+# So many columns on each side are read in one pass.
+SHIFTS = 4
 
 
 @kernel
@@ -32,14 +34,17 @@ def squared_distances(mask: Array, strips: Array, max_distance: int) -> Array:
                 out[best + i] = (
                     squares[np.uint64(first) + i] if i < np.uint64(length - offset) else 0
                 )
-            for shift in range(1, max_distance):
-                left, right = np.uint64(first - shift), np.uint64(first + shift)
-                extra, worst = np.uint16(shift * shift), np.uint16(0)
+            for shift in range(1, max_distance, SHIFTS):
+                worst = np.uint16(0)
                 for i in range(np.uint64(TOGETHER)):
-                    found = np.uint16(min(squares[left + i], squares[right + i]) + extra)
-                    out[best + i] = nearest = min(out[best + i], found)
-                    worst = max(worst, nearest)
-                if worst <= (shift + 1) * (shift + 1):
+                    nearest = out[best + i]
+                    for more in range(SHIFTS):
+                        gap = shift + more
+                        left, right = np.uint64(first - gap) + i, np.uint64(first + gap) + i
+                        found = np.uint16(min(squares[left], squares[right]) + np.uint16(gap * gap))
+                        nearest = min(nearest, found)
+                    out[best + i], worst = nearest, max(worst, nearest)
+                if worst <= (shift + SHIFTS) * (shift + SHIFTS):
                     break
         done += length
     return out[:cells]
@@ -50,7 +55,7 @@ def _squares_within_columns(mask: Array, max_distance: int) -> Array:
     """Return each cell's squared distance to a true cell in its column, flat and with a margin."""
     rows, cols = mask.shape
     far, one = np.uint16(max_distance), np.uint16(1)
-    out, gaps = np.empty(rows * cols + TOGETHER, np.uint16), np.empty(cols, np.uint16)
+    out, gaps = np.empty(rows * cols + TOGETHER + SHIFTS, np.uint16), np.empty(cols, np.uint16)
     for col in range(cols):
         gaps[col] = far
     for row in range(rows):

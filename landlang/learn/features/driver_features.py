@@ -8,7 +8,7 @@ import numpy as np
 
 from landlang.learn.features.columns import Column
 from landlang.learn.features.driver_coding import DriverCoding
-from landlang.learn.features.picking import CellPicker
+from landlang.learn.features.picking import WORD, CellPicker
 from landlang.learn.features.relief import relief
 from landlang.learn.inputs import DriverLayer
 from landlang.raster.tiled import Array, Tile
@@ -43,8 +43,10 @@ class DriverFeatures:
 
     def _whole_tile(self, column: Column) -> Array:
         if column.kind in ("relief", "roughness"):
-            return self._relief[int(column.kind == "roughness")]
-        return self._encoded(column, self.driver.plane.get(self.tile).ravel())
+            codes = self._relief[int(column.kind == "roughness")]
+        else:
+            codes = self._encoded(column, self.driver.plane.get(self.tile).ravel())
+        return np.append(codes, np.zeros(WORD, np.uint8))
 
     def _encoded(self, column: Column, values: Array) -> Array:
         if column.kind == "category":

@@ -8,6 +8,7 @@ import numpy as np
 
 from landlang.learn.features.columns import ANY, Column, MaskName
 from landlang.learn.features.distances import squared_distances
+from landlang.learn.features.picking import WORD
 from landlang.learn.features.summed_area import summed_area
 from landlang.learn.features.windows import Windows
 from landlang.learn.inputs import Scene
@@ -120,7 +121,7 @@ def _earlier_class_codes(last: Array, second: Array, third: Array, k: np.uint8) 
 
 @kernel
 def _looked_up(table: Array, values: Array) -> Array:
-    out = np.empty(values.size, np.uint8)
-    for i in range(out.size):
+    out = np.empty(values.size + WORD, np.uint8)
+    for i in range(values.size):
         out[i] = table[values[i]]
     return out

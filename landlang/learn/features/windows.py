@@ -5,21 +5,20 @@ A mask is a boolean array that covers those cells and a halo, which is a margin 
 
 import numpy as np
 
-from landlang.learn.features.picking import CellPicker
+from landlang.learn.features.picking import WORD, CellPicker
 from landlang.learn.features.summed_area import window_count
 from landlang.raster.kernel import kernel
 from landlang.raster.tiled import Array, Tile, box_around
 
 GAIN_RATE_RADII = (1, 3, 10, 30)
-# A strip is rounded up to whole vectors of so many cells. The next strip writes over the excess.
-VECTOR = 16
 
 
 class Windows:
     """The windows around some cells of a tile, which are numbered row by row within it.
 
     The work is done in the order of the rows, because a strip of cells that lie side by side can
-    be counted at once. `given` picks from such a result in the order of `cells`.
+    be counted at once. `given` picks from such a result in the order of `cells`, so
+    bytes come with its margin.
 
     Masks cover only `box`, which is the smallest rectangle with all the cells, and its `halo`.
     A table is the `summed_area` of a mask.
@@ -91,12 +90,13 @@ def _window(strip: Array, radius: int, stride: int) -> tuple[np.uint64, np.uint6
 
 @kernel
 def _rounded_up(length: int) -> np.uint64:
-    return np.uint64(length if length < 4 else (length + VECTOR - 1) & -VECTOR)
+    """Round a strip up to whole vectors. The next strip writes over the excess."""
+    return np.uint64(length if length < 4 else (length + WORD - 1) & -WORD)
 
 
 @kernel
 def _along(array: Array, strips: Array, cells: int) -> Array:
-    out, done = np.empty(cells, np.uint8), np.uint64(0)
+    out, done = np.empty(cells + WORD, np.uint8), np.uint64(0)
     for s in range(len(strips)):
         row, first = array[strips[s, 0]], np.uint64(strips[s, 1])
         for i in range(np.uint64(strips[s, 2])):
@@ -120,7 +120,7 @@ def _counts(table: Array, radius: int, stride: int, strips: Array, cells: int) -
 def _share_codes(
     table: Array, land: Array, radius: int, stride: int, strips: Array, cells: int
 ) -> Array:
-    out, done, one = np.empty(cells + VECTOR, np.uint8), np.uint64(0), np.float32(1)
+    out, done, one = np.empty(cells + WORD, np.uint8), np.uint64(0), np.float32(1)
     for s in range(len(strips)):
         corner, across, down = _window(strips[s], radius, stride)
         middle = corner + np.uint64(radius * stride + radius)
@@ -130,12 +130,12 @@ def _share_codes(
             others = max(np.float32(window_count(land, corner + i, across, down)) - one, one)
             out[done + i] = _root_code(np.float32(count) / others)
         done += np.uint64(strips[s, 2])
-    return out[:cells]
+    return out
 
 
 @kernel
 def _gain_rate_codes(gained: Array, others: Array, stride: int, strips: Array, cells: int) -> Array:
-    out, done = np.empty(cells + VECTOR, np.uint8), np.uint64(0)
+    out, done = np.empty(cells + WORD, np.uint8), np.uint64(0)
     rates = np.empty(stride, np.float32)
     for s in range(len(strips)):
         length = _rounded_up(strips[s, 2])
@@ -149,7 +149,7 @@ def _gain_rate_codes(gained: Array, others: Array, stride: int, strips: Array, c
         for i in range(length):
             out[done + i] = _root_code(rates[i] / np.float32(len(GAIN_RATE_RADII)))
         done += np.uint64(strips[s, 2])
-    return out[:cells]
+    return out
 
 
 @kernel

@@ -1,7 +1,7 @@
 """A fitted tabular learner, which combines its binary fits into a chance for each class."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from types import ModuleType
 
@@ -9,9 +9,11 @@ import numpy as np
 
 from landlang.learn.class_sums import class_sums, normalise
 from landlang.learn.estimators.dataset import LOG_ODDS_LIMIT, add_decoded
+from landlang.learn.estimators.trees import TreeSums
 from landlang.learn.features.builder import Features
 from landlang.learn.features.columns import ANY, Column
 from landlang.learn.features.neighbourhood import MAX_DISTANCE
+from landlang.learn.features.table import FeatureTable
 from landlang.learn.inputs import Fitted, Scene
 from landlang.learn.listed import CellList
 from landlang.learn.sampling.table import BinaryTarget
@@ -40,6 +42,7 @@ class FittedLearner:
     priors: Array  # [source, target]: the log odds on the whole map
     momentum: Array  # [class, byte of the gain rate]: added to the log odds
     presence: bool
+    _trees: dict[int, TreeSums] = field(default_factory=dict, init=False, repr=False)  # by source
 
     def as_fitted(self, findings: dict[str, object]) -> Fitted:
         arrays = {
@@ -77,37 +80,55 @@ class FittedLearner:
         """Yield the chances of each batch of the tile's `CellList`."""
         listed = CellList.of(scene, tile)
         table = self.features.table(scene, tile, listed.cells)
-        return (self.chances(table.stacked(batch), source) for source, batch in listed.batches())
+        return (self._chances(table.at(batch), source) for source, batch in listed.batches())
 
     def chances(self, x: Array, source: int) -> Array:
         """Return float32 [class, cell] for cells of class `source` with the features `x`."""
-        x, stays = np.ascontiguousarray(x), ANY if self.presence else int(source)
-        out = np.empty((self.features.classes, x.shape[1]), np.float32)
-        for target, row in enumerate(out):
-            if target != stays:
-                self._write_log_odds(x, BinaryTarget(source, target), row)
-                _negate_within_limit(row)
-                np.exp(row, out=row)
-        _share_out(out, stays)
+        return self._chances(FeatureTable.of(x), int(source))
+
+    def _chances(self, table: FeatureTable, source: int) -> Array:
+        out = np.empty((self.features.classes, table.size), np.float32)
+        estimates = self._estimates(table, source)
+        for target, fit in self._fits_from(source).items():
+            row, prior = out[target], self.priors[source, target]
+            if "columns" in fit:
+                np.subtract(np.add(next(estimates), prior, out=row), fit["log_odds"], out=row)
+            else:
+                row[:] = prior
+            self._add_fixed_terms(table, target, fit, row)
+            _negate_within_limit(row)
+            np.exp(row, out=row)
+        _share_out(out, ANY if self.presence else source)
         return out
 
-    def _write_log_odds(self, x: Array, binary_target: BinaryTarget, out: Array) -> None:
-        """Write the prior of this conversion, plus how much each cell differs from it."""
-        target, prior = binary_target.target, self.priors[binary_target]
-        fit = self.fits.get(binary_target, self.fits.get(BinaryTarget(ANY, target), {}))
-        if "columns" in fit:
-            np.add(
-                self.estimator.log_odds(fit, x, fit["columns"], self.features.levels), prior, out
-            )
-            out -= fit["log_odds"]
+    def _fits_from(self, source: int) -> dict[int, dict[str, Array]]:
+        """Return the fit for each class that a cell may get. It is empty if there is none."""
+        return {
+            k: self.fits.get(BinaryTarget(source, k), self.fits.get(BinaryTarget(ANY, k), {}))
+            for k in range(self.features.classes)
+            if self.presence or k != source
+        }
+
+    def _estimates(self, table: FeatureTable, source: int) -> Iterator[Array]:
+        """Yield the estimator's log odds for each of those fits that it made."""
+        fits = [fit for fit in self._fits_from(source).values() if "columns" in fit]
+        if hasattr(self.estimator, "from_sums"):
+            if source not in self._trees:
+                self._trees[source] = TreeSums.of(fits, [fit["columns"] for fit in fits])
+            yield from self.estimator.from_sums(self._trees[source](table))
         else:
-            out[:] = prior
+            x, levels = table.stacked(), self.features.levels
+            yield from (self.estimator.log_odds(fit, x, fit["columns"], levels) for fit in fits)
+
+    def _add_fixed_terms(
+        self, table: FeatureTable, target: int, fit: dict[str, Array], log_odds: Array
+    ) -> None:
         distance = self._column_index.get(Column("distance", "now", target))
         if distance is not None and (not fit or fit["positives"] < MIN_POSITIVES):
-            add_decoded(DISTANCE_LOG_ODDS, x[distance], out)
+            add_decoded(DISTANCE_LOG_ODDS, table.column(distance), log_odds)
         if self.features.gain_rate and self.momentum[target].any():
-            rates = x[self._column_index[Column("gain_rate", subject=target)]]
-            add_decoded(self.momentum[target], rates, out)
+            rates = table.column(self._column_index[Column("gain_rate", subject=target)])
+            add_decoded(self.momentum[target], rates, log_odds)
 
 
 @kernel
@@ -115,7 +136,8 @@ def _negate_within_limit(log_odds: Array) -> None:
     limit = np.float32(LOG_ODDS_LIMIT)
     for i in range(log_odds.size):
         value = -log_odds[i]
-        log_odds[i] = limit if value > limit else -limit if value < -limit else value
+        value = limit if value > limit else value
+        log_odds[i] = -limit if value < -limit else value
 
 
 @kernel
