@@ -1,5 +1,10 @@
 """The estimators and their kernels are compared with scikit-learn or with plain loops."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -11,8 +16,23 @@ from sklearn.tree import DecisionTreeRegressor
 from landlang.learn.estimators import logistic, perceptron
 from landlang.learn.estimators.dataset import decode_bytes, sigmoid
 from landlang.learn.estimators.tree_builder import TreeBuilder
-from landlang.learn.estimators.trees import BLOCK, Tree, pack, sum_trees
+from landlang.learn.estimators.trees import BLOCK, Tree, TreeSums, pack, sum_trees
+from landlang.learn.features.table import FeatureTable
 from landlang.learn.scoring import roc_area
+
+
+def random_trees(rng, sizes, x):
+    """Return trees on the 3 columns of `x`, and their sums by a plain loop over their splits."""
+    trees, sums = [], np.zeros(x.shape[1], np.float32)
+    for size in sizes:
+        parents = rng.integers(0, np.arange(1, size + 1))
+        splits = np.column_stack([parents, rng.integers(0, 3, size), rng.integers(0, 256, size)])
+        trees.append(Tree(splits, rng.normal(size=size + 1).astype(np.float32)))
+        leaves = np.zeros(x.shape[1], int)
+        for new, (leaf, column, threshold) in enumerate(splits, 1):
+            leaves[(leaves == leaf) & (x[column] > threshold)] = new
+        sums += trees[-1].values[leaves]
+    return pack(trees), sums
 
 
 @settings(max_examples=25)
@@ -22,16 +42,27 @@ from landlang.learn.scoring import roc_area
 def test_packed_trees_match_a_plain_loop_over_their_splits(seed, sizes):
     rng = np.random.default_rng(seed)
     x, columns = rng.integers(0, 256, (7, BLOCK + 37), np.uint8), np.array([6, 0, 3])
-    trees, expected = [], 0
-    for size in sizes:
-        parents = rng.integers(0, np.arange(1, size + 1))
-        splits = np.column_stack([parents, rng.integers(0, 3, size), rng.integers(0, 256, size)])
-        trees.append(Tree(splits, rng.normal(size=size + 1)))
-        leaves = np.zeros(x.shape[1], int)
-        for new, (leaf, column, threshold) in enumerate(splits, 1):
-            leaves[(leaves == leaf) & (x[columns[column]] > threshold)] = new
-        expected += trees[-1].values[leaves]
-    assert sum_trees(pack(trees), x, columns) == pytest.approx(expected, abs=1e-5)
+    packed, expected = random_trees(rng, sizes, x[columns])
+    assert (sum_trees(packed, x, columns) == expected).all()
+
+
+def test_sets_of_trees_give_together_what_each_gives_alone():
+    rng = np.random.default_rng(0)
+    array, rows = rng.integers(0, 256, (9, 3 * BLOCK), np.uint8), np.array([8, 1, 5, 2, 0])
+    table = FeatureTable(array, rows, slice(11, 2 * BLOCK + 50))
+    columns = np.array([[4, 0, 1], [1, 2, 3], [0, 1, 2]])
+    sizes = [[0, 11, 11], [0], [255, 3, 40, 16]]
+    made = [random_trees(rng, n, table.stacked()[c]) for n, c in zip(sizes, columns, strict=True)]
+    packs, expected = zip(*made, strict=True)
+    assert (TreeSums.of(packs, columns)(table) == expected).all()
+
+
+def test_trees_give_the_same_sums_on_a_processor_without_avx2(tmp_path):
+    general = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    test = test_sets_of_trees_give_together_what_each_gives_alone.__name__
+    code = f"from tests.learn.test_estimators import {test}; {test}()"
+    root = Path(__file__).parents[2]
+    subprocess.run([sys.executable, "-c", code], env=os.environ | general, cwd=root, check=True)
 
 
 @pytest.mark.parametrize("leaves", [2, 7, 30])

@@ -10,11 +10,12 @@ from scipy import ndimage
 
 from landlang.learn.features.builder import Features
 from landlang.learn.features.columns import Column
+from landlang.learn.features.distances import squared_distances
 from landlang.learn.features.driver_coding import DriverCoding
 from landlang.learn.features.neighbourhood import DISTANCE_CODES, MAX_DISTANCE
-from landlang.learn.features.picking import CellPicker
+from landlang.learn.features.picking import WORD, CellPicker
 from landlang.learn.features.relief import SPAN
-from landlang.learn.features.windows import squared_distances
+from landlang.learn.features.summed_area import summed_area
 from landlang.raster.tiled import OUTSIDE, tiles
 from tests.learn import worlds
 
@@ -82,10 +83,20 @@ def test_distances_are_exact_up_to_the_maximum(land):
 
 @given(st.integers(0, 999), st.floats(0, 0.2), st.integers(1, 12))
 def test_squared_distances_match_a_search_of_every_pair(seed, density, reach):
-    mask = np.random.default_rng(seed).random((5 + 2 * reach, 7 + 2 * reach)) < density
-    offsets = np.indices((5, 7))[..., None] + reach - np.array(np.nonzero(mask))[:, None, None]
+    shape = (5, 70)  # Wider than the cells that are searched together.
+    mask = np.random.default_rng(seed).random(np.add(shape, 2 * reach)) < density
+    offsets = np.indices(shape)[..., None] + reach - np.array(np.nonzero(mask))[:, None, None]
     expected = (offsets**2).sum(axis=0).min(axis=-1, initial=reach**2)
-    assert (squared_distances(mask, reach, reach) == expected).all()
+    strips = [(0, 0, 70), (1, 3, 1), (1, 5, 65), (4, 60, 10)]
+    found = squared_distances(mask, np.add(strips, (reach, reach, 0)), reach)
+    assert found.tolist() == [d for row, col, n in strips for d in expected[row, col : col + n]]
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 15), (4, 16), (5, 47), (300, 290)])
+def test_a_summed_area_is_the_sum_above_and_left_of_each_corner(shape):
+    mask = np.random.default_rng(0).random(shape) < 0.9
+    expected = np.pad(mask.cumsum(axis=0).cumsum(axis=1), (1, 0)) % 65_536
+    assert (summed_area(mask) == expected.ravel()).all()
 
 
 def test_the_gain_rate_is_the_share_of_other_land_that_a_class_gained(land):
@@ -157,6 +168,18 @@ def test_learners_share_columns_but_not_those_of_a_driver_coded_otherwise():
 @given(st.lists(st.tuples(st.integers(0, 99), st.integers(1, 20)), max_size=12))
 def test_picking_by_the_word_gives_the_bytes_of_the_cells(strips):
     cells = np.array([c for first, n in strips for c in range(first, min(first + n, 100))], int)
-    out = np.full(cells.size + 1, 255, np.uint8)
-    CellPicker(cells).pick(np.arange(100, dtype=np.uint8), out[:-1])
-    assert out.tolist() == [*cells, 255]
+    out = np.full(cells.size + WORD + 1, 255, np.uint8)
+    CellPicker(cells).pick(np.arange(100 + WORD, dtype=np.uint8), out[:-1])
+    assert [*out[: cells.size], out[-1]] == [*cells, 255]
+
+
+@pytest.mark.parametrize("share", [0.01, 0.6])
+def test_scattered_cells_in_any_order_get_the_features_that_they_have_among_all(share):
+    scene = worlds.scene([worlds.patchy(0), worlds.patchy(1)], height=worlds.smooth(1))
+    tile, rng = tiles(worlds.SHAPE)[0], np.random.default_rng(0)
+    coding = DriverCoding.of("height", worlds.smooth(1).ravel(), False)
+    features = Features(3, (1, 3, 10, 32), True, True, (coding,), texture=True)
+    land = np.flatnonzero(scene.current.get(tile) != OUTSIDE)
+    some = rng.permutation(land.size)[: int(share * land.size)]
+    every = features.compute(scene, tile, land)
+    assert (features.compute(scene, tile, land[some]) == every[:, some]).all()

@@ -1,4 +1,4 @@
-"""The feature columns of some cells. Each is computed once, for all the learners that ask for it."""
+"""The feature columns of some cells. Each is computed once, for all the learners."""
 
 from collections.abc import Sequence
 from functools import cached_property
