@@ -22,7 +22,9 @@ class VectorWriter:
 
     def __init__(self, context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         self._builder = builder
-        self._avx2 = "+avx2" in context.codegen().magic_tuple()[2].split(",")
+        system, _, features = context.codegen().magic_tuple()
+        self._arm = system.startswith(("aarch64", "arm64"))
+        self._avx2 = "+avx2" in features.split(",")
         self.arguments = [
             context.make_array(kind)(context, builder, value).data
             if isinstance(kind, types.Array)
@@ -77,29 +79,39 @@ class VectorWriter:
             for first in (0, TABLE // 2)
         ]
 
-    def within_table(self, indices: Any) -> Any:
-        """Return the indices that are below TABLE with the same low bits, and the rest negative."""
-        most = BYTES([TABLE] * LANES)
-        capped = self._builder.select(
-            self._builder.icmp_unsigned("<", indices, most), indices, most
-        )
-        return self._builder.add(capped, BYTES([128 - TABLE] * LANES))
+    def looked_up(self, table: Any, indices: Any, beyond: bool) -> Any:
+        """Return `table[indices]`. If they may lie `beyond` the table, those give 0.
 
-    def looked_up(self, table: Any, indices: Any) -> Any:
-        """Return `table[indices % TABLE]`, or 0 for a negative index."""
-        builder, halves = self._builder, [table.type(None)] * 2
-        if self._avx2:  # From the general form below, LLVM makes vectors of half the width.
-            kind = ir.FunctionType(BYTES, [BYTES] * 2)
-            shuffle = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.avx2.pshuf.b")
-            return builder.call(shuffle, [self.shuffled(table, [*range(TABLE)] * 2), indices])
-        low_bits = builder.and_(indices, BYTES([TABLE - 1] * LANES))
-        for half in range(2):
-            some = self.shuffled(low_bits, range(half * TABLE, (half + 1) * TABLE))
-            for lane in map(INDEX, range(TABLE)):
-                value = builder.extract_element(table, builder.extract_element(some, lane))
-                halves[half] = builder.insert_element(halves[half], value, lane)
-        values = self.shuffled(halves[0], range(LANES), halves[1])
-        return builder.select(builder.icmp_signed("<", indices, BYTES(None)), BYTES(None), values)
+        LLVM does not find the best instruction by itself, so it is named where there is one.
+        """
+        builder, size = self._builder, BYTES([TABLE] * LANES)
+        within = builder.icmp_unsigned("<", indices, size) if beyond else None
+        if self._avx2:
+            if within:  # This instruction reads the low four bits, and gives 0 from 128 on.
+                capped = builder.select(within, indices, size)
+                indices = builder.add(capped, BYTES([128 - TABLE] * LANES))
+            twice = self.shuffled(table, [*range(TABLE)] * 2)
+            return self._called("llvm.x86.avx2.pshuf.b", twice, indices)
+        halves = [self.shuffled(indices, range(first, first + TABLE)) for first in (0, TABLE)]
+        if self._arm:
+            low, high = (self._called("llvm.aarch64.neon.tbl1.v16i8", table, h) for h in halves)
+            return self.shuffled(low, range(LANES), high)
+        low, high = (self._one_by_one(table, half) for half in halves)
+        values = self.shuffled(low, range(LANES), high)
+        return builder.select(within, values, BYTES(None)) if within else values
+
+    def _one_by_one(self, table: Any, indices: Any) -> Any:
+        builder, values = self._builder, table.type(None)
+        indices = builder.and_(indices, table.type([TABLE - 1] * TABLE))
+        for lane in map(INDEX, range(TABLE)):
+            value = builder.extract_element(table, builder.extract_element(indices, lane))
+            values = builder.insert_element(values, value, lane)
+        return values
+
+    def _called(self, name: str, one: Any, other: Any) -> Any:
+        kind = ir.FunctionType(one.type, [one.type, other.type])
+        function = cgutils.get_or_insert_function(self._builder.module, kind, name)
+        return self._builder.call(function, [one, other])
 
     def _at(self, address: Any, offset: int, kind: Any) -> Any:
         return self._builder.bitcast(self._builder.gep(address, [WORD(offset)]), kind.as_pointer())

@@ -71,9 +71,11 @@ def add_values(_: Any, tables: Any, first: Any, count: Any, leaves: Any, sums: A
         tables, first, count, leaves, sums = code.arguments
         row, floats = ir.VectorType(BYTE, TABLE), ir.VectorType(ir.FloatType(), LANES // 4)
 
-        def found(table: Any, indices: Any) -> list[Any]:
+        def found(table: Any, indices: Any, beyond: bool) -> list[Any]:
             here = builder.gep(tables, [builder.mul(builder.add(first, table), WORD(4 * TABLE))])
-            return [code.looked_up(code.load(here, n * TABLE, row), indices) for n in range(4)]
+            return [
+                code.looked_up(code.load(here, n * TABLE, row), indices, beyond) for n in range(4)
+            ]
 
         def add(planes: list[Any], at: int) -> None:
             a, b, c, d = planes
@@ -87,13 +89,15 @@ def add_values(_: Any, tables: Any, first: Any, count: Any, leaves: Any, sums: A
             for at in VECTORS:
                 indices = code.load(leaves, at, BYTES)
                 if not several:
-                    add(found(WORD(0), indices), at)
+                    add(found(WORD(0), indices, beyond=False), at)
                     continue
                 slots = [cgutils.alloca_once_value(builder, BYTES(None)) for _ in range(4)]
                 with cgutils.for_range(builder, count) as loop:
                     one = builder.trunc(builder.mul(loop.index, WORD(TABLE * FOURFOLD)), INDEX)
-                    within = code.within_table(builder.sub(indices, code.repeated(one)))
-                    for slot, plane in zip(slots, found(loop.index, within), strict=True):
+                    planes = found(
+                        loop.index, builder.sub(indices, code.repeated(one)), beyond=True
+                    )
+                    for slot, plane in zip(slots, planes, strict=True):
                         builder.store(builder.or_(builder.load(slot), plane), slot)
                 add([builder.load(slot) for slot in slots], at)
 
