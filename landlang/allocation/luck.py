@@ -12,11 +12,13 @@ do not swap cells along their border.
 """
 
 import functools
+from collections.abc import Sequence
 
 import numpy as np
 from pydantic import BaseModel
 from scipy import special
 
+from landlang.allocation.spans import RowSpans
 from landlang.raster.kernel import kernel
 from landlang.raster.potential import code_of, potential_of
 from landlang.raster.rng import bits, stream
@@ -55,7 +57,15 @@ def smooth_noise(key: np.uint64, tile: Tile, grain: float) -> Array:
 
     A value depends only on the cell's row and column, and not on the tile.
     """
-    return _blurred_noise(key, *tile, _taps(grain), _normals())
+    return noise_fields([key], RowSpans.whole(tile), [grain]).reshape(tile.height, tile.width)
+
+
+def noise_fields(keys: Sequence[np.uint64], spans: RowSpans, grains: Sequence[float]) -> Array:
+    """Return the `smooth_noise` of each key and its grain, as [field, cell]."""
+    fields = np.empty((len(keys), spans.cells), np.float32)
+    for key, grain, out in zip(keys, grains, fields, strict=True):
+        _blurred_noise(key, *spans.box, spans.cols, _taps(grain), _normals(), out)
+    return fields
 
 
 def lucky_scores(
@@ -66,7 +76,7 @@ def lucky_scores(
     rates: Array,
     pull: Array | None = None,
 ) -> Array:
-    """Return the scores of a tile's cells, encoded as its `potentials` [class, row, column] are.
+    """Return the scores of some cells, encoded as their `potentials` [class, ...] are.
 
     `noise` has a field for each class. `rates` [source, target] is how common each conversion is.
     `pull` is a further factor for each class and cell. Cells that have no class get 0.
@@ -135,21 +145,33 @@ def _lucky_scores(
 
 @kernel
 def _blurred_noise(
-    key: np.uint64, top: int, left: int, height: int, width: int, taps: Array, normals: Array
-) -> Array:
+    key: np.uint64,
+    top: int,
+    left: int,
+    height: int,
+    width: int,
+    cols: Array,
+    taps: Array,
+    normals: Array,
+    out: Array,
+) -> None:
     """Blur white noise along the rows and then down the columns, always in the same order."""
     halo = taps.size // 2
     white = np.empty(width + 2 * halo, np.float32)
     across = np.empty((height + 2 * halo) * width, np.float32)
     for y in range(height + 2 * halo):
-        first = ((top - halo + y) << 32) + left - halo
-        for x in range(white.size):
-            white[x] = normals[bits(key, first + x) >> np.uint64(48)]
-        _blur(white, np.int64(1), taps, across[y * width : (y + 1) * width])
-    out = np.empty((height, width), np.float32)
+        first, stop = width, 0
+        for reader in range(max(y - 2 * halo, 0), min(y + 1, height)):
+            first, stop = min(first, cols[reader, 0]), max(stop, cols[reader, 1])
+        cell = ((top - halo + y) << 32) + left - halo + first
+        for x in range(np.uint64(stop - first + 2 * halo)):
+            white[x] = normals[bits(key, cell + np.int64(x)) >> np.uint64(48)]
+        _blur(white, np.int64(1), taps, across[y * width + first : y * width + stop])
+    done = 0
     for y in range(height):
-        _blur(across[y * width :], width, taps, out[y])
-    return out
+        first, length = cols[y, 0], cols[y, 1] - cols[y, 0]
+        _blur(across[y * width + first :], width, taps, out[done : done + length])
+        done += length
 
 
 @kernel

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from landlang.allocation.luck import smooth_noise
+from landlang.allocation.spans import RowSpans
+from landlang.raster.kernel import kernel
 from landlang.raster.rng import stream
 from landlang.raster.tiled import Array, Tile
 
@@ -30,15 +32,19 @@ class PlaceError:
     district_side: int  # in cells
     run: int
 
-    def factors(self, tile: Tile, classes: int) -> Array:
-        """Return float32 [class, row, column]."""
+    def factors(self, spans: RowSpans, classes: int) -> Array:
+        """Return float32 [class, cell]."""
         spacing = self.district_side / POINTS
-        rows, cols = (np.arange(each.start, each.stop) / spacing for each in tile.slices)
+        rows, cols = (np.arange(each.start, each.stop) / spacing for each in spans.box.slices)
         top, left = (int(each[0]) // BLOCK * BLOCK for each in (rows, cols))
         height, width = ((int(each[-1]) // BLOCK + 1) * BLOCK + 1 for each in (rows, cols))
         points = _points(self, Tile(top, left, height - top, width - left), classes)
         points = points[:, int(rows[0]) - top : int(rows[-1]) - top + 2]
-        return _between(_between(points, cols, left, axis=2), rows, int(rows[0]), axis=1)
+        index, share = _before(cols, left)
+        lines = np.diff(points).take(index, axis=2) * share + points.take(index, axis=2)
+        out = np.empty((classes, spans.cells), np.float32)
+        _between_lines(lines, *_before(rows, int(rows[0])), spans.cols, out)
+        return out
 
 
 @functools.lru_cache(maxsize=16)
@@ -52,11 +58,19 @@ def _points(error: PlaceError, lattice: Tile, classes: int) -> Array:
     return np.exp(np.float32(error.spread / DISTRICT_DEVIATION) * noise.sum(axis=1))
 
 
-def _between(points: Array, places: Array, first: int, axis: int) -> Array:
-    """Interpolate along one axis, whose points are numbered from `first`."""
-    index = places.astype(np.intp) - first
-    share = (places % 1).astype(np.float32).reshape(-1, *[1] * (2 - axis))
-    values = np.diff(points, axis=axis).take(index, axis)
-    values *= share
-    values += points.take(index, axis)
-    return values
+def _before(places: Array, first: int) -> tuple[Array, Array]:
+    """Return the point before each place, counted from `first`, and the way to the next one."""
+    return places.astype(np.intp) - first, (places % 1).astype(np.float32)
+
+
+@kernel
+def _between_lines(lines: Array, index: Array, share: Array, cols: Array, out: Array) -> None:
+    """Interpolate each row's span from the lines [class, line, column] above and below it."""
+    for k in range(len(out)):
+        done = np.uint64(0)
+        for y in range(len(cols)):
+            above, below, way = lines[k, index[y]], lines[k, index[y] + 1], share[y]
+            first, length = np.uint64(cols[y, 0]), np.uint64(cols[y, 1] - cols[y, 0])
+            for x in range(length):
+                out[k, done + x] = (below[first + x] - above[first + x]) * way + above[first + x]
+            done += length

@@ -12,6 +12,7 @@ import numpy as np
 from landlang.allocation import dispatch
 from landlang.allocation.inputs import AllocationInput, Quotas
 from landlang.allocation.luck import Pattern, luck_key, lucky_scores, smooth_noise
+from landlang.allocation.spans import RowSpans
 from landlang.outcomes.labelling import NO_PATCH, label_patches
 from landlang.outcomes.pattern import FAR
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
@@ -77,9 +78,13 @@ class PlotTrials:
 
     @functools.cached_property
     def _pull(self) -> Array:
-        margins = (np.pad(p, cohesion.HALO, constant_values=OUTSIDE) for p in self._plots.before)
-        pulls = [cohesion.pull(plot, plot, self._classes, 1) for plot in margins]
-        return _stacked(np.stack(pulls, axis=1), 1, self._repeats)
+        before = self._plots.before
+        spans = RowSpans.whole(Tile(0, 0, *before.shape[1:]))
+        pulls = np.ones((len(before), self._classes, spans.cells), np.float32)
+        for plot, out in zip(before, pulls, strict=True):
+            padded = np.pad(plot, cohesion.HALO, constant_values=OUTSIDE)
+            cohesion.pull(out, cohesion.start_shares(padded, spans, len(out)), padded, spans, 1)
+        return _stacked(pulls.swapaxes(0, 1).reshape(-1, *before.shape), 1, self._repeats)
 
     def _simulate(self, pattern: Pattern) -> Array:
         classes, whole = self._classes, Tile(0, 0, *self._before.shape)

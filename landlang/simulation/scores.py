@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from landlang.allocation.luck import Pattern, luck_key, lucky_scores, smooth_noise
+from landlang.allocation.luck import Pattern, luck_key, lucky_scores, noise_fields
+from landlang.allocation.spans import RowSpans
 from landlang.raster.potential import decode, encode
-from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster, box_around
+from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
 from landlang.simulation import cohesion
 from landlang.simulation.place_error import PlaceError
 from landlang.simulation.state import resident
@@ -39,7 +40,7 @@ def open_scorer(
     context: Context,
 ) -> Iterator[Scorer]:
     """Give a scorer for a run from the year `start`. A result lasts until it is called again."""
-    at_start = functools.cache(lambda: cohesion.mixedness(start_map, context))
+    at_start = cohesion.StartStructure(start_map, len(luck.rates) if luck else 0, context)
     with context.cache.scratch() as scratch:
 
         def score(potentials: TiledRaster, classes: TiledRaster, period: int) -> TiledRaster:
@@ -55,7 +56,7 @@ def open_scorer(
             # The first period follows the chances, which were calibrated for just that period.
             power = pattern.cohesion if period > start else 0
             if power:
-                power *= cohesion.mixing(at_start(), cohesion.mixedness(classes, context))
+                power *= cohesion.mixing(at_start.mixedness, cohesion.mixedness(classes, context))
             grains = pattern.grains
             if period == start and pattern.first_grain is not None:
                 grains = (pattern.first_grain,) * len(grains)
@@ -64,22 +65,21 @@ def open_scorer(
 
             def write(tile: Tile) -> None:
                 land, codes = classes.get(tile), potentials.get(tile)
-                scores = np.zeros_like(codes)
-                maps = [each.around(tile, cohesion.HALO) for each in (start_map, classes) if power]
-                for box in _boxes(land):
-                    area = box._replace(row=tile.row + box.row, col=tile.col + box.col)
-                    noise = np.stack([*map(smooth_noise, keys, [area] * len(keys), grains)])
-                    pull = error.factors(area, len(keys)) if error else None
+                scores = np.zeros(codes.shape, codes.dtype)
+                for spans in _land_spans(land, tile):
+                    pull = error.factors(spans, len(keys)) if error else None
                     if power:
-                        margin = 2 * cohesion.HALO
-                        wide = box._replace(height=box.height + margin, width=box.width + margin)
-                        first, now = (each[wide.slices] for each in maps)
-                        cohesive = cohesion.pull(first, now, len(keys), power)
-                        pull = cohesive if pull is None else pull * cohesive
-                    where = (slice(None), *box.slices)
-                    scores[where] = lucky_scores(
-                        codes[where], land[box.slices], noise, pattern.randomness, rates, pull
+                        shares, now = (
+                            at_start.shares(spans),
+                            classes.around(spans.box, cohesion.HALO),
+                        )
+                        pull = np.ones_like(shares) if pull is None else pull
+                        cohesion.pull(pull, shares, now, spans, power)
+                    own, noise = spans.pick(land[None], tile), noise_fields(keys, spans, grains)
+                    listed = lucky_scores(
+                        spans.pick(codes, tile), own, noise, pattern.randomness, rates, pull
                     )
+                    spans.place(listed, scores, tile)
                 out.put(tile, scores)
 
             context.each(write, classes.tiles())
@@ -88,16 +88,15 @@ def open_scorer(
         yield score
 
 
-def _boxes(land: Array) -> Iterator[Tile]:
-    """Yield rectangles that cover a tile's land and little of its sea."""
+def _land_spans(land: Array, tile: Tile) -> Iterator[RowSpans]:
+    """Yield spans that cover a tile's land and little of its sea."""
     for top in range(0, len(land), BOX_ROWS):
         if (mask := land[top : top + BOX_ROWS] != OUTSIDE).any():
-            box = box_around(mask)
-            yield box._replace(row=top + box.row)
+            yield RowSpans.around(mask, tile.row + top, tile.col)
 
 
 def _mistake(potentials: TiledRaster, error: PlaceError, out: TiledRaster, tile: Tile) -> None:
     """Write a tile's potentials with the error in their odds. Each cell keeps its total."""
     chances = decode(potentials.get(tile))
-    odds = chances * error.factors(tile, len(chances))
+    odds = chances * error.factors(RowSpans.whole(tile), len(chances)).reshape(chances.shape)
     out.put(tile, encode(odds * chances.sum(axis=0) / np.maximum(odds.sum(axis=0), 1e-30)))
