@@ -38,12 +38,8 @@ def choose_draws(last: MappedInterval, spread: float, runs: int) -> list[int]:
     trends = np.concatenate([pool, central], axis=1)[..., classes]
     below = np.moveaxis(trends < limits, 2, 0)
     importance = np.ceil(4 * np.sqrt(widths[classes] / widths.max()))
-    weights, wanted = (
-        np.broadcast_to(each, below.shape[1:]).ravel()
-        for each in (WEIGHTS[:, None, None] * importance, _wanted_below(runs)[:, None, None])
-    )
-    below = below.reshape(len(below), -1).astype(float)
-    return _exchange(chosen, below[:-1], wanted - below[-1], weights)
+    weights = WEIGHTS[:, None, None] * importance
+    return _exchange(chosen, below[:-1], _wanted_below(runs)[:, None, None] - below[-1], weights)
 
 
 def _wanted_below(runs: int) -> Array:
@@ -56,16 +52,24 @@ def _wanted_below(runs: int) -> Array:
 def _exchange(chosen: list[int], below: Array, wanted: Array, weights: Array) -> list[int]:
     """Replace each chosen row in turn by the one that brings their sum nearest to `wanted`.
 
-    Every value is a whole number, so the choice is the same on every machine.
+    `below` is by [row, percentile, horizon, class]. Every value is a whole number, so the choice is
+    the same on every machine.
     """
-    own_cost = below @ weights
+    above = np.sum(below * weights, axis=1).reshape(len(below), -1)
+
+    def overlap(row: int) -> Array:
+        """Two trends lie together under just the percentiles that are above the higher one."""
+        return 2 * np.minimum(above, above[row]).sum(axis=1)
+
+    costs = np.sum(below * (weights * (1 - 2 * wanted)), axis=(1, 2, 3)) + sum(map(overlap, chosen))
     for _ in range(ROUNDS):
         before = list(chosen)
         for place in range(len(chosen)):
-            others = chosen[:place] + chosen[place + 1 :]
-            cost = own_cost - 2 * below @ (weights * (wanted - below[others].sum(axis=0)))
-            cost[others] = np.inf
-            chosen[place] = int(cost.argmin())
+            costs -= overlap(chosen[place])
+            free = costs.copy()
+            free[chosen[:place] + chosen[place + 1 :]] = np.inf
+            chosen[place] = int(free.argmin())
+            costs += overlap(chosen[place])
         if chosen == before:
             break
     return chosen

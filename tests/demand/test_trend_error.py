@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from landlang.assess.schema.ranges import percentiles
-from landlang.demand.error_draws import choose_draws
+from landlang.demand.error_draws import _exchange, choose_draws
 from landlang.demand.error_width import MappedInterval, error_width
 from landlang.demand.markov import probabilities
 from landlang.demand.trend_error import TrendError
@@ -83,3 +83,16 @@ def test_a_few_chosen_errors_have_the_range_of_thousands(runs, within):
     assert len(set(chosen)) == runs - 1
     true, found = percentiles(pool), percentiles([*central, *pool[chosen]])
     assert np.mean(np.abs(found - true) / (true[2] - true[0])) < within
+
+
+def test_an_exchange_takes_the_row_with_the_least_weighted_square_miss():
+    random = np.random.default_rng(0)
+    below = random.random((60, 1, 2, 3)) < np.linspace(0.1, 0.9, 9)[:, None, None]
+    weights, wanted = 1.0 * random.integers(1, 30, (9, 2, 3)), random.integers(0, 6, (9, 2, 3))
+    plain = list(range(5))
+    for place in list(range(5)) * 8:
+        others = plain[:place] + plain[place + 1 :]
+        misses = (weights * (below + below[others].sum(axis=0) - wanted) ** 2).sum(axis=(1, 2, 3))
+        misses[others] = np.inf
+        plain[place] = misses.argmin()
+    assert _exchange(list(range(5)), below, wanted, weights) == plain
