@@ -1,11 +1,12 @@
 """The area of each class, by year and zone."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 from landlang.outcomes.areas import AreaCounter, ZoneParts
 from landlang.outcomes.map_change import MapChange
+from landlang.raster.kernel import kernel
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
 from landlang.tasks.context import Context
 
@@ -29,18 +30,13 @@ def class_areas(
         first = layers[years[0]]
         land = np.flatnonzero(first != OUTSIDE)
         changes = MapChange.between(layers)
-        return [gains(tile, parts, land, first[land], changes) for parts in zones]
+        return [gains(tile, parts, land, first.take(land), changes) for parts in zones]
 
     def gains(
         tile: Tile, parts: ZoneParts, land: Array, first: Array, changes: list[MapChange]
     ) -> Array:
         """Return the area in the first year, and then the net gain of each step."""
-        part_of = parts.of(tile)
-
-        def area(cells: Array, values: Array) -> Array:
-            keys = part_of[cells].astype(np.intp) * classes + values
-            return counter.sum(tile, cells, keys, parts.count * classes).reshape(-1, classes)
-
+        area = _area_by_class(tile, parts, classes, counter)
         net = [area(c.cells, c.targets) - area(c.cells, c.sources) for c in changes]
         return np.stack([area(land, first), *net], axis=1)
 
@@ -64,11 +60,35 @@ def losses_and_gains(
     def count(tile: Tile) -> Array:
         old, new = before.get(tile).ravel(), after.get(tile).ravel()
         cells = np.flatnonzero((old != new) & (np.maximum(old, new) != OUTSIDE))
-
-        def area(parts: ZoneParts, values: Array) -> Array:
-            keys = parts.at(tile, cells) * classes + values[cells]
-            return counter.sum(tile, cells, keys, parts.count * classes).reshape(-1, classes)[1:]
-
-        return np.array([np.concatenate([area(p, each) for p in zones]) for each in (old, new)])
+        areas = [_area_by_class(tile, parts, classes, counter) for parts in zones]
+        sides = old.take(cells), new.take(cells)
+        return np.array(
+            [np.concatenate([area(cells, side)[1:] for area in areas]) for side in sides]
+        )
 
     return np.sum(list(context.map(count, before.tiles())), axis=0)
+
+
+def _area_by_class(
+    tile: Tile, parts: ZoneParts, classes: int, counter: AreaCounter
+) -> Callable[[Array, Array], Array]:
+    """Return a function that adds up some cells of a tile, with their classes, by [part, class]."""
+    part_of = parts.of(tile)
+
+    def area(cells: Array, values: Array) -> Array:
+        if counter.grid.equal_cells:
+            return _count_by_class(part_of, cells, values, parts.count, classes).astype(float)
+        keys = part_of[cells].astype(np.intp) * classes + values
+        return counter.sum(tile, cells, keys, parts.count * classes).reshape(-1, classes)
+
+    return area
+
+
+@kernel
+def _count_by_class(part_of: Array, cells: Array, values: Array, parts: int, classes: int) -> Array:
+    counts = np.zeros((parts, classes), np.int32)
+    for i in range(cells.size):
+        # A faulty map may come here before the audit has refused it.
+        if values[i] < classes:
+            counts[part_of[np.uint64(cells[i])], values[i]] += 1
+    return counts

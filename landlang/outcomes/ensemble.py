@@ -24,17 +24,14 @@ def votes(
     ]
 
     def count(tile: Tile) -> None:
-        first = maps[0].get(tile).ravel()
-        # Runs agree in most cells, so only the cells that differ from the first run are counted.
-        counts = (first == np.arange(classes)[:, None]) * np.uint16(len(maps))
-        for raster in maps[1:]:
-            other = raster.get(tile).ravel()
-            cells = np.flatnonzero(other != first)
-            counts[first[cells], cells] -= 1
-            counts[other[cells], cells] += 1
-        outside = (first == OUTSIDE) * np.uint16(NO_VOTES)
+        counts = np.zeros((classes, tile.height, tile.width), np.uint16)
+        for raster in maps:
+            cells = raster.get(tile)
+            for k, tally in enumerate(counts):
+                tally += cells == k
+        outside = (maps[0].get(tile) == OUTSIDE) * np.uint16(NO_VOTES)
         for raster, values in zip(out, [*counts, counts.max(axis=0)], strict=True):
-            raster.put(tile, (values | outside).reshape(tile.height, tile.width))
+            raster.put(tile, values | outside)
 
     context.each(count, maps[0].tiles())
     return out
