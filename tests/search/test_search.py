@@ -2,11 +2,14 @@
 
 import csv
 import itertools
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 from landlang import api
+from landlang.pipeline.search import trials
+from landlang.simulation import placement
 from tests.studies import FOREST, simulate, sprawling, write_study, written
 
 CARBON, INCOME = np.array([200, 20, 0]), np.array([0, 10, 30])
@@ -120,6 +123,18 @@ search lowest {
     found = api.run(study(tmp_path, text), only=["lowest"]).summary.searches["lowest"]
     assert "cannot all hold" in found.trials[0].fault and not found.complete
     assert found.trial(found.winner).values == {"ceiling": "440 km2"}
+
+
+def test_a_failing_trial_is_proved_and_simulated_once(tmp_path, monkeypatch):
+    proof, plan = Mock(wraps=trials.rule_faults), Mock(side_effect=placement.NoAllocation)
+    monkeypatch.setattr(trials, "rule_faults", proof)
+    monkeypatch.setattr(placement, "plan_step", plan)
+    text = (
+        "search stuck { scenario = green\n vary ceiling = [450 km2, 500 km2]\n minimise ceiling }"
+    )
+    found = api.run(study(tmp_path, text), only=["stuck"]).summary.searches["stuck"]
+    assert ["found no whole cells" in each.fault for each in found.trials] == [True, True]
+    assert proof.call_count == plan.call_count == 2
 
 
 def test_a_trial_of_several_runs_is_the_scenarios_own_and_an_aim_may_have_no_value(tmp_path):

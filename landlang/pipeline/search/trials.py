@@ -1,6 +1,5 @@
 """Simulating one candidate of a search, and computing the figures that its aims name."""
 
-import contextlib
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from landlang.assess.arithmetic import evaluate
 from landlang.assess.schema.search import RequirementResult
 from landlang.diagnostics.codes.policy import PolicyCode
-from landlang.diagnostics.diagnostic import StudyError, raise_errors
+from landlang.diagnostics.diagnostic import Diagnostic, StudyError, raise_errors
 from landlang.layers.grid import Grid
 from landlang.outcomes.areas import AreaCounter, ZoneParts
 from landlang.pipeline.feasibility import rule_faults
@@ -44,6 +43,8 @@ class CandidateRuns:
         self._land, self._candidate = ensembles.land, candidate
         self.runs = ensembles.runs_of(candidate.scenario, count, used)
         self._trials: dict[int, tuple[Task, list[Expr]]] = {}
+        self._rule_faults: dict[int, list[Diagnostic]] = {}
+        self._failures: dict[int, StudyError] = {}
         self._references = {
             name: (scenario, ensembles.runs_of(scenario, count, used))
             for name, scenario in candidate.references.items()
@@ -53,7 +54,9 @@ class CandidateRuns:
         """Return a run's goals, and then the figure and the limit of each requirement."""
         own = self._candidate.scenario.of_run(run)
         try:
-            raise_errors(rule_faults(self._land, own, context))
+            if run in self._failures:
+                raise self._failures[run]
+            self._prove_rules(run, context)
             found = self._figures(run, context)
         except StudyError as error:
             first = error.diagnostics[0]
@@ -66,12 +69,23 @@ class CandidateRuns:
 
     def simulate(self, runs: range, context: Context) -> None:
         """Simulate several runs at the same time. `figures` says why one of them failed."""
-        with contextlib.suppress(StudyError):
+        try:
             for run in runs:
-                raise_errors(rule_faults(self._land, self._candidate.scenario.of_run(run), context))
+                self._prove_rules(run, context)
             shared = [need for run in runs for need in self.runs.simulations[run].task.needs]
             shared = in_order(shared, lambda task: context.cache.holds(task.key))
             context.run_all([*shared, *(self._trial(run)[0] for run in runs)])
+        except StudyError as error:
+            # Among several runs, which one fails first depends on the processes.
+            if len(runs) == 1:
+                self._failures[runs[0]] = error
+
+    def _prove_rules(self, run: int, context: Context) -> None:
+        scenario = self._candidate.scenario
+        variant = run if scenario.variants else 0
+        if variant not in self._rule_faults:
+            self._rule_faults[variant] = rule_faults(self._land, scenario.of_run(run), context)
+        raise_errors(self._rule_faults[variant])
 
     def _expressions(self, run: int) -> list[Expr]:
         aims = self._candidate.aims[run]
