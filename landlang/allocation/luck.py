@@ -164,8 +164,8 @@ def _blurred_noise(
         for reader in range(max(y - 2 * halo, 0), min(y + 1, height)):
             first, stop = min(first, cols[reader, 0]), max(stop, cols[reader, 1])
         cell = ((top - halo + y) << 32) + left - halo + first
-        for x in range(np.uint64(stop - first + 2 * halo)):
-            white[x] = normals[bits(key, cell + np.int64(x)) >> np.uint64(48)]
+        for x in range(stop - first + 2 * halo):
+            white[x] = normals[bits(key, cell + x) >> np.uint64(48)]
         _blur(white, np.int64(1), taps, across[y * width + first : y * width + stop])
     done = 0
     for y in range(height):

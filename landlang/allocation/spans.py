@@ -40,10 +40,8 @@ class RowSpans(NamedTuple):
 
     def _copy(self, values: Array, tile: Tile, listed: Array, picks: bool) -> None:
         rows = np.arange(self.box.height)[:, None] + self.box.row - tile.row
-        ends = (self.cols + rows * tile.width + self.box.col - tile.col) * values.itemsize
-        # As bytes, so that one compiled loop serves all types.
-        whole = np.ascontiguousarray(values).reshape(len(values), -1).view(np.uint8)
-        _copy_stretches(whole, ends, listed.view(np.uint8), picks)
+        ends = self.cols + (rows * tile.width + self.box.col - tile.col)
+        _copy_stretches(np.ascontiguousarray(values).reshape(len(values), -1), ends, listed, picks)
 
 
 @kernel
