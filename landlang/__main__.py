@@ -12,7 +12,9 @@ def main() -> None:
     atexit.register(gc.freeze)
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     from landlang.cli.main import main
+    from landlang.tasks.freed_memory import keep_freed_memory
 
+    keep_freed_memory()
     main()
 
 

@@ -1,10 +1,8 @@
 """Running tasks on a Dask cluster. Every worker must see the same cache folder."""
 
 import contextlib
-import ctypes
 import logging
 import pickle
-import platform
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
@@ -18,6 +16,7 @@ from landlang.diagnostics.span import Span
 from landlang.tasks.blas import one_blas_thread
 from landlang.tasks.cache import DiskCache
 from landlang.tasks.context import Context, Tally
+from landlang.tasks.freed_memory import keep_freed_memory
 from landlang.tasks.task import Task
 from landlang.tasks.versions import code_version
 from landlang.tasks.waiting import WaitingTasks
@@ -26,8 +25,6 @@ LOOPBACK = "127.0.0.1"
 SECONDS_TO_CONNECT, SECONDS_FOR_A_WORKER = 10, 600
 # A batch of so many tiles takes far longer to compute than to send.
 LARGEST_BATCH = 16
-# M_TRIM_THRESHOLD and M_MMAP_THRESHOLD, at the highest values that glibc would choose by itself.
-GLIBC_THRESHOLDS = {-1: 64 << 20, -3: 32 << 20}
 
 
 @contextlib.contextmanager
@@ -71,7 +68,7 @@ def _run_all(
 
 
 def _compute(task: Task, root: Path, memory: int) -> Tally:
-    _keep_freed_memory()
+    keep_freed_memory()
     with Context(root, 1, memory) as context:
         context.run(task)
         return context.tally
@@ -101,19 +98,12 @@ def _map(client: Any, function: Callable[[Any], Any], items: list[Any]) -> Itera
 
 
 def _apply(function: bytes, batch: bytes) -> list[Any]:
-    _keep_freed_memory()
+    keep_freed_memory()  # Dask has it given back at once, which doubles the time of a tile.
     with one_blas_thread():
         return list(map(pickle.loads(function), pickle.loads(batch)))
 
 
 @cache
-def _keep_freed_memory() -> None:
-    """Dask tells glibc to give back freed memory at once, which doubles the time of a tile."""
-    if platform.libc_ver()[0] == "glibc":
-        for option, size in GLIBC_THRESHOLDS.items():
-            ctypes.CDLL(None).mallopt(option, size)
-
-
 def _threads(client: Any) -> int:
     return sum(client.nthreads().values())
 

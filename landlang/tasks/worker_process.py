@@ -14,6 +14,7 @@ import sys
 from pathlib import Path
 
 from landlang.tasks.context import Context, Tally
+from landlang.tasks.freed_memory import keep_freed_memory
 from landlang.tasks.task import Task
 
 # The first task would wait for this import, while the main process could have done that task.
@@ -80,6 +81,7 @@ def serve() -> None:
     requests = pickle.Unpickler(sys.stdin.buffer)
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb", buffering=0)
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # What a library prints is no answer.
+    keep_freed_memory()
     gc.freeze()
     gc.set_threshold(50_000)
     with Context(Path(cache), 1) as context, contextlib.suppress(EOFError):
