@@ -8,13 +8,16 @@ import math
 import numpy as np
 
 from landlang.learn.estimators.dataset import BinaryDataset, sigmoid
-from landlang.learn.estimators.tree_builder import TreeBuilder
+from landlang.learn.estimators.tree_builder import Binned, TreeBuilder, grow_tree
 from landlang.learn.estimators.trees import Tree, pack, sum_trees
-from landlang.raster.rng import stream, uniforms
+from landlang.raster.kernel import kernel
+from landlang.raster.rng import stream, uniform
 from landlang.raster.tiled import Array
 from landlang.study.options.learners import RandomForest
 
-MIN_LEAF_CELLS = 10
+MIN_LEAF_CELLS = 10.0
+# This moves each leaf a little towards the base rate, so no chance is 0 or 1.
+RIDGE = 1.0
 # The number of times that a bootstrap draws a cell has a Poisson distribution with mean 1. This is
 # its cumulative distribution.
 POISSON = np.cumsum([math.exp(-1) / math.factorial(times) for times in range(6)])
@@ -24,26 +27,51 @@ def fit(options: RandomForest, dataset: BinaryDataset, key: int) -> dict[str, Ar
     builder = TreeBuilder(dataset.x)
     base_rate = np.float32(sigmoid(np.array(dataset.log_odds)))
     trees = [Tree(np.empty((0, 3), np.int32), np.array([base_rate]))]
-    cells, columns = np.arange(dataset.weight.size), builder.varying
-    weights, errors = dataset.weight.astype(float), dataset.positive - base_rate
-    for index in range(options.trees if columns.size else 0):
-        beyond = uniforms(stream(key, "rows", index), cells) > POISSON[:, None]
-        draws = beyond.view(np.uint8).sum(axis=0, dtype=np.uint8)
-        weight = weights * draws
-        # The ridge moves each leaf a little towards the base rate, so no chance is 0 or 1.
-        tree = builder.grow(
-            np.flatnonzero(beyond[0]),
-            columns,
-            weight * errors,
-            weight,
-            leaves=options.leaves,
-            min_hessian=MIN_LEAF_CELLS,
-            ridge=1,
-            column_share=_share_tried(options, columns.size),
-            key=int(stream(key, "columns", index)),
-        )
-        trees.append(Tree(tree.splits, tree.values / np.float32(options.trees)))
+    if not (columns := builder.varying.astype(np.uint32)).size:
+        return pack(trees)
+    keys = [[stream(key, use, n) for use in ("rows", "columns")] for n in range(options.trees)]
+    shape, errors = (options.trees, options.leaves), dataset.positive - base_rate
+    sizes = np.empty(options.trees, np.int64)
+    splits, values = np.empty((*shape, 3), np.int32), np.zeros(shape, np.float32)
+    _grow_forest(
+        builder.binned, columns, dataset.weight, errors,
+        float(_share_tried(options, columns.size)), np.array(keys), sizes, splits, values,
+    )  # fmt: skip
+    values /= np.float32(options.trees)
+    trees += [Tree(splits[n, :size], values[n, : size + 1]) for n, size in enumerate(sizes)]
     return pack(trees)
+
+
+@kernel
+def _grow_forest(
+    binned: Binned,
+    columns: Array,
+    weights: Array,
+    errors: Array,
+    column_share: float,
+    keys: Array,
+    sizes: Array,
+    splits: Array,
+    values: Array,
+) -> None:
+    """Grow each tree on its own bootstrap sample, into its row of `sizes`, `splits` and `values`.
+
+    One call grows all the trees, so threads that fit other forests seldom wait for the GIL.
+    """
+    rows, derivatives = np.empty(weights.size, np.uint32), np.empty(weights.size, np.complex64)
+    for n in range(sizes.size):
+        drawn = np.uint64(0)
+        for i in range(weights.size):
+            luck, times = uniform(keys[n, 0], i), 0
+            for k in range(POISSON.size):
+                times += luck > POISSON[k]
+            weight = np.float64(weights[i]) * times
+            rows[drawn], derivatives[i] = i, complex(weight * errors[i], weight)
+            drawn += np.uint64(times > 0)
+        sizes[n] = grow_tree(
+            binned, rows[: np.int64(drawn)], columns, derivatives,
+            MIN_LEAF_CELLS, RIDGE, column_share, keys[n, 1], splits[n], values[n],
+        )  # fmt: skip
 
 
 def _share_tried(options: RandomForest, columns: int) -> float:

@@ -1,6 +1,6 @@
 """Growing one decision tree from histograms of gradients. The best split is made first."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,14 @@ from landlang.raster.tiled import Array
 BINS = 32
 
 
+class Binned(NamedTuple):
+    """The bins in both layouts. Sums read all of one cell's, and a split reads one column's."""
+
+    by_cell: Array  # uint8 [cell, column]
+    by_column: Array  # uint8 [column, cell]
+    thresholds: Array  # uint8 [column, bin]: the highest byte in the bin
+
+
 class TreeBuilder:
     """Grows trees on the cells of `x`, which is uint8 [column, cell].
 
@@ -22,12 +30,12 @@ class TreeBuilder:
 
     def __init__(self, x: Array) -> None:
         self.thresholds = np.full((len(x), BINS), 255, np.uint8)
-        bins = np.empty_like(x)
+        bins = np.empty(x.shape, np.uint8)
         for index, column in enumerate(x):
             cuts = _cuts(np.bincount(column, minlength=256))
             self.thresholds[index, : cuts.size] = cuts
             bins[index] = np.searchsorted(cuts, np.arange(256)).astype(np.uint8).take(column)
-        self.bins = np.ascontiguousarray(bins.T)
+        self.binned = Binned(np.ascontiguousarray(bins.T), bins, self.thresholds)
         self.varying = np.flatnonzero(self.thresholds[:, 0] < 255)
 
     def grow(
@@ -51,12 +59,12 @@ class TreeBuilder:
         """
         derivatives = np.empty(gradient.size, np.complex64)
         derivatives.real, derivatives.imag = gradient, hessian
-        splits, values = _grow(
-            self.bins, rows.astype(np.uint32), columns.astype(np.uint32), derivatives,
-            leaves, float(min_hessian), float(ridge), float(column_share), np.uint64(key),
+        splits, values = np.empty((leaves, 3), np.int32), np.empty(leaves, np.float32)
+        size = grow_tree(
+            self.binned, rows.astype(np.uint32), columns.astype(np.uint32), derivatives,
+            float(min_hessian), float(ridge), float(column_share), np.uint64(key), splits, values,
         )  # fmt: skip
-        splits[:, 2] = self.thresholds[splits[:, 1], splits[:, 2]]
-        return Tree(splits, values)
+        return Tree(splits[:size], values[: size + 1])
 
 
 def _cuts(counts: Array) -> Array:
@@ -107,25 +115,27 @@ def _best_split(
 
 
 @kernel
-def _grow(
-    bins: Array,
+def grow_tree(
+    binned: Binned,
     rows: Array,
     columns: Array,
     derivatives: Array,
-    leaves: int,
     min_hessian: float,
     ridge: float,
     column_share: float,
     key: np.uint64,
-) -> tuple[Array, Array]:
-    """Return the splits, with bins in place of thresholds, and the values of the leaves.
+    splits: Array,
+    values: Array,
+) -> int:
+    """Grow a tree as `TreeBuilder.grow` does, into `splits` and `values`. Return how many splits.
 
     `derivatives` holds each gradient and hessian as one complex number, so one addition sums both.
+    Unsigned indices spare numba the test for negative ones.
     """
+    (by_cell, by_column, thresholds), leaves = binned, values.size
     histograms = np.zeros((leaves, columns.size, BINS), np.complex64)
     spans, best = np.zeros((leaves, 2), np.int64), np.zeros((leaves, 2), np.int64)
-    gains, splits = np.zeros(leaves), np.zeros((leaves, 3), np.int32)
-    spare = np.empty(rows.size, np.uint32)
+    gains, spare = np.zeros(leaves), np.empty(rows.size, np.uint32)
     spans[0, 1] = rows.size
     # These zeros have a type, because numba compiles a called function again for each literal.
     old: Any = np.int64(0)
@@ -134,10 +144,11 @@ def _grow(
         # Only the smaller side of a split is summed. The other is the parent minus that side.
         small = new if spans[new, 1] - spans[new, 0] <= spans[old, 1] - spans[old, 0] else old
         summed = histograms[new]
-        for row in rows[spans[small, 0] : spans[small, 1]]:
-            cell, pair = bins[row], derivatives[row]
+        for at in range(np.uint64(spans[small, 0]), np.uint64(spans[small, 1])):
+            row = rows[at]
+            pair = derivatives[row]
             for c in range(columns.size):
-                add_pair(summed, c * BINS + cell[columns[c]], pair)
+                add_pair(summed, c * BINS + by_cell[row, columns[c]], pair)
         for c in range(columns.size if new else 0):
             for b in range(BINS):
                 part, rest = summed[c, b], histograms[old, c, b] - summed[c, b]
@@ -149,25 +160,26 @@ def _grow(
             gains[leaf], best[leaf, 0], best[leaf, 1] = _best_split(
                 histograms[leaf], min_hessian, ridge, column_share, key, 2 * new + (leaf == new)
             )
+        most = gains[old]
         for leaf in range(new + 1):
-            old = leaf if gains[leaf] > gains[old] else old
-        if gains[old] <= 0:
+            old, most = (leaf, gains[leaf]) if gains[leaf] > most else (old, most)
+        if most <= 0:
             break
         column, cut = columns[best[old, 0]], best[old, 1]
-        splits[new, 0], splits[new, 1], splits[new, 2] = old, column, cut
+        splits[new, 0], splits[new, 1], splits[new, 2] = old, column, thresholds[column, cut]
         new += 1
-        stay, moved = spans[old, 0], 0
-        for row in rows[spans[old, 0] : spans[old, 1]]:
-            moves = bins[row, column] > cut
-            rows[stay], spare[moved] = row, row
-            stay, moved = stay + 1 - moves, moved + moves
-        for i in range(moved):
-            rows[stay + i] = spare[i]
+        stay, moved = np.uint64(spans[old, 0]), np.uint64(0)
+        for at in range(stay, np.uint64(spans[old, 1])):
+            row = rows[at]
+            rows[at - moved], spare[moved] = row, row
+            moved += np.uint64(by_column[column, row] > cut)
+        stay = np.uint64(spans[old, 1]) - moved
+        for at in range(moved):
+            rows[stay + at] = spare[at]
         spans[new, 0], spans[new, 1], spans[old, 1] = stay, spans[old, 1], stay
-    values = np.empty(new + 1, np.float32)
     for leaf in range(new + 1):
         total = 0j
         for b in range(BINS):
             total += histograms[leaf, 0, b]
         values[leaf] = total.real / (total.imag + ridge)
-    return splits[:new].copy(), values
+    return int(new)

@@ -13,7 +13,7 @@ from landlang.learn.estimators.dataset import BinaryDataset
 from landlang.learn.features.builder import Features
 from landlang.learn.features.columns import ANY
 from landlang.learn.features.driver_coding import DriverCoding
-from landlang.learn.inputs import Training
+from landlang.learn.inputs import DriverLayer, Training
 from landlang.learn.sampling.stratified import (
     MAX_UNCHANGED,
     UNCHANGED_RATIO,
@@ -64,8 +64,8 @@ class SampleTable:
         """
         sample, candidates = self.sample, self.eligible(binary_target) & usable
         positive = sample.outcome == binary_target.target
-        present = np.unique(sample.interval[candidates])
-        masks = (candidates & (sample.interval == index) for index in present)
+        intervals = sorted({part.interval for part in sample.tile_samples})
+        masks = (candidates & (sample.interval == index) for index in intervals)
         by_interval = [(np.flatnonzero(m & positive), np.flatnonzero(m & ~positive)) for m in masks]
         by_interval = [(yes, no) for yes, no in by_interval if yes.size and no.size]
         if not by_interval:
@@ -112,15 +112,17 @@ def tabulate(options: Tabular, training: Training, context: Context) -> SampleTa
     sample = draw_sample(intervals, options.samples, training.seed, context)
     latest = intervals[-1].before
     values = driver_values(intervals, sample, context)
+
+    def code(item: tuple[DriverLayer, Array]) -> DriverCoding:
+        driver, row = item
+        return DriverCoding.of(driver.name, row, driver.categorical)
+
     features = Features(
         latest.classes,
         tuple(side // 2 for side in options.windows),
         options.distances,
         options.history and len(latest.maps) > 1,
-        tuple(
-            DriverCoding.of(driver.name, row, driver.categorical)
-            for driver, row in zip(latest.drivers, values, strict=True)
-        ),
+        tuple(context.map(code, zip(latest.drivers, values, strict=True))),
         options.texture,
         options.momentum > 0,
     )

@@ -1,6 +1,7 @@
 """How well a fitted learner does on held-out cells, and which features it depends on."""
 
 from collections import defaultdict
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -38,15 +39,17 @@ def findings(
     positive, eligible = sample.outcome[rows] == every, (source != every) | table.presence
     labels = source * (sample.interval.max() + 1) + sample.interval[rows]
     shuffles = [shuffle_rows(labels, weight, stream(seed, "shuffle", n)) for n in range(SHUFFLES)]
+    ends = np.bincount(source).cumsum()
+    spans = {k: slice(*span) for k, span in enumerate(pairwise([0, *ends])) if span[0] < span[1]}
+    counted = -weight * eligible
 
     def chances(columns: list[int], donors: Array) -> Array:
         mixed = x.copy()
-        mixed[columns] = x[columns][:, donors]
-        return np.hstack([learner.chances(mixed[:, source == k], k) for k in np.unique(source)])
+        mixed[columns] = x[columns].take(donors, axis=1)
+        return np.hstack([learner.chances(mixed[:, span], k) for k, span in spans.items()])
 
     def losses(found: Array) -> Array:
-        right = np.maximum(np.where(positive, found, 1 - found), 1e-12)
-        return -np.log(right) * eligible * weight
+        return np.log(np.maximum(np.where(positive, found, 1 - found), 1e-12)) * counted
 
     columns_of: dict[str, list[int]] = defaultdict(list)
     for index, column in enumerate(features.columns):

@@ -1,5 +1,7 @@
 """The learners that are fitted on a sample of cells. They differ only in their estimator."""
 
+from collections.abc import Iterator
+from itertools import product
 from types import ModuleType
 
 import numpy as np
@@ -48,10 +50,12 @@ def fit(options: Tabular, training: Training, context: Context) -> Fitted:
     held_out = in_random_blocks(
         table.sample, HELD_OUT_SIDE, share, stream(training.seed, "held out")
     )
-    learner = _fit_targets(options, table, ~held_out, training.seed, context)
+    usable = [~held_out, np.ones_like(held_out)] if small else [~held_out]
+    fitted = _fit_targets(options, table, usable, training.seed, context)
+    learner = next(fitted)
+    # Meanwhile, the workers go on with the second fit.
     report = findings(learner, table, held_out, training.seed, context)
-    if small:
-        learner = _fit_targets(options, table, np.ones_like(held_out), training.seed, context)
+    *_, learner = learner, *fitted
     return learner.as_fitted(report if screening is None else {**report, "screening": screening})
 
 
@@ -60,14 +64,15 @@ def predictor(options: Tabular, fitted: Fitted, context: Context) -> Predictor:
 
 
 def _fit_targets(
-    options: Tabular, table: SampleTable, usable: Array, seed: int, context: Context
-) -> FittedLearner:
-    """Fit the estimator once for each binary target, on the `usable` cells of the table."""
+    options: Tabular, table: SampleTable, usable: list[Array], seed: int, context: Context
+) -> Iterator[FittedLearner]:
+    """Yield a learner for each mask of `usable` cells, with one fit for each binary target."""
     estimator = ESTIMATORS[type(options)]
 
-    def fit_target(binary_target: BinaryTarget) -> dict[str, Array]:
+    def fit_target(item: tuple[Array, BinaryTarget]) -> dict[str, Array]:
+        cells, binary_target = item
         key, columns = int(stream(seed, *binary_target)), _columns(table.features, binary_target)
-        dataset = table.dataset(binary_target, columns, usable, options.samples, key)
+        dataset = table.dataset(binary_target, columns, cells, options.samples, key)
         if dataset is None or not columns.size:
             return {}
         return estimator.fit(options, dataset, key) | {
@@ -77,16 +82,13 @@ def _fit_targets(
         }
 
     binary_targets, never = _binary_targets(options, table)
-    found = zip(binary_targets, context.map(fit_target, binary_targets, "Fitting"), strict=True)
-    return FittedLearner(
-        estimator,
-        table.features,
-        {binary_target: arrays for binary_target, arrays in found if arrays}
-        | {binary_target: {"positives": np.zeros(1, int)} for binary_target in never},
-        _priors(options, table.counts()),
-        _momentum(options, table.counts(since=table.sample.interval.max(initial=0))),
-        table.presence,
-    )
+    priors = _priors(options, table.counts())
+    momentum = _momentum(options, table.counts(since=table.sample.interval.max(initial=0)))
+    found = context.map(fit_target, product(usable, binary_targets), "Fitting")
+    for _ in usable:
+        fits = {target: arrays for target in binary_targets if (arrays := next(found))}
+        fits |= {target: {"positives": np.zeros(1, int)} for target in never}
+        yield FittedLearner(estimator, table.features, fits, priors, momentum, table.presence)
 
 
 def _binary_targets(
