@@ -31,3 +31,18 @@ def side_by_side(left: Matrix, gap: int, right: Matrix) -> Matrix:
     if isinstance(left, np.ndarray) and isinstance(right, np.ndarray):
         return np.hstack([left, np.zeros(shape), right])
     return sparse.hstack([sparse.csc_array(each) for each in (left, shape, right)], format="csc")
+
+
+def stacked(top: Matrix, bottom: Matrix) -> Matrix:
+    if isinstance(top, np.ndarray) and isinstance(bottom, np.ndarray):
+        return np.vstack([top, bottom])
+    return sparse.vstack([sparse.csc_array(top), sparse.csc_array(bottom)], format="csc")
+
+
+def by_column(matrix: Matrix) -> tuple[Array, Array, Array]:
+    """Return where each column's entries start, and the rows and values of the entries."""
+    if isinstance(matrix, np.ndarray):
+        columns, rows = np.nonzero(matrix.T)
+        return columns.searchsorted(np.arange(matrix.shape[1] + 1)), rows, matrix[rows, columns]
+    matrix.sort_indices()
+    return matrix.indptr, matrix.indices, matrix.data

@@ -30,11 +30,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import Bounds, LinearConstraint, linprog, milp
+from scipy.optimize import Bounds, LinearConstraint, milp
 
 from landlang.planner.constraints import TOLERANCE, Constraints
 from landlang.planner.groups import CellGroups, allowed_changes
-from landlang.planner.solver.matrices import Matrix, matrix_of, side_by_side
+from landlang.planner.solver.highs import minimise
+from landlang.planner.solver.matrices import Matrix, matrix_of, side_by_side, stacked
 from landlang.planner.solver.path_graph import PathGraph
 from landlang.planner.solver.path_plan import PathPlan, headroom, headroom_used, use_per_cell
 from landlang.raster.tiled import Array
@@ -84,19 +85,19 @@ class Objective:
 
 
 class LinearSystem(NamedTuple):
-    """The programme as matrices. The first five fields are the first arguments of `linprog`.
+    """The programme as matrices. The first five fields are the arguments of `minimise`.
 
     The columns are the paths, then the excesses over limits, then the objective's slack variables.
-    The inequalities are one supply row for each group that has a path, then the active rows of each
-    limit. The equalities are the objective's rows.
+    The rows are one supply row for each group that has a path, then the active rows of each limit,
+    then the objective's rows, which are equalities.
     """
 
     cost: Array
-    inequalities: Matrix
-    inequality_bounds: Array
-    equalities: Matrix | None
-    equality_values: Array | None
     upper_bounds: Array  # [column]; every lower bound is 0
+    matrix: Matrix
+    low: Array  # [row]
+    high: Array  # [row]
+    inequalities: int  # the number of rows before the objective's
     hard_excesses: Array  # the columns that must be 0 in a plan that keeps the rules
 
 
@@ -187,16 +188,13 @@ class Programme:
             system = self._linear_system()
             if not len(system.cost):
                 return True
-            bounds = np.column_stack([np.zeros_like(system.upper_bounds), system.upper_bounds])
-            solution = linprog(*system[:5], bounds)
-            if solution.status != 0:
-                raise ArithmeticError(f"the solver failed: {solution.message}")
-            cells = solution.x[: len(self.plan.group)]
+            solution = minimise(*system[:5])
+            cells = solution.values[: len(self.plan.group)]
             self.plan = PathPlan(self.plan.group, self.plan.paths, cells)
-            self.excess = float(solution.x[system.hard_excesses].sum())
+            self.excess = float(solution.values[system.hard_excesses].sum())
 
             # Read the prices: first those of the groups' cells, then those of the limits.
-            duals = np.maximum(-solution.ineqlin.marginals, 0)
+            duals = np.maximum(-solution.duals[: system.inequalities], 0)
             cell_prices = np.zeros(len(self.groups.cells))
             supply_rows = len(with_paths := np.unique(self.plan.group))
             cell_prices[with_paths] = duals[:supply_rows]
@@ -204,7 +202,7 @@ class Programme:
 
             # Stop if the solution is good enough, or if the prices prove that there is no plan.
             new_rows = self._activate_rows(cells)
-            stalled = stop_early and solution.fun > last_cost - 1
+            stalled = stop_early and solution.cost > last_cost - 1
             if (self.objective is None or stalled) and self.excess < TOLERANCE:
                 if not new_rows:
                     return True
@@ -212,15 +210,16 @@ class Programme:
             any_plan = self.objective is None and not self.measure_excess
             if any_plan and (
                 self._least_priced_use(prices)
-                > duals[supply_rows:] @ system.inequality_bounds[supply_rows:]
+                > duals[supply_rows:] @ system.high[supply_rows:]
             ):
                 return False
 
             # Paths are dropped only after the cost has fallen, so the loop cannot go in a circle.
-            if any_plan and solution.fun < last_cost - TOLERANCE and len(cells) > PRUNE_ABOVE_PATHS:
+            if any_plan and solution.cost < last_cost - TOLERANCE and len(cells) > PRUNE_ABOVE_PATHS:
                 self.plan = self._plan_with(cells)
-            last_cost = solution.fun
-            if not self._generate_paths(prices, cell_prices, solution.eqlin.marginals) | new_rows:
+            last_cost = solution.cost
+            objective_duals = solution.duals[system.inequalities :]
+            if not self._generate_paths(prices, cell_prices, objective_duals) | new_rows:
                 return self.excess < TOLERANCE
 
     def round_to_cells(self) -> PathPlan | None:
@@ -328,9 +327,12 @@ class Programme:
                 hard_excesses += [] if limit.soft else range(width, width + count)
                 width += count
 
+        values, rows, cols = (np.concatenate(column) for column in zip(*entries, strict=True))
+        slacks = 0 if objective is None else len(objective.slack_cost)
+        matrix = matrix_of(values, rows, cols, (height, width + slacks))
+        upper_bounds, low = np.full(width, np.inf), np.full(height, -np.inf)
+
         # The objective's rows, which see only the first move of each path.
-        upper_bounds = np.full(width, np.inf)
-        equalities = equality_values = None
         if objective is not None:
             first_move = group * self.constraints.classes + paths[:, 0]
             costs[0] = costs[0] + objective.cost.ravel()[first_move]
@@ -338,19 +340,11 @@ class Programme:
             excesses = width - len(group)
             equalities = side_by_side(objective.rows[:, first_move], excesses, objective.slack)
             upper_bounds = np.concatenate([upper_bounds, objective.slack_upper_bound])
-            equality_values = objective.values
+            matrix, low = stacked(matrix, equalities), np.concatenate([low, objective.values])
+            bounds.append(objective.values)
 
-        values, rows, cols = (np.concatenate(column) for column in zip(*entries, strict=True))
-        inequalities = matrix_of(values, rows, cols, (height, len(upper_bounds)))
-        return LinearSystem(
-            np.concatenate(costs),
-            inequalities,
-            np.concatenate(bounds),
-            equalities,
-            equality_values,
-            upper_bounds,
-            np.array(hard_excesses, np.int64),
-        )
+        cost, high, hard = np.concatenate(costs), np.concatenate(bounds), np.array(hard_excesses)
+        return LinearSystem(cost, upper_bounds, matrix, low, high, height, hard.astype(np.int64))
 
     def _limit_prices(self, duals: Array) -> Array:
         """Return the duals of the limit rows as prices [stratum, step, limit], or 0 for no row."""
@@ -416,17 +410,12 @@ class Programme:
         integral = np.zeros(len(system.upper_bounds))
         lower[: len(low)], upper[: len(low)], integral[: len(low)] = low, high, 1
         upper[system.hard_excesses] = 0
-        rows = [LinearConstraint(system.inequalities, ub=system.inequality_bounds)]
-        if system.equalities is not None:
-            rows.append(
-                LinearConstraint(system.equalities, system.equality_values, system.equality_values)
-            )
         options = ANY_SOLUTION if self.objective is None else BEST_SOLUTION
         solution = milp(
             system.cost,
             integrality=integral,
             bounds=Bounds(lower, upper),
-            constraints=rows,
+            constraints=LinearConstraint(system.matrix, system.low, system.high),
             options=dict(options),
         )
         return None if solution.x is None else np.round(solution.x[: len(low)]).astype(np.int64)

@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import Bounds, LinearConstraint, linprog, milp
+from scipy.optimize import Bounds, LinearConstraint, milp
 
 from landlang.planner.constraints import TOLERANCE, Constraints
 from landlang.planner.groups import CellGroups, allowed_changes
+from landlang.planner.solver.highs import minimise
 from landlang.planner.solver.path_plan import headroom
 from landlang.planner.solver.programme import (
     HARD_EXCESS_COST,
@@ -48,15 +49,15 @@ class _Columns(NamedTuple):
 class _System(NamedTuple):
     """The columns are the changes, then the excess of each limit row, then the slack variables.
 
-    The inequalities are the limit rows, then the supply rows of the groups with several arcs.
+    The rows are those of the limits, then the supply rows of the groups with several arcs, then the
+    objective's rows. The first five fields are the arguments of `minimise`.
     """
 
     cost: Array
-    inequalities: sparse.csc_array
-    inequality_bounds: Array
-    equalities: sparse.csc_array
-    equality_values: Array
     upper_bounds: Array
+    matrix: sparse.csc_array
+    low: Array  # [row]
+    high: Array  # [row]
     supplying: Array  # the group of each supply row
 
 
@@ -77,6 +78,7 @@ class RevisedMoves:
         self._groups, self._objective, self._classes = groups, objective, constraints.classes
         self._relocated, self._limits = relocated, _LimitRows(constraints, groups)
         self._rows = sparse.csc_array(objective.rows)
+        self._slack = sparse.coo_array(objective.slack)
         self._cost = (objective.cost + MOVE_COST * groups.cell_area[:, None]).ravel()
         allowed = allowed_changes(constraints, groups.state, groups.step).ravel()
         self._previous = previous.ravel() * allowed
@@ -96,17 +98,16 @@ class RevisedMoves:
         """Return whole cells [group, class] that keep the hard limits, or None on failure."""
         while True:
             system = self._system()
-            bounds = np.column_stack([np.zeros_like(system.cost), system.upper_bounds])
-            # Presolve finds little to remove, and takes longer than the solve.
-            solution = linprog(*system[:5], bounds, options={"presolve": False})
-            if solution.status != 0:
+            try:
+                # Presolve finds little to remove, and takes longer than the solve.
+                solution = minimise(*system[:5], presolve=False)
+            except ArithmeticError:
                 return None
-            duals = solution.ineqlin.marginals, solution.eqlin.marginals
-            reduced = self._reduced_costs(system, *duals)
+            reduced = self._reduced_costs(system, solution.duals)
             arcs = np.flatnonzero(self._closed & (reduced < -self._relocated))
             saving = -reduced[arcs] * self._free[arcs]
-            if saving.sum() <= NEAR_ENOUGH * abs(solution.fun):
-                return self._rounded(system, solution.x)
+            if saving.sum() <= NEAR_ENOUGH * abs(solution.cost):
+                return self._rounded(system, solution.values)
             self._open(arcs[np.argsort(-saving, kind="stable")[:MAX_NEW_ARCS]])
 
     def _open(self, arcs: Array) -> None:
@@ -120,39 +121,38 @@ class RevisedMoves:
         columns, objective, limits = self._columns, self._objective, self._limits
         group, excesses = columns.arc // self._classes, len(limits.room)
         # A group with one arc needs no supply row, because the bounds of its columns are enough.
-        several = np.bincount(np.unique(columns.arc) // self._classes) > 1
+        several = np.bincount(group[np.unique(columns.arc, return_index=True)[1]]) > 1
         supplying, shared = np.flatnonzero(several), np.flatnonzero(several[group])
-        supply = sparse.csc_array(
-            (np.ones(len(shared)), (np.searchsorted(supplying, group[shared]), shared)),
-            shape=(len(supplying), len(group)),
-        )
-        unmoved = self._groups.cells - self._previous.reshape(-1, self._classes).sum(axis=1)
-        signs = sparse.diags_array(columns.sign * 1.0)
-        matrix = sparse.block_array(
-            [
-                [limits.use(columns.arc) @ signs, -sparse.eye_array(excesses), None],
-                [supply @ signs, None, None],
-                [self._rows[:, columns.arc] @ signs, None, sparse.csc_array(objective.slack)],
-            ],
-            format="csc",
-        )
-        height = excesses + len(supplying)
+        moved = self._previous.reshape(-1, self._classes)[supplying].sum(axis=1)
+        height, width = excesses + len(supplying), len(group) + excesses
+
+        use, asked = limits.use(columns.arc).tocoo(), self._rows[:, columns.arc].tocoo()
+        slack, excess = self._slack, np.arange(excesses)
+        blocks = [  # (values, rows, columns)
+            (use.data * columns.sign[use.col], use.row, use.col),
+            (columns.sign[shared], excesses + supplying.searchsorted(group[shared]), shared),
+            (asked.data * columns.sign[asked.col], height + asked.row, asked.col),
+            (np.full(excesses, -1), excess, len(group) + excess),
+            (slack.data, height + slack.row, width + slack.col),
+        ]
+        values, rows, cols = map(np.concatenate, zip(*blocks, strict=True))
+        shape = (height + slack.shape[0], width + slack.shape[1])
         excess_cost = np.where(limits.soft, SOFT_EXCESS_COST, HARD_EXCESS_COST)
         return _System(
             np.concatenate([columns.cost, excess_cost, objective.slack_cost]),
-            matrix[:height],
-            np.concatenate([self._room, unmoved[supplying]]),
-            matrix[height:],
-            self._values,
             np.concatenate([columns.most, np.full(excesses, np.inf), objective.slack_upper_bound]),
+            sparse.csc_array((values, (rows, cols)), shape=shape),
+            np.concatenate([np.full(height, -np.inf), self._values]),
+            np.concatenate([self._room, self._groups.cells[supplying] - moved, self._values]),
             supplying,
         )
 
-    def _reduced_costs(self, system: _System, duals: Array, objective_duals: Array) -> Array:
+    def _reduced_costs(self, system: _System, duals: Array) -> Array:
         """Return how much the total cost changes for each cell that is added to each arc."""
-        limit_prices, cell_prices = np.split(-duals, [len(self._room)])
-        prices = self._limits.price(limit_prices)
-        prices[system.supplying] += cell_prices[:, None]
+        ends = np.cumsum([len(self._room), len(system.supplying)])
+        limit_duals, cell_duals, objective_duals = np.split(duals, ends)
+        prices = self._limits.price(-limit_duals)
+        prices[system.supplying] -= cell_duals[:, None]
         return self._cost + prices.ravel() - self._rows.T @ objective_duals
 
     def _rounded(self, system: _System, relaxed: Array) -> Array | None:
@@ -165,18 +165,16 @@ class RevisedMoves:
             upper = system.upper_bounds.copy()
             upper[parted], upper[hard_excesses] = 1, 0
             free = np.append(parted, np.arange(count, len(upper)))
-            room = system.inequality_bounds - system.inequalities[:, :count] @ whole
-            values = system.equality_values - system.equalities[:, :count] @ whole
+            used = system.matrix[:, :count] @ whole
             least = max(system.cost[free] @ relaxed[free] - system.cost[parted] @ whole[parted], 1)
             gap = ROUNDING_SHARE + (1 - ROUNDING_SHARE) * ROUNDING_COST / (least + ROUNDING_COST)
             solution = milp(
                 system.cost[free],
                 integrality=free < count,
                 bounds=Bounds(0, upper[free]),
-                constraints=[
-                    LinearConstraint(system.inequalities[:, free], ub=room),
-                    LinearConstraint(system.equalities[:, free], values, values),
-                ],
+                constraints=LinearConstraint(
+                    system.matrix[:, free], system.low - used, system.high - used
+                ),
                 options={"node_limit": 1, "mip_rel_gap": gap},
             )
             if solution.x is None:
