@@ -31,7 +31,7 @@ from landlang.allocation.engine.score import (
     RoundSettings,
     scores_of,
 )
-from landlang.allocation.engine.screen import UNREACHABLE_CODE
+from landlang.allocation.engine.screen import UNREACHABLE_CODE, CutoffCodes
 from landlang.allocation.engine.select import NO_LIMIT, Request, select
 from landlang.allocation.engine.tile_scorer import TileScorer
 from landlang.allocation.engine.working_map import WorkingMap, write_changed
@@ -171,7 +171,7 @@ class Allocation:
         self, settings: RoundSettings, cutoffs: Array, stride: int | None
     ) -> Iterator[tuple[Tile, Candidates]]:
         inputs, pool_of = self.inputs, self.inputs.quotas.pool_of
-        factor = self._factor * (cutoffs != UNREACHABLE_KEY)[pool_of]
+        factor = self._factor * (cutoffs != UNREACHABLE_KEY).take(pool_of, axis=0)
         land = (self._updated_map(), inputs.groups, inputs.potentials)
         scorer = TileScorer(*land, pool_of, factor, cutoffs, settings)
         if stride:
@@ -201,7 +201,7 @@ class Allocation:
             for target, cost in costs:
                 by_class[source, target] *= 1 - cost
         # Only a rule can ban a conversion. A weight of 0 just puts it last.
-        factor = quotas.weight * by_class[np.minimum(quotas.class_of, self.classes - 1)]
+        factor = quotas.weight * by_class.take(quotas.class_of, axis=0, mode="clip")
         return np.where(quotas.allowed, np.clip(factor, 1e-9, 1e9), 0).astype(np.float32)
 
     def _cheapest_stride(self, request: Request, mode: int) -> int:
@@ -232,15 +232,16 @@ class Allocation:
         scaled = self.request(wanted, limit, request.class_rank)
         return np.maximum(select(sample, scaled, self.context).needed, lowest_cutoffs(quota))
 
-    def _cutoff_codes(self, settings: RoundSettings, cutoffs: Array, factor: Array) -> Array:
-        """Return the cut-offs in the form that `screen` needs, as codes [target, source].
+    def _cutoff_codes(self, settings: RoundSettings, cutoffs: Array, factor: Array) -> CutoffCodes:
+        """Return the cut-offs in the form that the screens need.
 
-        Each is the lowest value of potential x neighbourhood term with which any group could reach
-        its cut-off. If a lucky draw or the inertia term can raise any score, the codes are 0.
+        If a lucky draw or the inertia term can raise any score, the codes are 0.
         """
-        scores = scores_of(cutoffs)
-        groups, targets = np.nonzero(factor)
-        needed = scores[self.inputs.quotas.pool_of[groups], targets].astype(float)
+        quotas, classes, wanted = self.inputs.quotas, self.classes, np.flatnonzero(factor != 0)
+        groups = wanted // classes
+        targets = wanted - groups * classes
+        keys = cutoffs.take(quotas.pool_of.take(groups).astype(np.int64) * classes + targets)
+        needed = scores_of(keys).astype(float)
         if settings.decay:  # The potential must reach the level of the threshold that has the key.
             levels = np.log(np.maximum(needed * 0.999, 1e-37)) / np.log(settings.decay)
             needed = settings.decay ** np.ceil(levels) / (1 + JITTER)
@@ -248,11 +249,13 @@ class Allocation:
             needed = (needed - settings.noise_term.max()) / settings.noise_factor.max()
         else:
             needed[:] = 0
-        codes = encode(needed / factor[groups, targets] * 0.999)
-        lowest = np.full((self.classes, self.classes), UNREACHABLE_CODE, np.uint16)
-        np.minimum.at(lowest, (targets, self.inputs.quotas.class_of[groups]), codes)
+        codes = encode(needed / factor.take(wanted) * 0.999)
+        by_group = np.full(factor.shape, UNREACHABLE_CODE, np.uint16)
+        by_group.put(wanted, codes)
+        lowest = np.full((classes, classes), UNREACHABLE_CODE, np.uint16)
+        np.minimum.at(lowest.ravel(), targets * classes + quotas.class_of.take(groups), codes)
         # If the base is 0, a cell with no neighbour of the class has the code 0 and can be skipped.
-        return np.maximum(lowest, np.uint16(settings.base == 0))
+        return CutoffCodes(by_group, np.maximum(lowest, np.uint16(settings.base == 0)))
 
 
 def _with_margin(expected: Array | float, quotas: int) -> Array:

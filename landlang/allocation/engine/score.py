@@ -65,6 +65,10 @@ class RoundSettings(NamedTuple):
     seeds: float = 0.0  # the share of the cells that may start a patch
     expansion: float = 0.0  # a seed's neighbourhood term is this times a random number
 
+    @property
+    def develops(self) -> bool:
+        return bool(self.decay and self.development.any())
+
 
 class Candidates(NamedTuple):
     """A table of candidates. The candidates of one cell are next to each other."""
@@ -102,14 +106,13 @@ def score_cells(
     exact = _plain_scores(
         *land,
         factor,
-        np.asarray(factor.any(axis=0)),
         settings.base,
         settings.slope,
         settings.inertia,
         settings.adds_inertia,
         draws,
         settings.development,
-        bool(settings.development.any()),
+        settings.develops,
         seed_limit(settings.seeds),
         settings.expansion,
         settings.decay,
@@ -192,7 +195,6 @@ def _plain_scores(
     codes: Array,
     neighbours: Array,
     factor: Array,
-    is_wanted: Array,
     base: float,
     slope: float,
     inertia: Array,
@@ -207,6 +209,13 @@ def _plain_scores(
     """Return float64 [class, cell]: the scores before noise and draws."""
     classes, n = codes.shape
     scores, inertia_term = np.empty((classes, n)), np.empty(n)
+    is_wanted = np.empty(classes, np.uint8)
+    for target in range(classes):
+        is_wanted[target] = False
+        for group in range(len(factor)):
+            if factor[group, target] != 0:
+                is_wanted[target] = True
+                break
     for i in range(n):
         stay_potential = potential_of(codes[sources[i], i])
         inertia_term[i] = max(1.0 - inertia[sources[i]] * stay_potential, 1e-4)
@@ -305,13 +314,26 @@ def _spin_wheels(
         source = sources[i]
         stay_score = potential_of(codes[source, i]) * (base + slope * neighbours[source, i])
         wheels[i] = totals[i] + stay_score * weight[pools[i], source]
-    log_decay, gain = np.log(decay), 1 / decay - 1
+    log_decay, gain, late = np.log(decay), 1 / decay - 1, TOO_LATE if decay > 0 else 1.0
     for target in range(classes):
-        count = 0
+        count = np.uint64(0)
         for i in range(cells.size):
             on_wheel[count] = i
-            count += scores[target, i] > 0
+            count += np.uint64(scores[target, i] > 0)
+        # Logarithms are slow. Most candidates come up too late even with 1 - u, which is below
+        # -ln u. This loop drops them with no division and no branch.
+        kept = np.uint64(0)
         for at in range(count):
+            i = on_wheel[at]
+            pool, u = np.uint32(pools[i]), uniform(draws, _draws_of(cells[i], target, classes) + 4)
+            part, cutoff = scores[target, i] * weight[pool, target], cutoffs[pool, target]
+            least = 0.999 * (1 - u) * wheels[i]  # the least wait, times `part`
+            fails = (least >= spins * part) & (least * cutoff > late * part)
+            stays = ~(fails & (part > 0) & (cutoff > 2e-37))
+            scores[target, i] *= np.float32(stays)
+            on_wheel[kept] = i
+            kept += np.uint64(stays)
+        for at in range(kept):
             i = on_wheel[at]
             share = scores[target, i] * weight[pools[i], target] / wheels[i]
             if share == 0:
@@ -319,16 +341,9 @@ def _spin_wheels(
             own = _draws_of(cells[i], target, classes)
             u, jitter = uniform(draws, own + 4), 1 + JITTER * (2 * uniform(draws, own + 6) - 1)
             potential = potential_of(codes[target, i]) * factor[groups[i], target] * jitter
-            # Logarithms are slow. Most candidates fail even with 1 - u, which is below -ln u.
-            least_wait = (1 - u) / share
-            in_time = potential * (1 + gain * (1 - least_wait / spins)) * (least_wait < spins)
-            most = max(in_time, TOO_LATE) if decay > 0 else max(1 / least_wait, 1e-37)
-            if most * 1.001 < cutoffs[pools[i], target]:
-                scores[target, i] = 0
-                continue
             wait = (1e-9 - np.log(u)) / share
             if decay == 0 or wait >= spins:
-                scores[target, i] = max((TOO_LATE if decay > 0 else 1.0) / wait, 1e-37)
+                scores[target, i] = max(late / wait, 1e-37)
                 continue
             # The threshold reaches the highest potentials first. Within a level, time decides.
             level = decay ** np.ceil(np.log(potential) / log_decay)
@@ -341,16 +356,13 @@ def _reaching(
 ) -> tuple[Array, Array, Array, Array]:
     """Return the columns of the candidates that reach their cut-off."""
     classes, score_bits, half = len(scores), scores.view(np.uint32), np.uint64(32)
-    least = np.empty(cutoffs.shape, np.uint32)
-    for pool in range(len(cutoffs)):
-        for target in range(classes):
-            least[pool, target] = max(cutoffs[pool, target] >> half, np.uint64(1))
     close, passed = np.empty(scores.size + 1, np.uint32), np.uint64(0)
     for i in range(cells.size):
         own = np.uint32(pools[i])
         for target in range(classes):
             close[passed] = i << 8 | target
-            passed += np.uint64(score_bits[target, i] >= least[own, target])
+            least = max(cutoffs[own, target] >> half, np.uint64(1))
+            passed += np.uint64(score_bits[target, i] >= least)
     count = np.int64(passed)
     found, keys = np.empty(count, np.int64), np.empty(count, np.uint64)
     found_groups, targets = np.empty(count, np.uint32), np.empty(count, np.uint8)

@@ -5,6 +5,7 @@ works on codes: the two-byte form of `landlang.raster.potential`, which sorts as
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,13 @@ from landlang.raster.tiled import OUTSIDE, Array
 
 # The cut-off code of a conversion that is banned or not needed.
 UNREACHABLE_CODE = np.iinfo(np.uint16).max
+
+
+class CutoffCodes(NamedTuple):
+    """The lowest potential x neighbourhood term with which a cell could reach its cut-off."""
+
+    by_group: Array  # uint16 [group, target]
+    by_class: Array  # uint16 [target, source]: the lowest of any group of that class
 
 
 @kernel
@@ -126,6 +134,23 @@ def screen(
                     found[count] = y * width + x
                     count += passed[x]
     return found[:count]
+
+
+@kernel
+def screen_by_group(positions: Array, groups: Array, potentials: Array, codes: Array) -> Array:
+    """Return the positions at which some potential reaches `codes[group, class]`.
+
+    `screen` knows only the lowest cut-off of all groups, which among many pools is often 0.
+    `groups` and each band of `potentials` are flat.
+    """
+    found, count = np.empty(positions.size, np.int32), np.uint64(0)
+    for position in positions:
+        at, passes = np.uint32(position), False
+        for target in range(len(potentials)):
+            passes |= potentials[target, at] >= codes[groups[at], target]
+        found[count] = position
+        count += np.uint64(passes)
+    return found[: np.int64(count)]
 
 
 def seed_limit(seeds: float) -> np.uint64:

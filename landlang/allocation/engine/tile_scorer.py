@@ -13,10 +13,13 @@ from landlang.allocation.engine.score import (
     gather,
     score_cells,
 )
-from landlang.allocation.engine.screen import screen, seed_limit
+from landlang.allocation.engine.screen import CutoffCodes, screen, screen_by_group, seed_limit
 from landlang.allocation.engine.working_map import WorkingMap
 from landlang.raster.rng import stream, uniforms
 from landlang.raster.tiled import Array, Tile, TiledRaster
+
+# If more than this share of a tile passes the screen, a second one for each group saves time.
+MANY_PASSED = 0.25
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class TileScorer:
         rasters = self._read(tile)
         return tile, self._score(tile, _sample_positions(rasters[1].size, stride), *rasters)
 
-    def screened(self, cutoff_codes: Array, tile: Tile) -> tuple[Tile, Candidates]:
+    def screened(self, codes: CutoffCodes, tile: Tile) -> tuple[Tile, Candidates]:
         """Score the cells that pass the screen, and those that may start a patch."""
         padded, start, groups, potentials = rasters = self._read(tile)
         settings = self.settings
@@ -47,8 +50,11 @@ class TileScorer:
         if settings.mode == ROULETTE:  # Its keys need only some neighbour, however few there are.
             base, slope = (1.0, 0.0) if base else (0.0, 1.0)
         seeding = (*self._place(tile), settings.draw_stream, seed_limit(settings.seeds))
-        positions = screen(padded, start, potentials, cutoff_codes, base, slope, *seeding)
-        if settings.development.any():
+        positions = screen(padded, start, potentials, codes.by_class, base, slope, *seeding)
+        if positions.size > MANY_PASSED * start.size and not settings.seeds:
+            bands = potentials.reshape(len(potentials), -1)
+            positions = screen_by_group(positions, groups.ravel(), bands, codes.by_group)
+        if settings.develops:
             passed = settings.development.any(axis=1).take(groups.ravel())
             passed[positions] = True
             positions = np.flatnonzero(passed).astype(np.int32)
