@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from landlang.planner.rows import distinct_index
+from landlang.planner.rows import distinct_index, sum_by_label
 from landlang.raster.tiled import Array
 
 # The rule index of a constraint that belongs to no rule, and so is never switched off.
@@ -118,7 +118,7 @@ class Limit:
 
     def sum_by_part(self, strata: Array, amounts: Array) -> Array:
         """Return the sum of `amounts` in each part, given the stratum of each amount."""
-        return np.bincount(self.part[strata] + 1, amounts, self.upper_bound.shape[1] + 1)[1:]
+        return sum_by_label(self.part, strata, amounts, self.upper_bound.shape[1])
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from landlang.raster.kernel import kernel
 from landlang.raster.tiled import Array
 
 MOST_CODES = 2**62
@@ -28,7 +29,9 @@ def distinct_index(columns: Iterable[Array], rows: int) -> tuple[Array, Array]:
             continue
         if codes * size >= MOST_CODES:  # Renumber the codes before they overflow.
             code, codes = np.unique(code, return_inverse=True)[1], rows
-        code, codes = code * size + column, codes * size
+        code *= size
+        code += column
+        codes *= size
     return np.unique(code, return_index=True, return_inverse=True)[1:]
 
 
@@ -40,3 +43,19 @@ def sum_rows(into: Array, amounts: Array, rows: int) -> Array:
     columns = amounts.reshape(len(amounts), math.prod(amounts.shape[1:])).T
     sums = np.column_stack([np.bincount(into, column, rows) for column in columns])
     return sums.astype(float, copy=False).reshape(rows, *amounts.shape[1:])
+
+
+def sum_by_label(labels: Array, rows: Array, amounts: Array, count: int) -> Array:
+    """Return the sum of the amounts for each `labels[rows]` below `count`. A label may be -1."""
+    sums = np.zeros(count)
+    indices = (np.ascontiguousarray(each, np.int64) for each in (labels, rows))
+    _add_by_label(sums, *indices, np.ascontiguousarray(amounts, float))
+    return sums
+
+
+@kernel
+def _add_by_label(sums: Array, labels: Array, rows: Array, amounts: Array) -> None:
+    for i in range(rows.size):
+        label = labels[rows[i]]
+        if label >= 0:
+            sums[label] += amounts[i]

@@ -24,6 +24,7 @@ from landlang.planner.solver.programme import (
     SOFT_EXCESS_COST,
     Objective,
 )
+from landlang.raster.kernel import kernel
 from landlang.raster.tiled import Array
 
 # The search starts with every arc of so many of the largest groups.
@@ -202,10 +203,11 @@ class _LimitRows:
             limit, parts = limits[index], np.flatnonzero(np.isfinite(room))
             row_of = np.full(len(room) + 1, -1, np.int32)
             row_of[parts] = len(self.room) + np.arange(len(parts))
-            self._row[index] = row_of[limit.part][strata]
+            row_of.take(limit.part).take(strata, out=self._row[index], mode="clip")
             self._use[index] = limit.at(groups.step) - limit.at(groups.step).diagonal()[:, None]
             self.room = np.append(self.room, room[parts])
             self.soft = np.append(self.soft, np.full(len(parts), limit.soft))
+        self._tables, self._table_of = np.unique(self._use, axis=0, return_inverse=True)
 
     def use(self, arcs: Array) -> sparse.csc_array:
         """Return the headroom [row, arc] that one cell on each of these arcs uses."""
@@ -220,10 +222,18 @@ class _LimitRows:
     def price(self, row_prices: Array) -> Array:
         """Return the price [group, class] of the headroom that one cell uses."""
         # Limits with the same coefficients, such as the redlines on one class, are summed first.
-        tables, table_of = np.unique(self._use, axis=0, return_inverse=True)
-        groups, padded = self._groups, np.append(row_prices, 0)
+        groups, padded = self._groups, np.append(0, row_prices)
         prices = np.zeros((len(groups.cells), self._use.shape[-1]))
-        for index, table in enumerate(tables):
-            by_group = padded.take(self._row[table_of.ravel() == index]).sum(axis=0)
-            prices += (by_group * groups.cell_area)[:, None] * table[groups.classes]
+        for index, table in enumerate(self._tables):
+            by_group, limits = np.zeros(len(prices)), np.flatnonzero(self._table_of == index)
+            _add_prices(by_group, padded, self._row, limits)
+            prices += (by_group * groups.cell_area)[:, None] * table.take(groups.classes, axis=0)
         return prices
+
+
+@kernel
+def _add_prices(by_group: Array, padded: Array, row: Array, limits: Array) -> None:
+    """Add the price of each group's row of each limit. `padded` begins with a 0 for no row."""
+    for limit in limits:
+        for group in range(by_group.size):
+            by_group[group] += padded[np.uint32(row[limit, group] + 1)]
