@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from landlang.raster.kernel import kernel
 from landlang.raster.rng import uniforms
 from landlang.raster.tiled import Array
 
@@ -15,8 +16,25 @@ def shuffle_rows(labels: Array, weight: Array, key: np.uint64) -> Array:
     for label in np.unique(labels):
         rows = np.flatnonzero(labels == label)
         cumulative = np.cumsum(weight[rows])
-        donors[rows] = rows[np.searchsorted(cumulative, draws[rows] * cumulative[-1])]
+        donors[rows] = rows[_picked(cumulative, draws[rows])]
     return donors
+
+
+@kernel
+def _picked(cumulative: Array, draws: Array) -> Array:
+    """Return `np.searchsorted(cumulative, draws * cumulative[-1])`, for draws from 0 to 1.
+
+    Each round halves the range of every search, so the processor need not wait for one result
+    before it starts the next.
+    """
+    found, size = np.zeros(draws.size, np.int64), cumulative.size
+    while size > 1:
+        half = size // 2
+        for i in range(draws.size):
+            below = cumulative[np.uint64(found[i] + half - 1)] < draws[i] * cumulative[-1]
+            found[i] += half * below
+        size -= half
+    return found
 
 
 def roc_area(score: Array, positive: Array, weight: Array) -> float:

@@ -13,7 +13,7 @@ from landlang.learn.estimators.dataset import BinaryDataset
 from landlang.learn.features.builder import Features
 from landlang.learn.features.columns import ANY
 from landlang.learn.features.driver_coding import DriverCoding
-from landlang.learn.inputs import DriverLayer, Training
+from landlang.learn.inputs import Training
 from landlang.learn.sampling.stratified import (
     MAX_UNCHANGED,
     UNCHANGED_RATIO,
@@ -112,17 +112,15 @@ def tabulate(options: Tabular, training: Training, context: Context) -> SampleTa
     sample = draw_sample(intervals, options.samples, training.seed, context)
     latest = intervals[-1].before
     values = driver_values(intervals, sample, context)
-
-    def code(item: tuple[DriverLayer, Array]) -> DriverCoding:
-        driver, row = item
-        return DriverCoding.of(driver.name, row, driver.categorical)
-
     features = Features(
         latest.classes,
         tuple(side // 2 for side in options.windows),
         options.distances,
         options.history and len(latest.maps) > 1,
-        tuple(context.map(code, zip(latest.drivers, values, strict=True))),
+        tuple(
+            DriverCoding.of(driver.name, row, driver.categorical)
+            for driver, row in zip(latest.drivers, values, strict=True)
+        ),
         options.texture,
         options.momentum > 0,
     )

@@ -41,7 +41,7 @@ def findings(
     shuffles = [shuffle_rows(labels, weight, stream(seed, "shuffle", n)) for n in range(SHUFFLES)]
     ends = np.bincount(source).cumsum()
     spans = {k: slice(*span) for k, span in enumerate(pairwise([0, *ends])) if span[0] < span[1]}
-    counted = -weight * eligible
+    counted, wrong = -weight * eligible, (~positive).astype(np.float32)
 
     def chances(columns: list[int], donors: Array) -> Array:
         mixed = x.copy()
@@ -49,7 +49,7 @@ def findings(
         return np.hstack([learner.chances(mixed[:, span], k) for k, span in spans.items()])
 
     def losses(found: Array) -> Array:
-        return np.log(np.maximum(np.where(positive, found, 1 - found), 1e-12)) * counted
+        return np.log(np.maximum(np.abs(found - wrong), 1e-12)) * counted
 
     columns_of: dict[str, list[int]] = defaultdict(list)
     for index, column in enumerate(features.columns):
