@@ -123,9 +123,14 @@ class LandState:
         """
         groups, new_group = self._regroup(constraints, moves)
         context.each(partial(_move_changed, self.group_map, new_group), changes.parts())
-        if out is not None:
-            write_changed(self.classes, changes, out, context)
-        return replace(self, groups=groups, classes=resident(out, context) if out else self.classes)
+        if out is None:
+            return replace(self, groups=groups)
+        # The next step reads the map again, so it is made in memory if there is room.
+        classes = resident(out, context)
+        write_changed(self.classes, changes, classes, context)
+        if classes is not out:
+            context.each(lambda tile: out.put(tile, classes.get(tile)), classes.tiles())
+        return replace(self, groups=groups, classes=classes)
 
     def _regroup(self, constraints: Constraints, moves: Moves) -> tuple[CellGroups, Array]:
         """Return the groups after the moves, and the new group of each [old group, new class]."""
