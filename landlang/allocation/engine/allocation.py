@@ -33,7 +33,7 @@ from landlang.allocation.engine.score import (
 )
 from landlang.allocation.engine.screen import UNREACHABLE_CODE, CutoffCodes
 from landlang.allocation.engine.select import NO_LIMIT, Request, select
-from landlang.allocation.engine.tile_scorer import TileScorer
+from landlang.allocation.engine.tile_scorer import TileScorer, row_strips
 from landlang.allocation.engine.working_map import WorkingMap, write_changed
 from landlang.allocation.inputs import AllocationInput, ChangedCells, Changes
 from landlang.raster.potential import encode
@@ -177,7 +177,8 @@ class Allocation:
         if stride:
             return self.context.map(functools.partial(scorer.sampled, stride), self._tiles)
         codes = self._cutoff_codes(settings, cutoffs, factor)
-        return self.context.map(functools.partial(scorer.screened, codes), self._tiles)
+        strips = row_strips(self._tiles, self.context.workers)
+        return self.context.map(functools.partial(scorer.screened, codes), strips)
 
     def _updated_map(self) -> WorkingMap:
         """Return the map with all changes so far. It is written only if another round reads it."""

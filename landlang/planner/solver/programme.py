@@ -209,13 +209,16 @@ class Programme:
                 continue
             any_plan = self.objective is None and not self.measure_excess
             if any_plan and (
-                self._least_priced_use(prices)
-                > duals[supply_rows:] @ system.high[supply_rows:]
+                self._least_priced_use(prices) > duals[supply_rows:] @ system.high[supply_rows:]
             ):
                 return False
 
             # Paths are dropped only after the cost has fallen, so the loop cannot go in a circle.
-            if any_plan and solution.cost < last_cost - TOLERANCE and len(cells) > PRUNE_ABOVE_PATHS:
+            if (
+                any_plan
+                and solution.cost < last_cost - TOLERANCE
+                and len(cells) > PRUNE_ABOVE_PATHS
+            ):
                 self.plan = self._plan_with(cells)
             last_cost = solution.cost
             objective_duals = solution.duals[system.inequalities :]
