@@ -11,7 +11,7 @@ from landlang.learn.estimators.dataset import BinaryDataset, sigmoid
 from landlang.learn.estimators.tree_builder import Binned, TreeBuilder, grow_tree
 from landlang.learn.estimators.trees import Tree, pack, sum_trees
 from landlang.raster.kernel import kernel
-from landlang.raster.rng import stream, uniform
+from landlang.raster.rng import bits, stream
 from landlang.raster.tiled import Array
 from landlang.study.options.learners import RandomForest
 
@@ -21,6 +21,8 @@ RIDGE = 1.0
 # The number of times that a bootstrap draws a cell has a Poisson distribution with mean 1. This is
 # its cumulative distribution.
 POISSON = np.cumsum([math.exp(-1) / math.factorial(times) for times in range(6)])
+# `uniform` is above those if the 52 bits that it is made from are above these.
+POISSON_BITS = np.floor(POISSON * 2**52 - 0.5).astype(np.int64)
 
 
 def fit(options: RandomForest, dataset: BinaryDataset, key: int) -> dict[str, Array]:
@@ -59,15 +61,21 @@ def _grow_forest(
     One call grows all the trees, so threads that fit other forests seldom wait for the GIL.
     """
     rows, derivatives = np.empty(weights.size, np.uint32), np.empty(weights.size, np.complex64)
+    draws, pairs = np.empty(weights.size, np.int32), derivatives.view(np.float32)
     for n in range(sizes.size):
-        drawn = np.uint64(0)
+        # The first two loops are apart from the third, so that the compiler can vectorise them.
+        key, drawn = keys[n, 0], np.uint64(0)
         for i in range(weights.size):
-            luck, times = uniform(keys[n, 0], i), 0
+            luck, times = np.int64(bits(key, i) >> np.uint64(12)), 0
             for k in range(POISSON.size):
-                times += luck > POISSON[k]
-            weight = np.float64(weights[i]) * times
-            rows[drawn], derivatives[i] = i, complex(weight * errors[i], weight)
-            drawn += np.uint64(times > 0)
+                times += luck > POISSON_BITS[k]
+            draws[i] = times
+        for i in range(weights.size):
+            weight = np.float64(weights[i]) * draws[i]
+            pairs[2 * i], pairs[2 * i + 1] = weight * errors[i], weight
+        for i in range(weights.size):
+            rows[drawn] = i
+            drawn += np.uint64(draws[i] > 0)
         sizes[n] = grow_tree(
             binned, rows[: np.int64(drawn)], columns, derivatives,
             MIN_LEAF_CELLS, RIDGE, column_share, keys[n, 1], splits[n], values[n],
