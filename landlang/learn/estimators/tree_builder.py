@@ -133,7 +133,11 @@ def grow_tree(
     Unsigned indices spare numba the test for negative ones.
     """
     (by_cell, by_column, thresholds), leaves = binned, values.size
-    histograms = np.zeros((leaves, columns.size, BINS), np.complex64)
+    # The last column is repeated to fill a row. The sums of its copies are never read.
+    fours = np.empty(((columns.size + 3) // 4, 4), np.uint32)
+    for c in range(fours.size):
+        fours[c // 4, c % 4] = columns[min(c, columns.size - 1)]
+    histograms = np.zeros((leaves, fours.size, BINS), np.complex64)
     spans, best = np.zeros((leaves, 2), np.int64), np.zeros((leaves, 2), np.int64)
     gains, spare = np.zeros(leaves), np.empty(rows.size, np.uint32)
     spans[0, 1] = rows.size
@@ -147,8 +151,15 @@ def grow_tree(
         for at in range(np.uint64(spans[small, 0]), np.uint64(spans[small, 1])):
             row = rows[at]
             pair = derivatives[row]
-            for c in range(columns.size):
-                add_pair(summed, c * BINS + by_cell[row, columns[c]], pair)
+            # A processor may hold a load back until it knows where each earlier store goes. So
+            # four bins are read before the first of their sums is written.
+            for n in range(len(fours)):
+                b0, b1 = by_cell[row, fours[n, 0]], by_cell[row, fours[n, 1]]
+                b2, b3 = by_cell[row, fours[n, 2]], by_cell[row, fours[n, 3]]
+                add_pair(summed, 4 * n * BINS + b0, pair)
+                add_pair(summed, (4 * n + 1) * BINS + b1, pair)
+                add_pair(summed, (4 * n + 2) * BINS + b2, pair)
+                add_pair(summed, (4 * n + 3) * BINS + b3, pair)
         for c in range(columns.size if new else 0):
             for b in range(BINS):
                 part, rest = summed[c, b], histograms[old, c, b] - summed[c, b]
@@ -158,7 +169,7 @@ def grow_tree(
             break
         for leaf in (old, new):
             gains[leaf], best[leaf, 0], best[leaf, 1] = _best_split(
-                histograms[leaf], min_hessian, ridge, column_share, key, 2 * new + (leaf == new)
+                histograms[leaf, : columns.size], min_hessian, ridge, column_share, key, 2 * new + (leaf == new)
             )
         most = gains[old]
         for leaf in range(new + 1):
