@@ -320,26 +320,20 @@ def _spin_wheels(
         for i in range(cells.size):
             on_wheel[count] = i
             count += np.uint64(scores[target, i] > 0)
-        # Logarithms are slow. Most candidates come up too late even with 1 - u, which is below
-        # -ln u. This loop drops them with no division and no branch.
-        kept = np.uint64(0)
         for at in range(count):
             i = on_wheel[at]
-            pool, u = np.uint32(pools[i]), uniform(draws, _draws_of(cells[i], target, classes) + 4)
+            pool, own = np.uint32(pools[i]), _draws_of(cells[i], target, classes)
             part, cutoff = scores[target, i] * weight[pool, target], cutoffs[pool, target]
-            least = 0.999 * (1 - u) * wheels[i]  # the least wait, times `part`
-            fails = (least >= spins * part) & (least * cutoff > late * part)
-            stays = ~(fails & (part > 0) & (cutoff > 2e-37))
-            scores[target, i] *= np.float32(stays)
-            on_wheel[kept] = i
-            kept += np.uint64(stays)
-        for at in range(kept):
-            i = on_wheel[at]
-            share = scores[target, i] * weight[pools[i], target] / wheels[i]
-            if share == 0:
+            if part == 0:
                 continue
-            own = _draws_of(cells[i], target, classes)
-            u, jitter = uniform(draws, own + 4), 1 + JITTER * (2 * uniform(draws, own + 6) - 1)
+            # Logarithms are slow. Most candidates come up too late even with 1 - u, which is below
+            # -ln u. `least` is that wait times `part`.
+            u = uniform(draws, own + 4)
+            least = 0.999 * (1 - u) * wheels[i]
+            if (least >= spins * part) & (least * cutoff > late * part) & (cutoff > 2e-37):
+                scores[target, i] = 0
+                continue
+            share, jitter = part / wheels[i], 1 + JITTER * (2 * uniform(draws, own + 6) - 1)
             potential = potential_of(codes[target, i]) * factor[groups[i], target] * jitter
             wait = (1e-9 - np.log(u)) / share
             if decay == 0 or wait >= spins:
