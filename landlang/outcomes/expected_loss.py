@@ -10,9 +10,9 @@ import numpy as np
 
 from landlang.layers.grid import Grid
 from landlang.outcomes.areas import ZoneParts
-from landlang.outcomes.measures.amounts import HECTARE
 from landlang.raster.potential import decode
 from landlang.raster.tiled import OUTSIDE, Array, Shape, Tile, TiledRaster
+from landlang.study.measures import HECTARE
 from landlang.tasks.context import Context
 
 # The rows of every array of amounts: the class's area at the start, its mapped loss, and its risk.

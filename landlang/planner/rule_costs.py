@@ -14,10 +14,10 @@ from landlang.planner.solver.exhaustive import Undecided
 from landlang.planner.solver.programme import MOVE_COST
 from landlang.raster.tiled import Array
 from landlang.study.expressions import Binary, Number
+from landlang.study.measures import HECTARE
 from landlang.study.rules import AreaBound, FlowCap, FlowTarget, MeasureBound, Rule, Target
 from landlang.study.specs import SimulationSpec
 
-HECTARE = 1e4
 # A rule's amount is raised by this many cells to see how its bounds follow, whatever the rounding.
 PROBE = 1e6
 NUDGE = 0.01  # cells

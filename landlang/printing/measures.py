@@ -6,8 +6,6 @@ from landlang.printing.printer import StudyPrinter, per_land
 from landlang.study import measures as m
 from landlang.study.expressions import Expr, Number
 
-_HECTARE = 1e4
-
 
 def measure_properties(printer: StudyPrinter, measures: Iterable[m.Measure]) -> dict[str, str]:
     return {
@@ -42,8 +40,8 @@ def _amount(
     if not isinstance(value, Number):
         words = (printer.value(value), unit, per_land(square_metres, years))
     elif value.value:
-        rate = value.value * _HECTARE / square_metres / (years or 1)
-        words = (f"{rate:.12g}", unit, per_land(_HECTARE, 1 if years else None))
+        rate = value.value * m.HECTARE / square_metres / (years or 1)
+        words = (f"{rate:.12g}", unit, per_land(m.HECTARE, 1 if years else None))
     else:
         return None
     return " ".join(filter(None, words))

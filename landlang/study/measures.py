@@ -11,6 +11,8 @@ from landlang.study.expressions import Classes, Expr, Number
 from landlang.study.node import Located, walk
 from landlang.study.options.base import MeasureOptions
 
+HECTARE = 1e4  # square metres
+
 
 class Indicator(Located):
     @property

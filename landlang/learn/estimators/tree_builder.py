@@ -169,7 +169,12 @@ def grow_tree(
             break
         for leaf in (old, new):
             gains[leaf], best[leaf, 0], best[leaf, 1] = _best_split(
-                histograms[leaf, : columns.size], min_hessian, ridge, column_share, key, 2 * new + (leaf == new)
+                histograms[leaf, : columns.size],
+                min_hessian,
+                ridge,
+                column_share,
+                key,
+                2 * new + (leaf == new),
             )
         most = gains[old]
         for leaf in range(new + 1):

@@ -16,7 +16,7 @@ from landlang.raster.tiled import Array
 from landlang.study import measures as m
 from landlang.study.expressions import Expr, Number
 
-KM2, HECTARE = 1e6, 1e4
+KM2 = 1e6
 
 
 class TileWindow(NamedTuple):
@@ -69,7 +69,7 @@ def stock(indicator: m.Indicator, cells: Cells) -> Array:
             degraded = habitat.degradation(indicator, cells.classes, distances, access)
             return habitat.quality(indicator, cells.classes, degraded) / KM2
         case m.PluginValues():
-            return _from_plugin(indicator, cells) / HECTARE
+            return _from_plugin(indicator, cells) / m.HECTARE
     raise TypeError(f"a {type(indicator).__name__} has no amount in a cell")
 
 

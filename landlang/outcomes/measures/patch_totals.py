@@ -8,9 +8,9 @@ import numpy as np
 from landlang.layers.grid import Grid
 from landlang.outcomes.areas import ZoneParts
 from landlang.outcomes.labelling import NO_PATCH, sum_by_patch
-from landlang.outcomes.measures.amounts import HECTARE, KM2
+from landlang.outcomes.measures.amounts import KM2
 from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
-from landlang.study.measures import PatternMetric
+from landlang.study.measures import HECTARE, PatternMetric
 from landlang.tasks.context import Context
 
 

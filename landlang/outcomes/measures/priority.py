@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from landlang.outcomes.measures.amounts import HECTARE, Cells, flow, stock
+from landlang.outcomes.measures.amounts import Cells, flow, stock
 from landlang.raster.tiled import Array
-from landlang.study.measures import ConversionValues, Indicator, PluginValues, is_cellwise
+from landlang.study.measures import HECTARE, ConversionValues, Indicator, PluginValues, is_cellwise
 from landlang.study.node import walk
 
 

@@ -9,7 +9,6 @@ from landlang.assess.schema.measures import ExpectedLoss
 from landlang.layers.landscape import Landscape
 from landlang.layers.measure_inputs import MeasureInputs, measure_inputs
 from landlang.layers.measure_tables import with_tables
-from landlang.outcomes.measures.amounts import HECTARE
 from landlang.outcomes.measures.priority import can_be_at_stake, expected_loss
 from landlang.outcomes.measures.series import measured_maps
 from landlang.pipeline.geotiffs import write_chances
@@ -18,6 +17,7 @@ from landlang.pipeline.scenarios.simulation import Simulation
 from landlang.raster.potential import decode
 from landlang.raster.tiled import OUTSIDE, Array, Tile
 from landlang.report import pictures
+from landlang.study.measures import HECTARE
 from landlang.study.specs import Scenario
 from landlang.tasks.context import Context
 from landlang.tasks.inputs import call

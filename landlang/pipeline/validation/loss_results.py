@@ -18,7 +18,6 @@ from landlang.layers.landscape import Landscape
 from landlang.learn.fitted_model import FittedModel
 from landlang.learn.members import drivers_of, members
 from landlang.outcomes.expected_loss import squares_on
-from landlang.outcomes.measures.amounts import HECTARE
 from landlang.pipeline.training.model_fit import findings, fit_model
 from landlang.pipeline.validation.hindcast_runs import HindcastRuns
 from landlang.pipeline.validation.loss_tasks import (
@@ -32,6 +31,7 @@ from landlang.pipeline.validation.loss_tasks import (
 from landlang.raster.tiled import Shape
 from landlang.simulation.scenes import scene_tasks
 from landlang.study.demand import Period
+from landlang.study.measures import HECTARE
 from landlang.study.models import Model
 from landlang.study.rules import Zone
 from landlang.study.study import LossTest
