@@ -48,8 +48,8 @@ def sum_rows(into: Array, amounts: Array, rows: int) -> Array:
 def sum_by_label(labels: Array, rows: Array, amounts: Array, count: int) -> Array:
     """Return the sum of the amounts for each `labels[rows]` below `count`. A label may be -1."""
     sums = np.zeros(count)
-    indices = (np.ascontiguousarray(each, np.int64) for each in (labels, rows))
-    _add_by_label(sums, *indices, np.ascontiguousarray(amounts, float))
+    labels, rows = (np.ascontiguousarray(each, np.int64) for each in (labels, rows))
+    _add_by_label(sums, labels, rows, np.ascontiguousarray(amounts, float))
     return sums
 
 

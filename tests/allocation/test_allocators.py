@@ -230,10 +230,33 @@ def test_the_screen_and_the_sample_lose_no_candidate(options, context, monkeypat
     inputs = random_inputs(7, (300, 540), share=0.01)
     quick = map_after(inputs, dispatch.allocate(options, inputs, context))
     monkeypatch.setattr(allocation, "SAMPLE_CELLS", 10**9)
+    monkeypatch.setattr(tile_scorer, "MANY_PASSED", 1)
     monkeypatch.setattr(
         tile_scorer, "screen", lambda _, land, *__: np.arange(land.size, dtype="i4")
     )
     assert (quick == map_after(inputs, dispatch.allocate(options, inputs, context))).all()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [Ranked(), Ranked(neighbourhood=0.75, noise=1), Cars(seeds=0), Roulette(), Sampled()],
+    ids=str,
+)
+def test_the_screen_for_each_group_loses_no_candidate(options, context, monkeypatch):
+    inputs, maps = random_inputs(8, (200, 260)), []
+    for share in (0, 1):
+        monkeypatch.setattr(tile_scorer, "MANY_PASSED", share)
+        maps.append(map_after(inputs, dispatch.allocate(options, inputs, context)))
+    assert (maps[0] == maps[1]).all()
+
+
+@pytest.mark.parametrize("options", [Ranked(), Cars(seeds=0.01, window=7), Patches()], ids=str)
+def test_strips_of_a_tile_give_the_same_changes_as_the_whole(options, context, monkeypatch):
+    inputs = random_inputs(9, (201, 260))
+    whole = allocated(options, inputs, context)
+    monkeypatch.setattr(tile_scorer, "LEAST_STRIP", 1)
+    assert len(tile_scorer.row_strips(inputs.classes.tiles(), context.workers)) == 2
+    assert all(map(np.array_equal, whole, allocated(options, inputs, context)))
 
 
 def test_adjusting_to_new_quotas_changes_only_the_cells_that_it_must(context):

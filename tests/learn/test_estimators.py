@@ -8,11 +8,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeRegressor
 
-from landlang.learn.estimators import logistic, perceptron
-from landlang.learn.estimators.dataset import decode_bytes, sigmoid
+from landlang.learn.estimators import forest, logistic, perceptron
+from landlang.learn.estimators.dataset import BinaryDataset, decode_bytes, sigmoid
 from landlang.learn.estimators.tree_builder import TreeBuilder
 from landlang.learn.estimators.trees import BLOCK, Tree, pack, sum_trees
-from landlang.learn.scoring import roc_area
+from landlang.learn.scoring import roc_area, shuffle_rows
+from landlang.raster.rng import stream, uniforms
+from landlang.study.options.learners import RandomForest
 
 
 @settings(max_examples=25)
@@ -47,6 +49,34 @@ def test_a_grown_tree_matches_scikit_learn(leaves):
         max_leaf_nodes=leaves, min_weight_fraction_leaf=20 / weight[rows].sum()
     ).fit(x.T[rows], y[rows], weight[rows])
     assert sum_trees(pack([tree]), x)[rows] == pytest.approx(reference.predict(x.T[rows]), abs=1e-3)
+
+
+def test_a_forest_is_the_mean_of_trees_grown_on_poisson_draws():
+    rng = np.random.default_rng(0)
+    x = rng.integers(0, 256, (6, 4000), np.uint8)
+    x[2] = 7
+    positive, weight = rng.random(4000) < x[0] / 600, rng.uniform(0.5, 2, 4000).astype(np.float32)
+    dataset = BinaryDataset(x, np.zeros((6, 256), np.float32), positive, weight)
+    builder, rate = TreeBuilder(x), np.float32(sigmoid(np.array(dataset.log_odds)))
+    trees = [Tree(np.empty((0, 3), np.int32), np.array([rate]))]
+    for n in range(4):
+        draws = (uniforms(stream(5, "rows", n), np.arange(4000)) > forest.POISSON[:, None]).sum(0)
+        splits, values = builder.grow(
+            np.flatnonzero(draws), builder.varying, weight * draws * (positive - rate),
+            weight * draws, leaves=12, min_hessian=forest.MIN_LEAF_CELLS, ridge=forest.RIDGE,
+            column_share=0.5, key=int(stream(5, "columns", n)),
+        )  # fmt: skip
+        trees.append(Tree(splits, values / np.float32(4)))
+    found = forest.fit(RandomForest(trees=4, leaves=12, features=0.5), dataset, 5)
+    assert all(np.array_equal(found[name], array) for name, array in pack(trees).items())
+
+
+@pytest.mark.parametrize("rows", [1, 2, 7, 1000])
+def test_shuffled_rows_are_those_that_a_search_of_the_running_weights_finds(rows):
+    weight, key = np.random.default_rng(rows).uniform(1, 50, rows), stream(rows)
+    running = weight.cumsum()
+    expected = np.searchsorted(running, uniforms(key, np.arange(rows)) * running[-1])
+    assert (shuffle_rows(np.zeros(rows), weight, key) == expected).all()
 
 
 def test_a_column_that_is_mostly_one_value_keeps_its_other_thresholds():

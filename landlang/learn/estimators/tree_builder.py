@@ -168,13 +168,9 @@ def grow_tree(
         if new == leaves - 1:
             break
         for leaf in (old, new):
+            own, number = histograms[leaf, : columns.size], 2 * new + (leaf == new)
             gains[leaf], best[leaf, 0], best[leaf, 1] = _best_split(
-                histograms[leaf, : columns.size],
-                min_hessian,
-                ridge,
-                column_share,
-                key,
-                2 * new + (leaf == new),
+                own, min_hessian, ridge, column_share, key, number
             )
         most = gains[old]
         for leaf in range(new + 1):

@@ -1,0 +1,40 @@
+"""The planner's quick paths are compared with scipy's and numpy's own functions."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.optimize import linprog
+
+from landlang.planner.rows import sum_by_label
+from landlang.planner.solver.highs import minimise
+
+
+@pytest.mark.parametrize("presolve", [True, False])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csc_array])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_programme_with_ties_gets_the_solution_that_linprog_gives(seed, form, presolve):
+    rng = np.random.default_rng(seed)
+    matrix = rng.integers(-1, 2, (12, 40)) * 1.0
+    cost, most = rng.integers(1, 4, 40) * 1.0, rng.choice([3, 9, np.inf], 40)
+    high = matrix @ rng.integers(0, 3, 40)
+    low = np.where(np.arange(12) < 8, -np.inf, high)
+    bounds = np.column_stack([0 * cost, most])
+    expected = linprog(
+        cost, matrix[:8], high[:8], matrix[8:], high[8:], bounds, options={"presolve": presolve}
+    )
+    found = minimise(cost, most, form(matrix), low, high, presolve)
+    assert (found.values == expected.x).all()
+    assert (found.duals == np.append(expected.ineqlin.marginals, expected.eqlin.marginals)).all()
+    assert found.cost == expected.fun
+
+
+def test_a_programme_with_no_solution_is_an_error():
+    with pytest.raises(ArithmeticError, match="Infeasible"):
+        minimise(np.ones(1), np.ones(1), np.ones((1, 1)), np.full(1, 2.0), np.full(1, 2.0))
+
+
+def test_sums_by_label_are_those_of_bincount():
+    rng = np.random.default_rng(0)
+    labels, rows, amounts = rng.integers(-1, 3, 50), rng.integers(0, 50, 999), rng.random(999)
+    expected = np.bincount(labels[rows] + 1, amounts, 5)[1:]
+    assert (sum_by_label(labels, rows, amounts, 4) == expected).all()
