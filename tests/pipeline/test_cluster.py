@@ -97,6 +97,7 @@ def test_one_simulation_is_spread_by_tiles_and_survives_a_lost_worker(tmp_path, 
                 psutil.Process().kill()
             return os.getpid(), result
 
+        client.wait_for_workers(2)  # The lost one is replaced, but that may take a while.
         name = getattr(function, "func", function).__qualname__
         if name == "_move_changed" and not killed:
             killed.append((tmp_path / "doomed").touch())

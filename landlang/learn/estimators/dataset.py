@@ -1,4 +1,4 @@
-"""The dataset that an estimator is fitted on, and two functions that estimators share."""
+"""The dataset that an estimator is fitted on, and the functions that estimators share."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,9 @@ import numpy as np
 
 from landlang.raster.kernel import kernel
 from landlang.raster.tiled import Array
+
+# Beyond this, the odds could overflow.
+LOG_ODDS_LIMIT = 40
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,15 @@ def decode_bytes(x: Array, levels: Array) -> Array:
     return out
 
 
+@kernel
+def add_decoded(levels: Array, codes: Array, out: Array) -> None:
+    """Add the number that each byte of one column stands for."""
+    for i in range(out.size):
+        out[i] += levels[codes[i]]
+
+
 def sigmoid(log_odds: Array) -> Array:
-    values = np.asarray(np.clip(log_odds, -40, 40))
+    values = np.asarray(np.clip(log_odds, -LOG_ODDS_LIMIT, LOG_ODDS_LIMIT))
     np.exp(np.negative(values, out=values), out=values)
     values += 1
     return np.divide(1, values, out=values)

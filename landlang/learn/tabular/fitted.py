@@ -1,22 +1,22 @@
 """A fitted tabular learner, which combines its binary fits into a chance for each class."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 from types import ModuleType
 
 import numpy as np
 
-from landlang.learn.estimators.dataset import sigmoid
 from landlang.learn.features.builder import Features
 from landlang.learn.features.columns import ANY, Column
 from landlang.learn.features.neighbourhood import MAX_DISTANCE
+from landlang.learn.features.table import FeatureTable
 from landlang.learn.inputs import Fitted, Scene
 from landlang.learn.listed import CellList
 from landlang.learn.sampling.table import BinaryTarget
+from landlang.learn.tabular.source_chances import SourceChances, TargetOdds
 from landlang.raster.tiled import Array, Tile
 
-# The features of this many cells fit in the processor's cache.
-BATCH = 16_000
 # A conversion with fewer positive cells than this uses the fit of all the gains of its new class.
 # If that fit also has too few, the odds are assumed to fall with the distance d to the class: they
 # are multiplied by 2 / (1 + d).
@@ -39,6 +39,7 @@ class FittedLearner:
     priors: Array  # [source, target]: the log odds on the whole map
     momentum: Array  # [class, byte of the gain rate]: added to the log odds
     presence: bool
+    _by_source: dict[int, SourceChances] = field(default_factory=dict, init=False, repr=False)
 
     def as_fitted(self, findings: dict[str, object]) -> Fitted:
         arrays = {
@@ -72,42 +73,30 @@ class FittedLearner:
     def _column_index(self) -> dict[Column, int]:
         return {column: index for index, column in enumerate(self.features.columns)}
 
-    def chances(self, x: Array, source: int, out: Array | None = None) -> Array:
-        """Return float32 [class, cell] for cells of class `source` with the features `x`."""
-        x = np.ascontiguousarray(x)
-        log_odds = np.repeat(self.priors[source, :, None], x.shape[1], axis=1)
-        for target in range(self.features.classes):
-            if self.presence or target != source:
-                self._add_evidence(x, BinaryTarget(source, target), log_odds[target])
-        chances = sigmoid(log_odds)
-        if not self.presence:
-            chances[source] = 0
-            chances[source] = np.maximum(1 - chances.sum(axis=0), 1e-6)
-        return np.divide(chances, chances.sum(axis=0), out=chances if out is None else out)
+    def predict(self, scene: Scene, tile: Tile) -> Iterator[Array]:
+        """Yield the chances of each batch of the tile's `CellList`."""
+        listed = CellList.of(scene, tile)
+        table = self.features.table(scene, tile, listed.cells)
+        return (self._from(k).chances(table.at(batch)) for k, batch in listed.batches())
 
-    def _add_evidence(self, x: Array, binary_target: BinaryTarget, log_odds: Array) -> None:
-        """Add to `log_odds` how much each cell differs from the prior of this conversion."""
-        target = binary_target.target
-        fit = self.fits.get(binary_target, self.fits.get(BinaryTarget(ANY, target), {}))
-        if "columns" in fit:
-            log_odds += self.estimator.log_odds(fit, x, fit["columns"], self.features.levels)
-            log_odds -= fit["log_odds"]
+    def chances(self, x: Array, source: int) -> Array:
+        """Return float32 [class, cell] for cells of class `source` with the features `x`."""
+        return self._from(int(source)).chances(FeatureTable.of(x))
+
+    def _from(self, source: int) -> SourceChances:
+        if source not in self._by_source:
+            targets = [k for k in range(self.features.classes) if self.presence or k != source]
+            odds = {k: self._target_odds(source, k) for k in targets}
+            self._by_source[source] = SourceChances(self.estimator, self.features, odds)
+        return self._by_source[source]
+
+    def _target_odds(self, source: int, target: int) -> TargetOdds:
+        for_any = self.fits.get(BinaryTarget(ANY, target), {})
+        fit, terms = self.fits.get(BinaryTarget(source, target), for_any), []
         distance = self._column_index.get(Column("distance", "now", target))
         if distance is not None and (not fit or fit["positives"] < MIN_POSITIVES):
-            log_odds += DISTANCE_LOG_ODDS.take(x[distance])
+            terms.append((distance, DISTANCE_LOG_ODDS))
         if self.features.gain_rate and self.momentum[target].any():
-            log_odds += self.momentum[target].take(
-                x[self._column_index[Column("gain_rate", subject=target)]]
-            )
-
-    def predict(self, scene: Scene, tile: Tile) -> Array:
-        """Return float32 [class, cell] for the tile's `CellList`."""
-        cells, counts = CellList.of(scene, tile)
-        x = self.features.compute(scene, tile, cells)
-        out, end = np.empty((scene.classes, cells.size), np.float32), 0
-        for source, count in enumerate(counts):
-            first, end = end, end + count
-            for start in range(first, end, BATCH):
-                batch = slice(start, min(start + BATCH, end))
-                self.chances(x[:, batch], source, out[:, batch])
-        return out
+            rate = self._column_index[Column("gain_rate", subject=target)]
+            terms.append((rate, self.momentum[target]))
+        return TargetOdds(self.priors[source, target], fit if "columns" in fit else None, terms)
