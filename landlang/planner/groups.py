@@ -35,13 +35,13 @@ class CellGroups:
     # By rule: the value [part] that its cumulative limit has reached in the earlier steps.
     sums: dict[int, Array] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def strata(self) -> Array:
-        return self.state[:, STRATUM]
+        return self.state[:, STRATUM].copy()
 
-    @property
+    @cached_property
     def classes(self) -> Array:
-        return self.state[:, CLASS]
+        return self.state[:, CLASS].copy()
 
     @cached_property
     def cell_area(self) -> Array:
@@ -88,7 +88,7 @@ class Moves:
     @cached_property
     def moving(self) -> Array:
         """The groups in which any cell moves. Among many strata, they are a small share."""
-        return np.flatnonzero(self.cells.any(axis=1))
+        return np.unique(np.flatnonzero(self.cells != 0) // self.cells.shape[1])
 
     def merged(self, merged_into: Array, groups: int) -> "Moves":
         """Return the moves of `groups` merged groups. `merged_into` comes from `merge_alike`."""
@@ -195,10 +195,14 @@ def groups_after(constraints: Constraints, groups: CellGroups, moves: Moves) -> 
 
     The old groups keep their numbers. One new group follows for each non-zero entry of `moves`.
     """
-    sources, targets = np.nonzero(moves.cells)
+    moving = moves.moving
+    rows, targets = np.nonzero(moves.cells[moving])
+    sources = moving[rows]
     arrivals = state_on_arrival(constraints, groups.state[sources], targets, groups.step)
-    cells = np.concatenate([groups.cells - moves.cells.sum(axis=1), moves.cells[sources, targets]])
-    area = np.concatenate([groups.area - moves.area.sum(axis=1), moves.area[sources, targets]])
+    cells = np.concatenate([groups.cells, moves.cells[sources, targets]])
+    area = np.concatenate([groups.area, moves.area[sources, targets]])
+    cells[moving] -= moves.cells[moving].sum(axis=1)
+    area[moving] -= moves.area[moving].sum(axis=1)
     state = state_at_step(constraints, np.concatenate([groups.state, arrivals]), groups.step + 1)
     cumulative = (limit for limit in constraints.limits if limit.cumulative)
     sums = {limit.rule: moves.limit_value_after(groups, limit) for limit in cumulative}
@@ -213,7 +217,7 @@ def merge_alike(constraints: Constraints, groups: CellGroups) -> tuple[CellGroup
     """
     profile, example = constraints.profiles()
     has_cells = groups.cells > 0
-    state = groups.state[has_cells]
+    state = groups.state.compress(has_cells, axis=0)
     state[:, STRATUM] = profile[state[:, STRATUM]]
     state[:, FIRST_MEMORY:] *= np.array([rule.steps.any() for rule in constraints.cell_rules], bool)
     state, index = distinct_rows(state)

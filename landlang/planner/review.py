@@ -80,8 +80,8 @@ def _split_off_zones(trial: Trial, planned: Array, placed: Moves) -> Trial:
 
 
 def _split_off(trial: Trial, limit: Limit, parts: Array) -> Trial:
-    part = (limit.part + 1) * np.append(parts, False)[limit.part]
-    part = part[trial.problem.groups.strata]
+    numbers = np.append(parts * np.arange(1, len(parts) + 1), 0)
+    part = numbers[limit.part].take(trial.problem.groups.strata)
     trial = replace(trial, split_off=trial.split_off | (part > 0))
     return trial.split_by(part).using(Fallback.SPLIT_OFF_ZONE)
 

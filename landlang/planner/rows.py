@@ -18,7 +18,7 @@ def distinct_rows(table: Array) -> tuple[Array, Array]:
     times slower than packing each row into one integer.
     """
     first, index = distinct_index(table.T, len(table))
-    return table[first], index
+    return table.take(first, axis=0), index
 
 
 def distinct_index(columns: Iterable[Array], rows: int) -> tuple[Array, Array]:
@@ -32,7 +32,11 @@ def distinct_index(columns: Iterable[Array], rows: int) -> tuple[Array, Array]:
         code *= size
         code += column
         codes *= size
-    return np.unique(code, return_index=True, return_inverse=True)[1:]
+    # `return_index` would need a stable sort, which is several times as slow.
+    distinct, index = np.unique(code, return_inverse=True)
+    first = np.full(len(distinct), rows)
+    np.minimum.at(first, index, np.arange(rows))
+    return first, index
 
 
 def sum_rows(into: Array, amounts: Array, rows: int) -> Array:

@@ -57,7 +57,8 @@ def plan_step(trial: Trial) -> StepPlan:
 
     pools, pool_of = distinct_index(trial.splits, len(planned))
     quota = sum_rows(pool_of, planned, len(pools)).astype(np.int64)
-    allowed = problem.allowed[problem.member] & (problem.land.cells > 0)[:, None]
+    allowed = problem.allowed.take(problem.member, axis=0)
+    allowed[problem.land.cells <= 0] = False
     return StepPlan(trial, planned, pool_of[problem.member], allowed, quota)
 
 

@@ -1,6 +1,7 @@
 """The land during a simulation: the class of each cell, and the group that it belongs to."""
 
 import contextlib
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -62,11 +63,12 @@ class LandState:
 
     def by_stratum(self, counts: LandCounts) -> tuple[Array, Array]:
         """Return the cells and their area, each by [stratum, class]."""
-        groups = self.groups
-        cells, area = (np.zeros(counts.area[counts.start].shape) for _ in range(2))
-        np.add.at(cells, (groups.strata, groups.classes), groups.cells)
-        np.add.at(area, (groups.strata, groups.classes), groups.area)
-        return cells, area
+        groups, shape = self.groups, counts.area[counts.start].shape
+        place = groups.strata * shape[1] + groups.classes
+        cells, area = (
+            np.bincount(place, each, math.prod(shape)) for each in (groups.cells, groups.area)
+        )
+        return cells.reshape(shape), area.reshape(shape)
 
     def count_moves(self, changes: Changes, classes: int) -> Moves:
         """Return the changes, counted by group and new class."""

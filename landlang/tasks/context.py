@@ -2,7 +2,6 @@
 
 import contextlib
 import copy
-import json
 import os
 import threading
 import time
@@ -15,7 +14,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import psutil
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from landlang.raster.tiled import TiledRaster
 from landlang.tasks.cache import Cache, DiskCache, MemoryCache
@@ -162,7 +161,7 @@ class Context:
 
     def result(self, task: Task) -> Any:
         """Return what a task's function returned, as JSON data."""
-        return json.loads(self.run(task).read(RESULT))
+        return from_json(self.run(task).read(RESULT))
 
     def remembered(
         self,

@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 from scipy.optimize import linprog
 
-from landlang.planner.rows import sum_by_label
+from landlang.planner.rows import distinct_index, sum_by_label
 from landlang.planner.solver.highs import minimise
 
 
@@ -38,3 +38,11 @@ def test_sums_by_label_are_those_of_bincount():
     labels, rows, amounts = rng.integers(-1, 3, 50), rng.integers(0, 50, 999), rng.random(999)
     expected = np.bincount(labels[rows] + 1, amounts, 5)[1:]
     assert (sum_by_label(labels, rows, amounts, 4) == expected).all()
+
+
+def test_distinct_rows_are_those_of_unique():
+    table = np.random.default_rng(0).integers(0, 3, (500, 4))
+    expected = np.unique(table, axis=0, return_index=True, return_inverse=True)[1:]
+    first, index = distinct_index(table.T, len(table))
+    assert (first == expected[0]).all()
+    assert (index == expected[1].ravel()).all()

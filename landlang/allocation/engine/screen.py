@@ -148,8 +148,9 @@ def screen_by_group(positions: Array, groups: Array, potentials: Array, codes: A
         at, passes = np.uint32(position), False
         for target in range(len(potentials)):
             passes |= potentials[target, at] >= codes[groups[at], target]
-        found[count] = position
-        count += np.uint64(passes)
+        if passes:
+            found[count] = position
+            count += np.uint64(1)
     return found[: np.int64(count)]
 
 

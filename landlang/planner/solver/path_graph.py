@@ -81,7 +81,7 @@ class PathGraph:
             self._profile,
             self.start_node,
         )
-        land = (order, np.ascontiguousarray(groups.strata), groups.cell_area)
+        land = (order, groups.strata, groups.cell_area)
         return _cheapest(*graph, *land, coefficients, prices, first_step_cost, move_cost)
 
     def _distinct_nodes(self, state: Array) -> tuple[Array, Array]:

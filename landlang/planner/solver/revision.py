@@ -89,7 +89,8 @@ class RevisedMoves:
 
         arcs = np.flatnonzero(self._previous)
         moved, cost = self._previous[arcs], self._cost[arcs]
-        self._room = self._limits.room - self._limits.use(arcs) @ moved
+        self._use = self._limits.use(arcs)  # [row, column], as if each column added cells
+        self._room = self._limits.room - self._use @ moved
         self._values = objective.values - self._rows @ self._previous
         self._columns = _Columns(arcs, np.full(len(arcs), -1), moved, relocated - cost)
         largest = np.argsort(-groups.cells, kind="stable")[:LARGEST_GROUPS]
@@ -117,6 +118,7 @@ class RevisedMoves:
         self._closed[arcs] = False
         new = _Columns(arcs, np.ones(len(arcs), np.int64), self._free[arcs], self._cost[arcs])
         self._columns = _Columns(*map(np.append, self._columns, new))
+        self._use = sparse.hstack([self._use, self._limits.use(arcs)], format="csc")
 
     def _system(self) -> _System:
         columns, objective, limits = self._columns, self._objective, self._limits
@@ -127,7 +129,7 @@ class RevisedMoves:
         moved = self._previous.reshape(-1, self._classes)[supplying].sum(axis=1)
         height, width = excesses + len(supplying), len(group) + excesses
 
-        use, asked = limits.use(columns.arc).tocoo(), self._rows[:, columns.arc].tocoo()
+        use, asked = self._use.tocoo(), self._rows[:, columns.arc].tocoo()
         slack, excess = self._slack, np.arange(excesses)
         blocks = [  # (values, rows, columns)
             (use.data * columns.sign[use.col], use.row, use.col),
@@ -181,7 +183,7 @@ class RevisedMoves:
             if solution.x is None:
                 return None
             whole[parted] += np.round(solution.x[: len(parted)])
-        excess = self._limits.use(columns.arc) @ (whole * columns.sign) - self._room
+        excess = self._use @ (whole * columns.sign) - self._room
         if (excess[~self._limits.soft] > TOLERANCE).any():
             return None
         change = np.bincount(columns.arc, whole * columns.sign, len(self._previous))
@@ -198,12 +200,11 @@ class _LimitRows:
         # [limit, source, target]: the headroom that a conversion uses, for an area of 1
         self._use = np.empty((len(limits), classes, classes))
         self.room, self.soft = np.empty(0), np.empty(0, bool)
-        strata = np.ascontiguousarray(groups.strata)
         for index, (room,) in enumerate(headroom(constraints, groups, 1, allocating=True)):
             limit, parts = limits[index], np.flatnonzero(np.isfinite(room))
             row_of = np.full(len(room) + 1, -1, np.int32)
             row_of[parts] = len(self.room) + np.arange(len(parts))
-            row_of.take(limit.part).take(strata, out=self._row[index], mode="clip")
+            row_of.take(limit.part).take(groups.strata, out=self._row[index], mode="clip")
             self._use[index] = limit.at(groups.step) - limit.at(groups.step).diagonal()[:, None]
             self.room = np.append(self.room, room[parts])
             self.soft = np.append(self.soft, np.full(len(parts), limit.soft))
