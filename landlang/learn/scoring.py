@@ -16,25 +16,25 @@ def shuffle_rows(labels: Array, weight: Array, key: np.uint64) -> Array:
     for label in np.unique(labels):
         rows = np.flatnonzero(labels == label)
         cumulative = np.cumsum(weight[rows])
-        donors[rows] = rows[_picked(cumulative, draws[rows])]
+        found = np.zeros(rows.size, np.int64)
+        _search_sorted(cumulative, draws[rows] * cumulative[-1], found)
+        donors[rows] = rows[found]
     return donors
 
 
 @kernel
-def _picked(cumulative: Array, draws: Array) -> Array:
-    """Return `np.searchsorted(cumulative, draws * cumulative[-1])`, for draws from 0 to 1.
+def _search_sorted(ordered: Array, values: Array, found: Array) -> None:
+    """Add `np.searchsorted(ordered, values)` to zeros. No value may be above all of `ordered`.
 
     Each round halves the range of every search, so the processor need not wait for one result
     before it starts the next.
     """
-    found, size = np.zeros(draws.size, np.int64), cumulative.size
+    size = ordered.size
     while size > 1:
         half = size // 2
-        for i in range(draws.size):
-            below = cumulative[np.uint64(found[i] + half - 1)] < draws[i] * cumulative[-1]
-            found[i] += half * below
+        for i in range(values.size):
+            found[i] += half * (ordered[np.uint64(found[i] + half - 1)] < values[i])
         size -= half
-    return found
 
 
 def roc_area(score: Array, positive: Array, weight: Array) -> float:

@@ -36,8 +36,9 @@ def fit(options: RandomForest, dataset: BinaryDataset, key: int) -> dict[str, Ar
     shape, errors = (options.trees, options.leaves), dataset.positive - base_rate
     sizes = np.empty(options.trees, np.int64)
     splits, values = np.empty((*shape, 3), np.int32), np.zeros(shape, np.float32)
+    derivatives = np.empty(errors.size, np.complex64)
     _grow_forest(
-        builder.binned, columns, dataset.weight, errors,
+        builder.binned, columns, dataset.weight, errors, derivatives, derivatives.view(np.float32),
         float(_share_tried(options, columns.size)), np.array(keys), sizes, splits, values,
     )  # fmt: skip
     values /= np.float32(options.trees)
@@ -51,6 +52,8 @@ def _grow_forest(
     columns: Array,
     weights: Array,
     errors: Array,
+    derivatives: Array,
+    pairs: Array,
     column_share: float,
     keys: Array,
     sizes: Array,
@@ -60,9 +63,9 @@ def _grow_forest(
     """Grow each tree on its own bootstrap sample, into its row of `sizes`, `splits` and `values`.
 
     One call grows all the trees, so threads that fit other forests seldom wait for the GIL.
+    `derivatives` is room to work in, and `pairs` is the same memory as float32.
     """
-    rows, derivatives = np.empty(weights.size, np.uint32), np.empty(weights.size, np.complex64)
-    draws, pairs = np.empty(weights.size, np.int32), derivatives.view(np.float32)
+    rows, draws = np.empty(weights.size, np.uint32), np.empty(weights.size, np.uint32)
     for n in range(sizes.size):
         # The first two loops are apart from the third, so that the compiler can vectorise them.
         key, drawn = keys[n, 0], np.uint64(0)
