@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from landlang.raster.kernel import kernel
 from landlang.raster.rng import uniforms
 from landlang.raster.tiled import Array
 
@@ -15,8 +16,25 @@ def shuffle_rows(labels: Array, weight: Array, key: np.uint64) -> Array:
     for label in np.unique(labels):
         rows = np.flatnonzero(labels == label)
         cumulative = np.cumsum(weight[rows])
-        donors[rows] = rows[np.searchsorted(cumulative, draws[rows] * cumulative[-1])]
+        found = np.zeros(rows.size, np.int64)
+        _search_sorted(cumulative, draws[rows] * cumulative[-1], found)
+        donors[rows] = rows[found]
     return donors
+
+
+@kernel
+def _search_sorted(ordered: Array, values: Array, found: Array) -> None:
+    """Add `np.searchsorted(ordered, values)` to zeros. No value may be above all of `ordered`.
+
+    Each round halves the range of every search, so the processor need not wait for one result
+    before it starts the next.
+    """
+    size = ordered.size
+    while size > 1:
+        half = size // 2
+        for i in range(values.size):
+            found[i] += half * (ordered[np.uint64(found[i] + half - 1)] < values[i])
+        size -= half
 
 
 def roc_area(score: Array, positive: Array, weight: Array) -> float:

@@ -64,8 +64,8 @@ class SampleTable:
         """
         sample, candidates = self.sample, self.eligible(binary_target) & usable
         positive = sample.outcome == binary_target.target
-        present = np.unique(sample.interval[candidates])
-        masks = (candidates & (sample.interval == index) for index in present)
+        intervals = sorted({part.interval for part in sample.tile_samples})
+        masks = (candidates & (sample.interval == index) for index in intervals)
         by_interval = [(np.flatnonzero(m & positive), np.flatnonzero(m & ~positive)) for m in masks]
         by_interval = [(yes, no) for yes, no in by_interval if yes.size and no.size]
         if not by_interval:

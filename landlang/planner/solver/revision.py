@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import Bounds, LinearConstraint, linprog, milp
+from scipy.optimize import Bounds, LinearConstraint, milp
 
 from landlang.planner.constraints import TOLERANCE, Constraints
 from landlang.planner.groups import CellGroups, allowed_changes
+from landlang.planner.solver.highs import minimise
 from landlang.planner.solver.path_plan import headroom
 from landlang.planner.solver.programme import (
     HARD_EXCESS_COST,
@@ -23,6 +24,7 @@ from landlang.planner.solver.programme import (
     SOFT_EXCESS_COST,
     Objective,
 )
+from landlang.raster.kernel import kernel
 from landlang.raster.tiled import Array
 
 # The search starts with every arc of so many of the largest groups.
@@ -48,15 +50,15 @@ class _Columns(NamedTuple):
 class _System(NamedTuple):
     """The columns are the changes, then the excess of each limit row, then the slack variables.
 
-    The inequalities are the limit rows, then the supply rows of the groups with several arcs.
+    The rows are those of the limits, then the supply rows of the groups with several arcs, then the
+    objective's rows. The first five fields are the arguments of `minimise`.
     """
 
     cost: Array
-    inequalities: sparse.csc_array
-    inequality_bounds: Array
-    equalities: sparse.csc_array
-    equality_values: Array
     upper_bounds: Array
+    matrix: sparse.csc_array
+    low: Array  # [row]
+    high: Array  # [row]
     supplying: Array  # the group of each supply row
 
 
@@ -77,6 +79,7 @@ class RevisedMoves:
         self._groups, self._objective, self._classes = groups, objective, constraints.classes
         self._relocated, self._limits = relocated, _LimitRows(constraints, groups)
         self._rows = sparse.csc_array(objective.rows)
+        self._slack = sparse.coo_array(objective.slack)
         self._cost = (objective.cost + MOVE_COST * groups.cell_area[:, None]).ravel()
         allowed = allowed_changes(constraints, groups.state, groups.step).ravel()
         self._previous = previous.ravel() * allowed
@@ -86,7 +89,8 @@ class RevisedMoves:
 
         arcs = np.flatnonzero(self._previous)
         moved, cost = self._previous[arcs], self._cost[arcs]
-        self._room = self._limits.room - self._limits.use(arcs) @ moved
+        self._use = self._limits.use(arcs)  # [row, column], as if each column added cells
+        self._room = self._limits.room - self._use @ moved
         self._values = objective.values - self._rows @ self._previous
         self._columns = _Columns(arcs, np.full(len(arcs), -1), moved, relocated - cost)
         largest = np.argsort(-groups.cells, kind="stable")[:LARGEST_GROUPS]
@@ -96,17 +100,16 @@ class RevisedMoves:
         """Return whole cells [group, class] that keep the hard limits, or None on failure."""
         while True:
             system = self._system()
-            bounds = np.column_stack([np.zeros_like(system.cost), system.upper_bounds])
-            # Presolve finds little to remove, and takes longer than the solve.
-            solution = linprog(*system[:5], bounds, options={"presolve": False})
-            if solution.status != 0:
+            try:
+                # Presolve finds little to remove, and takes longer than the solve.
+                solution = minimise(*system[:5], presolve=False)
+            except ArithmeticError:
                 return None
-            duals = solution.ineqlin.marginals, solution.eqlin.marginals
-            reduced = self._reduced_costs(system, *duals)
+            reduced = self._reduced_costs(system, solution.duals)
             arcs = np.flatnonzero(self._closed & (reduced < -self._relocated))
             saving = -reduced[arcs] * self._free[arcs]
-            if saving.sum() <= NEAR_ENOUGH * abs(solution.fun):
-                return self._rounded(system, solution.x)
+            if saving.sum() <= NEAR_ENOUGH * abs(solution.cost):
+                return self._rounded(system, solution.values)
             self._open(arcs[np.argsort(-saving, kind="stable")[:MAX_NEW_ARCS]])
 
     def _open(self, arcs: Array) -> None:
@@ -115,44 +118,44 @@ class RevisedMoves:
         self._closed[arcs] = False
         new = _Columns(arcs, np.ones(len(arcs), np.int64), self._free[arcs], self._cost[arcs])
         self._columns = _Columns(*map(np.append, self._columns, new))
+        self._use = sparse.hstack([self._use, self._limits.use(arcs)], format="csc")
 
     def _system(self) -> _System:
         columns, objective, limits = self._columns, self._objective, self._limits
         group, excesses = columns.arc // self._classes, len(limits.room)
         # A group with one arc needs no supply row, because the bounds of its columns are enough.
-        several = np.bincount(np.unique(columns.arc) // self._classes) > 1
+        several = np.bincount(group[np.unique(columns.arc, return_index=True)[1]]) > 1
         supplying, shared = np.flatnonzero(several), np.flatnonzero(several[group])
-        supply = sparse.csc_array(
-            (np.ones(len(shared)), (np.searchsorted(supplying, group[shared]), shared)),
-            shape=(len(supplying), len(group)),
-        )
-        unmoved = self._groups.cells - self._previous.reshape(-1, self._classes).sum(axis=1)
-        signs = sparse.diags_array(columns.sign * 1.0)
-        matrix = sparse.block_array(
-            [
-                [limits.use(columns.arc) @ signs, -sparse.eye_array(excesses), None],
-                [supply @ signs, None, None],
-                [self._rows[:, columns.arc] @ signs, None, sparse.csc_array(objective.slack)],
-            ],
-            format="csc",
-        )
-        height = excesses + len(supplying)
+        moved = self._previous.reshape(-1, self._classes)[supplying].sum(axis=1)
+        height, width = excesses + len(supplying), len(group) + excesses
+
+        use, asked = self._use.tocoo(), self._rows[:, columns.arc].tocoo()
+        slack, excess = self._slack, np.arange(excesses)
+        blocks = [  # (values, rows, columns)
+            (use.data * columns.sign[use.col], use.row, use.col),
+            (columns.sign[shared], excesses + supplying.searchsorted(group[shared]), shared),
+            (asked.data * columns.sign[asked.col], height + asked.row, asked.col),
+            (np.full(excesses, -1), excess, len(group) + excess),
+            (slack.data, height + slack.row, width + slack.col),
+        ]
+        values, rows, cols = map(np.concatenate, zip(*blocks, strict=True))
+        shape = (height + slack.shape[0], width + slack.shape[1])
         excess_cost = np.where(limits.soft, SOFT_EXCESS_COST, HARD_EXCESS_COST)
         return _System(
             np.concatenate([columns.cost, excess_cost, objective.slack_cost]),
-            matrix[:height],
-            np.concatenate([self._room, unmoved[supplying]]),
-            matrix[height:],
-            self._values,
             np.concatenate([columns.most, np.full(excesses, np.inf), objective.slack_upper_bound]),
+            sparse.csc_array((values, (rows, cols)), shape=shape),
+            np.concatenate([np.full(height, -np.inf), self._values]),
+            np.concatenate([self._room, self._groups.cells[supplying] - moved, self._values]),
             supplying,
         )
 
-    def _reduced_costs(self, system: _System, duals: Array, objective_duals: Array) -> Array:
+    def _reduced_costs(self, system: _System, duals: Array) -> Array:
         """Return how much the total cost changes for each cell that is added to each arc."""
-        limit_prices, cell_prices = np.split(-duals, [len(self._room)])
-        prices = self._limits.price(limit_prices)
-        prices[system.supplying] += cell_prices[:, None]
+        ends = np.cumsum([len(self._room), len(system.supplying)])
+        limit_duals, cell_duals, objective_duals = np.split(duals, ends)
+        prices = self._limits.price(-limit_duals)
+        prices[system.supplying] -= cell_duals[:, None]
         return self._cost + prices.ravel() - self._rows.T @ objective_duals
 
     def _rounded(self, system: _System, relaxed: Array) -> Array | None:
@@ -165,24 +168,22 @@ class RevisedMoves:
             upper = system.upper_bounds.copy()
             upper[parted], upper[hard_excesses] = 1, 0
             free = np.append(parted, np.arange(count, len(upper)))
-            room = system.inequality_bounds - system.inequalities[:, :count] @ whole
-            values = system.equality_values - system.equalities[:, :count] @ whole
+            used = system.matrix[:, :count] @ whole
             least = max(system.cost[free] @ relaxed[free] - system.cost[parted] @ whole[parted], 1)
             gap = ROUNDING_SHARE + (1 - ROUNDING_SHARE) * ROUNDING_COST / (least + ROUNDING_COST)
             solution = milp(
                 system.cost[free],
                 integrality=free < count,
                 bounds=Bounds(0, upper[free]),
-                constraints=[
-                    LinearConstraint(system.inequalities[:, free], ub=room),
-                    LinearConstraint(system.equalities[:, free], values, values),
-                ],
+                constraints=LinearConstraint(
+                    system.matrix[:, free], system.low - used, system.high - used
+                ),
                 options={"node_limit": 1, "mip_rel_gap": gap},
             )
             if solution.x is None:
                 return None
             whole[parted] += np.round(solution.x[: len(parted)])
-        excess = self._limits.use(columns.arc) @ (whole * columns.sign) - self._room
+        excess = self._use @ (whole * columns.sign) - self._room
         if (excess[~self._limits.soft] > TOLERANCE).any():
             return None
         change = np.bincount(columns.arc, whole * columns.sign, len(self._previous))
@@ -199,15 +200,15 @@ class _LimitRows:
         # [limit, source, target]: the headroom that a conversion uses, for an area of 1
         self._use = np.empty((len(limits), classes, classes))
         self.room, self.soft = np.empty(0), np.empty(0, bool)
-        strata = np.ascontiguousarray(groups.strata)
         for index, (room,) in enumerate(headroom(constraints, groups, 1, allocating=True)):
             limit, parts = limits[index], np.flatnonzero(np.isfinite(room))
             row_of = np.full(len(room) + 1, -1, np.int32)
             row_of[parts] = len(self.room) + np.arange(len(parts))
-            self._row[index] = row_of[limit.part][strata]
+            row_of.take(limit.part).take(groups.strata, out=self._row[index], mode="clip")
             self._use[index] = limit.at(groups.step) - limit.at(groups.step).diagonal()[:, None]
             self.room = np.append(self.room, room[parts])
             self.soft = np.append(self.soft, np.full(len(parts), limit.soft))
+        self._tables, self._table_of = np.unique(self._use, axis=0, return_inverse=True)
 
     def use(self, arcs: Array) -> sparse.csc_array:
         """Return the headroom [row, arc] that one cell on each of these arcs uses."""
@@ -222,10 +223,18 @@ class _LimitRows:
     def price(self, row_prices: Array) -> Array:
         """Return the price [group, class] of the headroom that one cell uses."""
         # Limits with the same coefficients, such as the redlines on one class, are summed first.
-        tables, table_of = np.unique(self._use, axis=0, return_inverse=True)
-        groups, padded = self._groups, np.append(row_prices, 0)
+        groups, padded = self._groups, np.append(0, row_prices)
         prices = np.zeros((len(groups.cells), self._use.shape[-1]))
-        for index, table in enumerate(tables):
-            by_group = padded.take(self._row[table_of.ravel() == index]).sum(axis=0)
-            prices += (by_group * groups.cell_area)[:, None] * table[groups.classes]
+        for index, table in enumerate(self._tables):
+            by_group, limits = np.zeros(len(prices)), np.flatnonzero(self._table_of == index)
+            _add_prices(by_group, padded, self._row, limits)
+            prices += (by_group * groups.cell_area)[:, None] * table.take(groups.classes, axis=0)
         return prices
+
+
+@kernel
+def _add_prices(by_group: Array, padded: Array, row: Array, limits: Array) -> None:
+    """Add the price of each group's row of each limit. `padded` begins with a 0 for no row."""
+    for limit in limits:
+        for group in range(by_group.size):
+            by_group[group] += padded[np.uint32(row[limit, group] + 1)]
