@@ -51,13 +51,24 @@ class VectorWriter:
                 with way:
                     yield value
 
+    def each(self, stop: int, step: int) -> Iterator[Any]:
+        """Have the body of a loop over this written once, as a loop from 0 to before `stop`."""
+        with cgutils.for_range_slice(self._builder, WORD(0), WORD(stop), WORD(step)) as (at, _):
+            yield at
+
     def row(self, address: Any, index: Any, length: int) -> Any:
         offset = self._builder.mul(self._builder.zext(index, WORD), WORD(length))
         return self._builder.gep(address, [offset])
 
-    def repeated(self, four_bytes: Any) -> Any:
-        one = self._builder.bitcast(four_bytes, ir.VectorType(INDEX, 1))
-        return self._builder.bitcast(self.shuffled(one, [0] * (LANES // 4)), BYTES)
+    def repeated(self, byte: Any) -> Any:
+        return self.shuffled(self._builder.bitcast(byte, ir.VectorType(BYTE, 1)), [0] * LANES)
+
+    def mean(self, one: Any, other: Any) -> Any:
+        """Return the means of two vectors of bytes, rounded up."""
+        builder, wide = self._builder, ir.VectorType(ir.IntType(16), LANES)
+        total = builder.add(builder.zext(one, wide), builder.zext(other, wide))
+        ones = wide([1] * LANES)
+        return builder.trunc(builder.lshr(builder.add(total, ones), ones), BYTES)
 
     def zipped(self, one: Any, other: Any, width: int) -> list[Any]:
         """Return `width` bytes of one vector, then as many of the other, and so on.

@@ -56,7 +56,7 @@ def test_sets_of_trees_give_together_what_each_gives_alone():
     sizes = [[0, 11, 11], [0], [255, 3, 40, 16]]
     made = [random_trees(rng, n, table.stacked()[c]) for n, c in zip(sizes, columns, strict=True)]
     packs, expected = zip(*made, strict=True)
-    assert (TreeSums.of(packs, columns)(table) == expected).all()
+    assert (TreeSums(packs, columns)(table) == expected).all()
 
 
 def test_trees_give_the_same_sums_on_a_processor_without_avx2(tmp_path):

@@ -1,10 +1,12 @@
 """The innermost steps of growing and applying trees, written with the processor's vectors.
 
-numba's own loops keep each cell's leaf in memory, and look up the leaves' values one by one. These
-keep the leaves in registers, and look up 32 values at once. They can be called
-only from a kernel.
+A *cell set* has one bit for each cell of a block, so two instructions send 256 cells to the sides
+of a split. Bit j of byte b of a set's vector v is the cell (8 * v + j) * LANES + b.
+
+These functions can be called only from a kernel.
 """
 
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -12,50 +14,111 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from landlang.learn.estimators.tree_steps import FIELDS, FOURFOLD
 from landlang.raster.vectors import BYTE, BYTES, INDEX, LANES, TABLE, WORD, VectorWriter
 
-BLOCK = 256  # the cells of one call
-VECTORS = range(0, BLOCK, LANES)
+BLOCK = 1024  # the cells of one call
+SET = BLOCK // 8  # the bytes of a cell set
+# Processors compare bytes with a sign. So the bytes and the thresholds are XORed with this.
+SIGN = 128
+
+_WORDS = ir.VectorType(WORD, LANES // 8)
 
 
 @intrinsic
-def find_leaves(_: Any, x: Any, steps: Any, first: Any, last: Any, aside: Any, out: Any) -> Any:
-    """Take the `steps` from `first` to before `last`, and write each cell's leaf to `out`.
+def compare(_: Any, x: Any, thresholds: Any, first: Any, last: Any, above: Any) -> Any:
+    """For each threshold from `first` to before `last`, write the set of the cells above it.
 
-    `x` is uint8 [column, BLOCK], with its bytes XOR `REVERSED`. `aside` is uint8 [place, BLOCK].
+    `x` has one byte for each cell, and `above` is uint8 [threshold, SET].
     """
 
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         code = VectorWriter(context, builder, signature, arguments)
-        x, steps, first, last, aside, out = code.arguments
-        held = {at: cgutils.alloca_once_value(builder, BYTES(None)) for at in VECTORS}
-        with cgutils.for_range(builder, last, first) as loop:
-            step = builder.gep(steps, [builder.mul(loop.index, WORD(FIELDS))])
-            *sides, column, place = (code.load(step, at, INDEX) for at in range(4))
-            low_side, high_side = (builder.icmp_signed("!=", side, INDEX(0)) for side in sides)
-            column, place = code.row(x, column, BLOCK), code.row(aside, place, BLOCK)
-            for low_is_leaf in code.either_way(low_side):
-                for high_is_leaf in code.either_way(high_side):
-                    threshold, low_leaf, high_leaf = (
-                        code.repeated(code.load(step, at, INDEX)) for at in range(4, FIELDS)
-                    )
-                    for at, slot in held.items():
-                        low = high = builder.load(slot)
-                        if low_is_leaf and high_is_leaf:
-                            code.store(low, place, at)
-                        elif not (low_is_leaf or high_is_leaf):
-                            low = code.load(place, at, BYTES)
-                        low, high = (
-                            low_leaf if low_is_leaf else low,
-                            high_leaf if high_is_leaf else high,
-                        )
-                        above = builder.icmp_signed(">", threshold, code.load(column, at, BYTES))
-                        builder.store(builder.select(above, high, low), slot)
-        for at, slot in held.items():
-            code.store(builder.load(slot), out, at)
+        x, thresholds, first, last, above = code.arguments
+        for at in code.each(SET, LANES):
+            cells = builder.gep(x, [builder.mul(at, WORD(8))])
+            values = [code.load(cells, bit * LANES, BYTES) for bit in range(8)]
+            with cgutils.for_range(builder, last, first) as loop:
+                threshold = code.repeated(builder.load(builder.gep(thresholds, [loop.index])))
+                found = (
+                    builder.sext(builder.icmp_signed(">", v, threshold), BYTES) for v in values
+                )
+                # A mean with 0 or 255 moves the bits down, and puts a new one on top.
+                bits = reduce(code.mean, found, BYTES(None))
+                code.store(bits, builder.gep(code.row(above, loop.index, SET), [at]), 0)
 
-    return types.void(x, steps, first, last, aside, out), write
+    return types.void(x, thresholds, first, last, above), write
+
+
+@intrinsic
+def split(_: Any, leaves: Any, old: Any, new: Any, above: Any, threshold: Any) -> Any:
+    """Move the cells of `leaves[old]` that are in `above[threshold]` to `leaves[new]`."""
+
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        code = VectorWriter(context, builder, signature, arguments)
+        leaves, old, new, above, threshold = code.arguments
+        old, new = code.row(leaves, old, SET), code.row(leaves, new, SET)
+        kind = ir.VectorType(WORD, SET // 8)
+        cells = code.load(old, 0, kind)
+        moved = builder.and_(cells, code.load(code.row(above, threshold, SET), 0, kind))
+        code.store(builder.xor(cells, moved), old, 0)
+        code.store(moved, new, 0)
+
+    return types.void(leaves, old, new, above, threshold), write
+
+
+@intrinsic
+def number_leaves(_: Any, leaves: Any, tables: Any, out: Any) -> Any:
+    """Write the number of each cell's leaf to `out`. `leaves` has TABLE sets for each table."""
+
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        code = VectorWriter(context, builder, signature, arguments)
+        leaves, tables, out = code.arguments
+
+        def cells_by_bit(sets: Any) -> list[Any]:
+            """Return the cells whose leaf in a table has each of the four bits, and then all."""
+            found, level = [], [code.load(sets, leaf * SET, _WORDS) for leaf in range(TABLE)]
+            while len(level) > 1:
+                found.append(reduce(builder.or_, level[1::2]))
+                level = list(map(builder.or_, level[::2], level[1::2]))
+            return found + level
+
+        def of_all_tables(sets: Any) -> list[Any]:
+            slots = [cgutils.alloca_once_value(builder, _WORDS(None)) for _ in range(8)]
+            with cgutils.for_range(builder, tables) as loop:
+                *found, every = cells_by_bit(code.row(sets, loop.index, TABLE * SET))
+                for bit in range(4):
+                    is_set = builder.trunc(builder.lshr(loop.index, WORD(bit)), ir.IntType(1))
+                    found.append(builder.select(is_set, every, _WORDS(None)))
+                for slot, cells in zip(slots, found, strict=True):
+                    builder.store(builder.or_(builder.load(slot), cells), slot)
+            return [builder.load(slot) for slot in slots]
+
+        for several in code.either_way(builder.icmp_signed(">", tables, WORD(1))):
+            for at in code.each(SET, LANES):
+                sets, cells = (
+                    builder.gep(leaves, [at]),
+                    builder.gep(out, [builder.mul(at, WORD(8))]),
+                )
+                bits = (
+                    of_all_tables(sets) if several else cells_by_bit(sets)[:4] + [_WORDS(None)] * 4
+                )
+                for n, numbers in enumerate(_transposed(builder, bits)):
+                    code.store(numbers, cells, n * LANES)
+
+    return types.void(leaves, tables, out), write
+
+
+def _transposed(builder: Any, rows: list[Any]) -> list[Any]:
+    """Swap bit j of each byte of row i with bit i of the same byte of row j."""
+    for step, byte in ((1, 0x55), (2, 0x33), (4, 0x0F)):
+        shift, mask = (_WORDS([n] * _WORDS.count) for n in (step, byte * 0x0101010101010101))
+        for low in (i for i in range(8) if not i & step):
+            differs = builder.and_(
+                builder.xor(builder.lshr(rows[low], shift), rows[low + step]), mask
+            )
+            rows[low] = builder.xor(rows[low], builder.shl(differs, shift))
+            rows[low + step] = builder.xor(rows[low + step], differs)
+    return rows
 
 
 @intrinsic
@@ -77,23 +140,23 @@ def add_values(_: Any, tables: Any, first: Any, count: Any, leaves: Any, sums: A
                 code.looked_up(code.load(here, n * TABLE, row), indices, beyond) for n in range(4)
             ]
 
-        def add(planes: list[Any], at: int) -> None:
+        def add(planes: list[Any], at: Any) -> None:
             a, b, c, d = planes
             pairs = zip(code.zipped(a, b, 1), code.zipped(c, d, 1), strict=True)
             for n, values in enumerate(v for pair in pairs for v in code.zipped(*pair, 2)):
-                here = at + n * floats.count
-                total = builder.fadd(code.load(sums, here, floats), builder.bitcast(values, floats))
-                code.store(total, sums, here)
+                here = builder.gep(sums, [builder.add(at, WORD(n * floats.count))])
+                total = builder.fadd(code.load(here, 0, floats), builder.bitcast(values, floats))
+                code.store(total, here, 0)
 
         for several in code.either_way(builder.icmp_signed(">", count, WORD(1))):
-            for at in VECTORS:
-                indices = code.load(leaves, at, BYTES)
+            for at in code.each(BLOCK, LANES):
+                indices = code.load(builder.gep(leaves, [at]), 0, BYTES)
                 if not several:
                     add(found(WORD(0), indices, beyond=False), at)
                     continue
                 slots = [cgutils.alloca_once_value(builder, BYTES(None)) for _ in range(4)]
                 with cgutils.for_range(builder, count) as loop:
-                    one = builder.trunc(builder.mul(loop.index, WORD(TABLE * FOURFOLD)), INDEX)
+                    one = builder.trunc(builder.mul(loop.index, WORD(TABLE)), BYTE)
                     planes = found(
                         loop.index, builder.sub(indices, code.repeated(one)), beyond=True
                     )
@@ -112,8 +175,9 @@ def unzip_sums(_: Any, sums: Any) -> Any:
         code = VectorWriter(context, builder, signature, arguments)
         [sums], kind = code.arguments, ir.VectorType(ir.FloatType(), LANES)
         order = [8 * four + 4 * half + i for half in (0, 1) for four in range(4) for i in range(4)]
-        for at in VECTORS:
-            code.store(code.shuffled(code.load(sums, at, kind), order), sums, at)
+        for at in code.each(BLOCK, LANES):
+            here = builder.gep(sums, [at])
+            code.store(code.shuffled(code.load(here, 0, kind), order), here, 0)
 
     return types.void(sums), write
 

@@ -2,7 +2,8 @@
 
 A tree is a list of splits, and every cell starts in leaf 0. A split is (leaf, column, threshold).
 Split number s takes the cells of that leaf whose byte is above the threshold, and moves them to the
-new leaf s + 1. `tree_steps.py` has the order in which they are applied.
+new leaf s + 1. Many splits compare the same column with the same threshold, which is done only
+once. See `tree_vectors.py`.
 """
 
 from collections.abc import Sequence
@@ -10,8 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from landlang.learn.estimators.tree_steps import COLUMN, FIELDS, REVERSED, write_steps
-from landlang.learn.estimators.tree_vectors import BLOCK, add_values, find_leaves, unzip_sums
+from landlang.learn.estimators.tree_vectors import (
+    BLOCK,
+    SET,
+    SIGN,
+    add_values,
+    compare,
+    number_leaves,
+    split,
+    unzip_sums,
+)
 from landlang.learn.features.table import FeatureTable
 from landlang.raster.kernel import kernel
 from landlang.raster.tiled import Array
@@ -24,47 +33,49 @@ class Tree(NamedTuple):
 
 
 def pack(trees: Sequence[Tree]) -> dict[str, Array]:
-    """Join the trees into three arrays, which can be stored and passed to `sum_trees`."""
-    ends = np.cumsum([0, *(len(tree.splits) for tree in trees)])
-    steps = np.empty((ends[-1], FIELDS), np.uint32)
-    tables = max(len(tree.splits) for tree in trees) // TABLE + 1
-    values = np.zeros((len(trees), tables * TABLE), np.float32)
-    for tree, first, row in zip(trees, ends, values, strict=False):
-        write_steps(np.ascontiguousarray(tree.splits, np.int32), steps[first:])
+    """Join the trees into arrays, which can be stored and passed to `sum_trees`."""
+    sizes = np.array([len(tree.splits) for tree in trees])
+    values = np.zeros((len(trees), (sizes.max() // TABLE + 1) * TABLE), np.float32)
+    for tree, row in zip(trees, values, strict=True):
         row[: tree.values.size] = tree.values
-    by_byte = values.view(np.uint8).reshape(len(trees), tables, TABLE, 4).swapaxes(2, 3)
-    return {"ends": ends, "steps": steps, "values": by_byte.copy()}
+    return {
+        "sizes": sizes,
+        "splits": np.concatenate([tree.splits for tree in trees], dtype=np.int32),
+        "values": values.view(np.uint8).reshape(-1, TABLE, 4).swapaxes(1, 2).copy(),
+        "tables": np.full(len(trees), values.shape[1] // TABLE),
+    }
 
 
-class TreeSums(NamedTuple):
-    """Several sets of packed trees. They are applied together, while the cells are in the cache."""
+class TreeSums:
+    """Several ensembles of packed trees, which share their comparisons.
 
-    sets: Array  # the first tree of each set, and then the number of trees
-    ends: Array
-    steps: Array  # their columns are numbered as in `columns`
-    values: Array
-    columns: Array
+    `columns` lists, for each ensemble, the columns on which it was grown.
+    """
 
-    @classmethod
-    def of(cls, packs: Sequence[dict[str, Array]], columns: Sequence[Array]) -> "TreeSums":
-        """`columns` lists, for each set, the columns on which it was grown."""
-        sets = np.cumsum([0, *(len(each["values"]) for each in packs)])
-        ends = np.cumsum(np.concatenate([[0], *(np.diff(each["ends"]) for each in packs)]))
-        steps = np.concatenate([each["steps"] for each in packs])
-        read = [own[each["steps"][:, COLUMN]] for each, own in zip(packs, columns, strict=True)]
-        used, steps[:, COLUMN] = np.unique(np.concatenate(read), return_inverse=True)
-        tables = max(each["values"].shape[1] for each in packs)
-        values = np.zeros((sets[-1], tables, 4, TABLE), np.uint8)
-        for first, each in zip(sets, (each["values"] for each in packs), strict=False):
-            values[first : first + len(each), : each.shape[1]] = each
-        return cls(sets, ends, steps, values, used)
+    def __init__(self, packs: Sequence[dict[str, Array]], columns: Sequence[Array]) -> None:
+        sizes, splits, values, tables = (
+            np.concatenate([each[name] for each in packs])
+            for name in ("sizes", "splits", "values", "tables")
+        )
+        read = [own[each["splits"][:, 1]] for each, own in zip(packs, columns, strict=True)]
+        asked = 256 * np.concatenate(read) + splits[:, 2]
+        made = np.flatnonzero(np.bincount(asked) > 0)
+        place = np.empty(asked.max(initial=0) + 1, np.uint32)
+        place[made] = np.arange(made.size)
+        self._columns, starts = np.unique(made // 256, return_index=True)
+        self._arrays = (
+            np.append(starts, made.size),
+            made.astype(np.uint8) ^ np.uint8(SIGN),
+            np.cumsum([0, *(len(each["sizes"]) for each in packs)]),
+            np.column_stack([np.cumsum(sizes) - sizes, sizes, np.cumsum(tables) - tables]),
+            np.column_stack([splits[:, 0].astype(np.uint32), place[asked]]),
+            values,
+        )
 
     def __call__(self, table: FeatureTable) -> Array:
-        """Return float32 [set, cell]: the sum of each set's values."""
-        rows, first = table.rows[self.columns], int(table.cells.start)
-        return _sum_trees(
-            self.sets, self.ends, self.steps, self.values, table.array, rows, first, table.size
-        )
+        """Return float32 [ensemble, cell]: the sum of each one's values."""
+        rows, first = table.rows[self._columns], int(table.cells.start)
+        return _sum_trees(table.array, rows, first, table.size, *self._arrays)
 
 
 def sum_trees(packed: dict[str, Array], x: Array, columns: Array | None = None) -> Array:
@@ -73,41 +84,48 @@ def sum_trees(packed: dict[str, Array], x: Array, columns: Array | None = None) 
     If the trees were grown on only some columns of `x`, `columns` lists them.
     """
     columns = np.arange(len(x)) if columns is None else columns
-    return TreeSums.of([packed], [columns])(FeatureTable.of(x))[0]
+    return TreeSums([packed], [columns])(FeatureTable.of(x))[0]
 
 
 @kernel
 def _sum_trees(
-    sets: Array,
-    ends: Array,
-    steps: Array,
-    values: Array,
     x: Array,
     rows: Array,
     first: int,
     count: int,
+    starts: Array,  # the first threshold of each of the rows, and then their number
+    thresholds: Array,
+    ensembles: Array,  # the first tree of each, and then the number of trees
+    trees: Array,  # [tree, (first split, number of splits, first table of values)]
+    splits: Array,  # [split, (leaf, threshold)]
+    values: Array,
 ) -> Array:
-    tables = values.shape[1]
-    out, block = (
-        np.empty((sets.size - 1, count), np.float32),
-        np.empty((rows.size, BLOCK), np.uint8),
-    )
-    aside, leaves = np.empty((tables * TABLE, BLOCK), np.uint8), np.empty(BLOCK, np.uint8)
-    sums = np.empty(BLOCK, np.float32)
+    out, sums = np.empty((ensembles.size - 1, count), np.float32), np.empty(BLOCK, np.float32)
+    above, leaves = np.empty((thresholds.size, SET), np.uint8), np.zeros((256, SET), np.uint8)
+    column, numbers, filled = np.empty(BLOCK, np.uint8), np.empty(BLOCK, np.uint8), 0
     for begin in range(0, count, BLOCK):
         start, cells = np.uint64(first + begin), np.uint64(min(BLOCK, count - begin))
         for c in range(rows.size):
             row = rows[c]
             for i in range(cells):
-                block[c, i] = x[row, start + i] ^ REVERSED
-        for s in range(len(out)):
+                column[i] = x[row, start + i] ^ SIGN
+            compare(column, thresholds, starts[c], starts[c + 1], above)
+        for e in range(len(out)):
             for i in range(BLOCK):
                 sums[i] = 0
-            for tree in range(sets[s], sets[s + 1]):
-                find_leaves(block, steps, ends[tree], ends[tree + 1], aside, leaves)
-                needed = (ends[tree + 1] - ends[tree]) // TABLE + 1
-                add_values(values, tree * tables, needed, leaves, sums)
+            for tree in range(ensembles[e], ensembles[e + 1]):
+                size, tables = trees[tree, 1], trees[tree, 1] // TABLE + 1
+                for leaf in range(size + 1, filled + 1):  # A larger tree has left its cells here.
+                    for i in range(SET):
+                        leaves[leaf, i] = 0
+                for i in range(SET):
+                    leaves[0, i] = 255
+                filled, at = size, np.uint64(trees[tree, 0])
+                for s in range(np.uint64(size)):
+                    split(leaves, splits[at + s, 0], s + np.uint64(1), above, splits[at + s, 1])
+                number_leaves(leaves, tables, numbers)
+                add_values(values, trees[tree, 2], tables, numbers, sums)
             unzip_sums(sums)
             for i in range(cells):
-                out[s, np.uint64(begin) + i] = sums[i]
+                out[e, np.uint64(begin) + i] = sums[i]
     return out

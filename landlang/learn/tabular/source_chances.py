@@ -36,7 +36,7 @@ class SourceChances:
         self._stays = min(set(range(features.classes)) - set(odds), default=ANY)
         self._fits, self._trees = [each.fit for each in odds.values() if each.fit], None
         if self._fits and hasattr(estimator, "from_sums"):
-            self._trees = TreeSums.of(self._fits, [fit["columns"] for fit in self._fits])
+            self._trees = TreeSums(self._fits, [fit["columns"] for fit in self._fits])
 
     def chances(self, table: FeatureTable) -> Array:
         """Return float32 [class, cell]."""
