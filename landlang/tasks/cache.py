@@ -109,6 +109,10 @@ class DiskCache:
     def holds(self, key: str) -> bool:
         return (self.entries / key / MANIFEST).exists()
 
+    def vouch_for(self, key: str) -> None:
+        """Note that another process of this run has just written or verified an entry."""
+        self._verified.add(key)
+
     def find(self, key: str) -> Entry | None:
         """Return the entry of a key, once its checksums are verified. Remove a damaged one."""
         folder = self.entries / key

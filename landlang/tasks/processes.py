@@ -92,7 +92,8 @@ class _Processes:
             thread.start()
 
     def _feed(self, process: WorkerProcess, context: Context) -> None:
-        working = process.start()
+        cache, working = context.cache, process.start()
+        assert isinstance(cache, DiskCache)
         while working:
             with self._changed:
                 taken, waiting = self._take(in_main=False), self._waiting
@@ -102,6 +103,7 @@ class _Processes:
             with self._changed:
                 if working := tally is not None:
                     context.tally.add(tally)
+                    cache.vouch_for(taken[0].key)
                 else:
                     self._failed.add(taken[0].key)
                     waiting.offer([taken[0]])
