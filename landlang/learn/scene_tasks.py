@@ -38,6 +38,9 @@ class SceneTasks:
 
     def open(self, context: Context) -> Scene:
         maps = {year: context.raster(task) for year, task in self.maps.items()}
+        # Each tile is read again for the halos of its neighbours.
+        if sum(each.nbytes for each in maps.values()) <= context.spare_memory // 20:
+            maps = {year: each.in_memory() for year, each in maps.items()}
         drivers, replaced = (
             tuple(each.open(context) for each in tasks) for tasks in (self.drivers, self.replaced)
         )

@@ -10,7 +10,7 @@ second blend takes over, which is built on the drivers alone.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import pairwise, repeat
+from itertools import repeat
 
 import numpy as np
 from pydantic import BaseModel
@@ -69,16 +69,7 @@ class Blend(BaseModel):
         return ListPredictor(calibrated)
 
     def _log_odds(self, evidence: Evidence) -> Array:
-        # Cells of one class come together, so they get its constants together.
-        source, constants = evidence.source, np.array(self.constants, np.float32)
-        ends = [*(np.flatnonzero(source[1:] != source[:-1]) + 1), source.size]
-        runs = [(source[a], slice(a, b)) for a, b in pairwise([0, *ends]) if b > a]
-        logs = np.empty(evidence.chances.shape, np.float32)
-        for own, cells in runs:
-            logs[:, cells] = constants[own, :, None]
-        for weight, term in zip(np.array(self.weights, np.float32), Term, strict=True):
-            if weight:
-                evidence.add_term(term, weight, self.gain_rates, logs)
-        for own, cells in runs:
-            logs[own, cells] = 0
+        logs = evidence.weighted(self.weights, self.constants, self.gain_rates)
+        cells = evidence.source.size
+        logs.put(evidence.source * cells + np.arange(cells), 0)
         return logs

@@ -1,15 +1,14 @@
 """The terms of a blend. Each is a logarithm, with one value for each cell and new class."""
 
 import functools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from landlang.learn.class_sums import class_sums
-from landlang.learn.estimators.dataset import add_decoded
 from landlang.learn.features.builder import Features
 from landlang.learn.features.neighbourhood import MAX_DISTANCE
 from landlang.learn.inputs import Predictor, Scene
@@ -58,48 +57,61 @@ class Evidence(NamedTuple):
 
     def terms(self, gain_rates: Sequence[float]) -> Array:
         """Return float32 [term, class, cell]. `gain_rates` has each class's rate on the map."""
-        out = np.zeros((len(Term), *self.chances.shape), np.float32)
-        for term in Term:
-            self.add_term(term, np.float32(1), gain_rates, out[term])
+        zeros = np.zeros((len(self.chances),) * 2)
+        return np.array([self.weighted(alone, zeros, gain_rates) for alone in np.eye(len(Term))])
+
+    def weighted(
+        self, weights: ArrayLike, constants: ArrayLike, gain_rates: Sequence[float]
+    ) -> Array:
+        """Return float32 [class, cell]: `constants` [source, target] plus the weighted terms."""
+        weight, source = np.array(weights, np.float32), np.ascontiguousarray(self.source, np.int64)
+        codes = np.ascontiguousarray(self.surroundings.transpose(1, 0, 2))
+        tables = np.empty((len(codes), 3, 256), np.float32)
+        tables[:, 0], tables[:, 1], tables[:, 2] = (
+            _NEARNESS,
+            _NEIGHBOURS,
+            _momentum(tuple(gain_rates)),
+        )
+        tables *= weight[[Term.NEARNESS, Term.NEIGHBOURS, Term.MOMENTUM], None]
+        others = _share_of_others(codes, source, _SHARES)
+        depth = weight[Term.DEPTH] * np.log(np.clip(others, *DEPTHS) / DEPTHS[1])
+        out, by_target = log_odds(self.chances, source), np.array(constants, np.float32).T.copy()
+        _add_terms(out, weight[Term.LEARNERS], by_target, source, tables, codes, depth)
+        if weight[Term.DRIVERS] and len(self.by_drivers):
+            out += weight[Term.DRIVERS] * log_odds(self.by_drivers, source)
         return out
 
-    def add_term(
-        self, term: Term, weight: np.float32, gain_rates: Sequence[float], out: Array
-    ) -> None:
-        """Add a term, times its weight, to `out` [class, cell]."""
-        neighbours, wide, distance, gain_rate = self.surroundings
-        match term:
-            case Term.NEARNESS:
-                _add_looked_up(repeat(weight * _NEARNESS), distance, out)
-            case Term.NEIGHBOURS:
-                _add_looked_up(repeat(weight * _NEIGHBOURS), neighbours, out)
-            case Term.MOMENTUM:
-                _add_looked_up(weight * _momentum(tuple(gain_rates)), gain_rate, out)
-            case Term.DEPTH:
-                others = _share_of_others(np.ascontiguousarray(wide), self.source, _SHARES)
-                out += weight * np.log(np.clip(others, *DEPTHS) / DEPTHS[1])
-            case _:
-                chances = self.chances if term == Term.LEARNERS else self.by_drivers
-                if len(chances):
-                    logs = log_odds(chances, self.source)
-                    out += np.multiply(logs, weight, out=logs)
 
-
-def _add_looked_up(tables: Iterable[Array], codes: Array, out: Array) -> None:
-    """Add what each byte of `codes` [class, cell] stands for in that class's table."""
-    for table, row, sums in zip(tables, codes, out, strict=False):
-        add_decoded(table, np.ascontiguousarray(row), sums)
+@kernel
+def _add_terms(
+    learners: Array,
+    weight: np.float32,
+    constants: Array,
+    source: Array,
+    tables: Array,
+    codes: Array,
+    depth: Array,
+) -> None:
+    """Replace the learners' term by the sum. `codes` is the surroundings, with the class first."""
+    for k in range(len(learners)):
+        row, constant = learners[k], constants[k]
+        nearness, shares, momentum = tables[k, 0], tables[k, 1], tables[k, 2]
+        neighbours, distance, gain_rate = codes[k, 0], codes[k, 2], codes[k, 3]
+        for i in range(row.size):
+            total = constant[np.uint64(source[i])] + weight * row[i] + nearness[distance[i]]
+            row[i] = total + shares[neighbours[i]] + momentum[gain_rate[i]] + depth[i]
 
 
 @kernel
 def _share_of_others(codes: Array, source: Array, shares: Array) -> Array:
-    """Return the sum of the shares in `codes` [class, cell], without that of the `source`."""
-    out = np.empty(source.size, np.float32)
+    """Return the sum of the classes' wide shares, without that of the `source`."""
+    out = np.zeros(source.size, np.float32)
+    for k in range(len(codes)):
+        wide = codes[k, 1]
+        for i in range(out.size):
+            out[i] += shares[wide[i]]
     for i in range(out.size):
-        total = np.float32(0)
-        for k in range(len(codes)):
-            total += shares[codes[k, i]]
-        out[i] = total - shares[codes[np.uint64(source[i]), i]]
+        out[i] -= shares[codes[np.uint64(source[i]), 1, i]]
     return out
 
 

@@ -13,7 +13,7 @@ from landlang.learn.calibration.fit import NO_CARRY
 from landlang.learn.fitted_model import FittedModel, calibrations
 from landlang.pipeline.scenarios.planner_inputs import PlannerInputs
 from landlang.pipeline.scenarios.simulation import Simulation
-from landlang.raster.tiled import OUTSIDE, Array, TiledRaster
+from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
 from landlang.simulation.best_guess import write_best_guess
 from landlang.simulation.chances import Stretch, write_chances
 from landlang.simulation.potentials import driver_changes, refresh_schedule, start_potentials
@@ -89,7 +89,17 @@ def _start_land(inputs: PlannerInputs, context: Context) -> Iterator[LandState]:
 
 
 def _flows(land: LandState, later: TiledRaster, classes: int, context: Context) -> Array:
-    return land.count_moves(land.changes_to(later, context), classes).cells
+    """Return the cells that differ on a later map, by [group, new class]."""
+    start, group_map, size = land.classes, land.group_map, len(land.groups.cells) * classes
+
+    def count(tile: Tile) -> Array:
+        new = later.get(tile)
+        at = np.flatnonzero(new != start.get(tile))
+        return np.bincount(
+            group_map.get(tile).take(at).astype(int) * classes + new.take(at), minlength=size
+        )
+
+    return sum(context.map(count, later.tiles()), np.zeros(size, int)).reshape(-1, classes)
 
 
 def _carry_chances(
