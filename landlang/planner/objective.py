@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from landlang.demand.schedule import StepDemand
-from landlang.planner.constraints import Constraints
+from landlang.planner.constraints import TOLERANCE, Constraints
 from landlang.planner.groups import MOVED, CellGroups, allowed_changes
 from landlang.planner.solver.matrices import matrix_of
+from landlang.planner.solver.path_plan import headroom
 from landlang.planner.solver.programme import Objective
 from landlang.raster.tiled import Array
 
@@ -19,6 +20,9 @@ MISSED_TOTAL_IF_UNEQUAL = 5.0
 UNSEEN = 100.0  # a conversion that the maps never showed
 # The same, or many times more of a conversion than was mapped, where no trend excuses it.
 ABSURD = 3 * MISSED_TOTAL
+# More of a conversion that is not the trend's, if it would buy room under overlapping limits. One
+# cell of forest that regrew under many redlines would let many cells be cleared.
+OFFSET = 100 * MISSED_TOTAL
 # A class is all but permanent if it loses land at under this share of the region's rate.
 PERMANENT = 0.1
 # If some total must be missed, a growing class that has lost a source takes other land instead.
@@ -38,6 +42,7 @@ class _ExtraCosts(NamedTuple):
 
     unmapped: Array  # of a conversion that was never mapped, or of its last slice
     cut: Array
+    beyond: Array  # of any more than is asked for
 
 
 def objective_for(
@@ -69,7 +74,9 @@ def objective_for(
     usual = np.maximum(demand.usual, flows)
     absurd = _absurd(demand, usual, gains) * ruled
     # A displaced class must gain elsewhere, and not hold back the classes that take its own land.
-    extra = _ExtraCosts(absurd, np.broadcast_to(displaced[..., None], flows.shape))
+    backwards = (usual <= usual.swapaxes(1, 2)) & np.outer(~demand.stated, ~demand.stated)
+    offsets = backwards & (ruled and _makes_room_twice(constraints, groups))
+    extra = _ExtraCosts(*np.broadcast_arrays(absurd, displaced[..., None], OFFSET * offsets))
     rows.add_flows(groups, district, flows, usual, demand.implausibility, extra, whole=True)
     if split_off is not None:
         rows.cost[arc] += RELOCATED / 2 * split_off[group]
@@ -89,7 +96,7 @@ def flows_objective(
     `place` [group] says where each group lies. The flows need not be whole cells.
     """
     rows = _Rows(len(groups.cells), flows.shape[-1])
-    extra = _ExtraCosts(0 * flows, 0 * flows)
+    extra = _ExtraCosts(0 * flows, 0 * flows, 0 * flows)
     rows.add_flows(groups, place, flows, usual, implausibility, extra, whole=False)
     return rows.objective()
 
@@ -114,6 +121,25 @@ def _absurd(demand: StepDemand, usual: Array, gains: Array) -> Array:
     permanent = losses * land.sum() < PERMANENT * losses.sum() * land
     trend = np.outer(~demand.stated, ~demand.stated)
     return ABSURD * (trend & (permanent[:, None] | (gains <= 0)[:, None, :]))
+
+
+def _makes_room_twice(constraints: Constraints, groups: CellGroups) -> Array:
+    """Return bool [source, target]: whether converting some cell would make room in several zones.
+
+    None counts while a limit is still to be reached, because that may need such conversions.
+    """
+    twice, inside, makes_room = np.zeros((constraints.classes,) * 2, bool), [], []
+    rooms = headroom(constraints, groups, 1, allocating=True)
+    for limit, (room,) in zip(constraints.limits, rooms, strict=True):
+        if (room < -constraints.largest_cell - TOLERANCE).any():
+            return twice
+        if not limit.soft and np.ptp(limit.part):
+            inside.append(np.append(np.isfinite(room), False)[limit.part])
+            makes_room.append(limit.at(groups.step) < limit.at(groups.step).diagonal()[:, None])
+    zones, tables = np.array(inside), np.reshape(makes_room, (-1, *twice.shape))
+    for source, target in np.argwhere(tables.sum(axis=0) > 1):
+        twice[source, target] = zones[tables[:, source, target]].sum(axis=0).max() > 1
+    return twice
 
 
 class _Rows:
@@ -146,7 +172,7 @@ class _Rows:
         flow = (place[group] * classes + source[group]) * classes + target
         familiar = usual.ravel()[flow] > 0
         self.cost[arc] = ~familiar * UNSEEN * (1 + implausibility[source[group], target] / 4)
-        self.cost[arc] += ~familiar * extra.unmapped.ravel()[flow]
+        self.cost[arc] += ~familiar * (extra.unmapped + extra.beyond).ravel()[flow]
         self.cost[arc] += AGAIN * groups.state[group, MOVED]
 
         asked, rounded = flows.ravel()[seen], np.round if whole else np.asarray
@@ -156,6 +182,7 @@ class _Rows:
         rises = np.diff(rounded(usual.ravel()[seen, None] * RISES))
         self.slacks.append((1, rows[:, None], cuts, CUT_COSTS + extra.cut.ravel()[seen, None]))
         costs = RISE_COSTS + extra.unmapped.ravel()[seen, None] * np.isinf(RISES[1:])
+        costs += extra.beyond.ravel()[seen, None]
         self.slacks.append((-1, rows[:, None], rises, costs))
 
     def objective(self) -> Objective:

@@ -111,6 +111,29 @@ def test_the_totals_are_those_of_a_plan_that_sees_every_zone(shares, tmp_path, m
     assert (totals(crowded) == totals(run(tmp_path, shares))).all()
 
 
+@pytest.mark.parametrize("few_rules", [0, ZONES], ids=["crowded", "not crowded"])
+def test_no_more_forest_regrows_in_an_overlap_to_let_more_be_cleared(
+    few_rules, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(trials, "FEW_RULES", few_rules)
+    monkeypatch.setattr(trials, "FEW_GROUPS", 0)
+    # The zones cover all the land, and all three cover the middle.
+    band = np.broadcast_to(np.arange(SIDE) * 4 // SIDE, (SIDE, SIDE))
+    layers = {f"z{i}": np.isin(band, (1, i)).astype(np.uint8) for i in (0, 2, 3)}
+    zones = "".join(f'zone {name} = raster("{name}.tif") == 1\n' for name in layers)
+    rules = "".join(f"redline forest >= area(forest) in {name}\n" for name in layers)
+
+    def gained_and_lost(rules):
+        start, text = {2010: evolving(0, (SIDE, SIDE))[0]}, f"{zones}{SCENARIO}{rules}}}"
+        maps = simulate(write_study(tmp_path, start, text, 3, layers), cache=None, workers=1)[0]
+        steps = np.diff((maps == FOREST).astype(int), axis=0)
+        return (steps > 0).sum(), (steps < 0).sum()
+
+    (trend_gained, trend_lost), (gained, lost) = gained_and_lost(""), gained_and_lost(rules)
+    assert 0 < gained <= trend_gained
+    assert lost <= 3 * gained < trend_lost
+
+
 def test_the_general_programme_takes_over_if_a_revision_fails(tmp_path, monkeypatch):
     revised = run(tmp_path, FEW_BIND)
     monkeypatch.setattr(revision.RevisedMoves, "solve", lambda _: None)
