@@ -11,7 +11,7 @@ from pathlib import Path
 
 LIBRARIES = (
     "numpy", "scipy", "numba", "rasterio", "pyogrio", "shapely", "pyproj", "scikit-learn",
-    "openpyxl", "optuna", "matplotlib", "resvg-py",
+    "openpyxl", "optuna", "matplotlib", "resvg-py", "highspy",
 )  # fmt: skip
 OPTIONAL_LIBRARIES = ("torch", "torch-geometric")
 

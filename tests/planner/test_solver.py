@@ -12,7 +12,7 @@ from landlang.planner.solver.highs import minimise
 @pytest.mark.parametrize("presolve", [True, False])
 @pytest.mark.parametrize("form", [np.asarray, sparse.csc_array])
 @pytest.mark.parametrize("seed", range(4))
-def test_a_programme_with_ties_gets_the_solution_that_linprog_gives(seed, form, presolve):
+def test_a_programme_gets_the_cost_that_linprog_gives_and_duals_that_prove_it(seed, form, presolve):
     rng = np.random.default_rng(seed)
     matrix = rng.integers(-1, 2, (12, 40)) * 1.0
     cost, most = rng.integers(1, 4, 40) * 1.0, rng.choice([3, 9, np.inf], 40)
@@ -23,9 +23,11 @@ def test_a_programme_with_ties_gets_the_solution_that_linprog_gives(seed, form, 
         cost, matrix[:8], high[:8], matrix[8:], high[8:], bounds, options={"presolve": presolve}
     )
     found = minimise(cost, most, form(matrix), low, high, presolve)
-    assert (found.values == expected.x).all()
-    assert (found.duals == np.append(expected.ineqlin.marginals, expected.eqlin.marginals)).all()
-    assert found.cost == expected.fun
+    assert found.cost == pytest.approx(expected.fun) == cost @ found.values
+    assert np.clip(matrix @ found.values, low, high) == pytest.approx(matrix @ found.values)
+    reduced = cost - found.duals @ matrix
+    assert (reduced[found.values < most - 1e-9] > -1e-9).all()
+    assert (reduced[found.values > 1e-9] < 1e-9).all()
 
 
 def test_a_programme_with_no_solution_is_an_error():

@@ -1,13 +1,13 @@
-"""Solve a linear programme with the HiGHS that scipy ships.
+"""Solve a linear programme with HiGHS.
 
-`scipy.optimize.linprog` gives the same numbers. But its checks and conversions take twice as long
+`scipy.optimize.linprog` calls the same solver. But its checks and conversions take twice as long
 as a small programme does, and a run solves at least one for each year.
 """
 
 from typing import NamedTuple
 
+import highspy
 import numpy as np
-from scipy.optimize._highspy import _core as highs
 
 from landlang.planner.solver.matrices import Matrix, by_column
 from landlang.raster.tiled import Array
@@ -26,16 +26,16 @@ def minimise(
 
     Raise `ArithmeticError` if the solver finds none.
     """
-    solver, (starts, rows, entries) = highs._Highs(), by_column(matrix)
+    solver, (starts, rows, entries) = highspy.Highs(), by_column(matrix)
     solver.setOptionValue("output_flag", False)
     solver.setOptionValue("presolve", "on" if presolve else "off")
-    form = int(highs.MatrixFormat.kColwise), int(highs.ObjSense.kMinimize)
+    form = int(highspy.MatrixFormat.kColwise), int(highspy.ObjSense.kMinimize)
     solver.passModel(
         len(cost), len(low), len(entries), *form, 0.0, cost, np.zeros(len(cost)), most, low, high,
         starts, rows, entries, np.zeros(len(cost), np.int32),
     )  # fmt: skip
     solver.run()
-    if (status := solver.getModelStatus()) != highs.HighsModelStatus.kOptimal:
+    if (status := solver.getModelStatus()) != highspy.HighsModelStatus.kOptimal:
         raise ArithmeticError(f"the solver failed: {solver.modelStatusToString(status)}")
     found = solver.getSolution()
     total = solver.getInfo().objective_function_value
