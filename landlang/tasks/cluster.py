@@ -1,11 +1,12 @@
 """Running tasks on a Dask cluster. Every worker must see the same cache folder."""
 
 import contextlib
+import itertools
 import logging
 import pickle
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +51,7 @@ def _run_all(
     while waiting.unfinished:
         ready, waiting.ready = waiting.ready, []
         tiled = [task for task in ready if task.tiled]
-        spread = tiled if len(tiled) < _threads(client) else []
+        spread = tiled if tiled and len(tiled) < sum(client.nthreads().values()) else []
         for task in (task for task in ready if task not in spread):
             running[client.submit(_compute, task, *where, pure=False)] = task
         if spread:
@@ -79,15 +80,19 @@ def _map(client: Any, function: Callable[[Any], Any], items: list[Any]) -> Itera
     import cloudpickle
     from distributed import wait
 
-    ahead = 2 * max(_threads(client), 1)
+    threads = [address for address, count in client.nthreads().items() for _ in range(count)]
+    ahead, in_turn = 2 * max(len(threads), 1), itertools.cycle(threads or [None])
     size = min(len(items) // ahead + 1, LARGEST_BATCH)
     # The function is sent once. The workers then pass it on to each other.
     sent = client.submit(bytes, cloudpickle.dumps(function), pure=False)
+    # Dask would queue every batch at the worker that has the function. So each is given a worker,
+    # though another may take it if that one is busy or lost.
+    submit = partial(client.submit, _apply, sent, pure=False, allow_other_workers=bool(threads))
     pending: deque[Any] = deque()
     try:
         for first in range(0, len(items), size):
             batch = cloudpickle.dumps(items[first : first + size])
-            pending.append(client.submit(_apply, sent, batch, pure=False))
+            pending.append(submit(batch, workers=next(in_turn)))
             if len(pending) > ahead:
                 yield from pending.popleft().result()
         while pending:
@@ -101,11 +106,6 @@ def _apply(function: bytes, batch: bytes) -> list[Any]:
     keep_freed_memory()  # Dask has it given back at once, which doubles the time of a tile.
     with one_blas_thread():
         return list(map(pickle.loads(function), pickle.loads(batch)))
-
-
-@cache
-def _threads(client: Any) -> int:
-    return sum(client.nthreads().values())
 
 
 def _is_ready(folder: Path, version: str) -> bool:

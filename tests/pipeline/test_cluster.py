@@ -76,6 +76,8 @@ def test_workers_memory_and_a_cluster_that_loses_a_worker_change_no_byte(tmp_pat
 
 def test_one_simulation_is_spread_by_tiles_and_survives_a_lost_worker(tmp_path, monkeypatch):
     pytest.importorskip("distributed")
+    import dask
+
     before, after = evolving(0, (530, 520), change=0.03)
     north = (np.arange(530) < 200)[:, None] * np.ones(520, int)
     text = """
@@ -107,7 +109,9 @@ def test_one_simulation_is_spread_by_tiles_and_survives_a_lost_worker(tmp_path, 
 
     monkeypatch.setattr(simulation, "SMALL_GRID", 0)
     monkeypatch.setattr(cluster, "_map", spied)
-    spread = landlang.run(study, out=tmp_path / "spread", workers=2, cluster="local")
+    # Dask may try to reach the dead worker, by default for 30 seconds.
+    with dask.config.set({"distributed.comm.timeouts.connect": "5s"}):
+        spread = landlang.run(study, out=tmp_path / "spread", workers=2, cluster="local")
     assert maps(spread) == alone
     assert killed
     assert not (tmp_path / "doomed").exists()
