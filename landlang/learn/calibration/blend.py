@@ -19,6 +19,7 @@ from landlang.learn.calibration.terms import Evidence, Predictors, Term, evidenc
 from landlang.learn.class_sums import normalise
 from landlang.learn.inputs import Predictor, Scene
 from landlang.learn.listed import ListPredictor, chances_by_batch
+from landlang.raster.kernel import kernel
 from landlang.raster.tiled import Array, Tile
 
 MOST_LOG_ODDS = 30
@@ -70,6 +71,11 @@ class Blend(BaseModel):
 
     def _log_odds(self, evidence: Evidence) -> Array:
         logs = evidence.weighted(self.weights, self.constants, self.gain_rates)
-        cells = evidence.source.size
-        logs.put(evidence.source * cells + np.arange(cells), 0)
+        _zero_staying(logs, np.ascontiguousarray(evidence.source, np.int64))
         return logs
+
+
+@kernel
+def _zero_staying(log_odds: Array, source: Array) -> None:
+    for i in range(source.size):
+        log_odds[np.uint64(source[i]), i] = 0

@@ -18,6 +18,8 @@ from landlang.raster.tiled import Array, Tile
 
 # Two learners may code one driver in different ways.
 CodedColumn = tuple[Column, DriverCoding | None]
+# Room for the columns that the next learner may add saves copying all the others.
+SPARE_ROWS = 64
 
 
 class SharedColumns:
@@ -30,9 +32,10 @@ class SharedColumns:
     def table(
         self, scene: Scene, columns: Sequence[CodedColumn], radii: Sequence[int]
     ) -> FeatureTable:
-        if missing := [each for each in dict.fromkeys(columns) if each not in self._rows]:
-            known = self._array
-            self._array = np.empty((len(known) + len(missing), known.shape[1]), np.uint8)
+        missing = [each for each in dict.fromkeys(columns) if each not in self._rows]
+        if (needed := len(self._rows) + len(missing)) > len(self._array):
+            known = self._array[: len(self._rows)]
+            self._array = np.empty((needed + SPARE_ROWS, known.shape[1]), np.uint8)
             self._array[: len(known)] = known
         for coding, some in groupby(missing, itemgetter(1)):
             source = self._of_driver(scene, coding) if coding else self._of_maps(scene, radii)

@@ -60,7 +60,14 @@ def fit(options: Tabular, training: Training, context: Context) -> Fitted:
 
 
 def predictor(options: Tabular, fitted: Fitted, context: Context) -> Predictor:
-    return ListPredictor(FittedLearner.from_fitted(ESTIMATORS[type(options)], fitted).predict)
+    """Every run predicts from the same fit, so the learner that is made of it is remembered."""
+    # The fit is kept with it, so that no other can get the same `id`.
+    learner, _ = context.remembered(
+        (FittedLearner, id(fitted)),
+        lambda: (FittedLearner.from_fitted(ESTIMATORS[type(options)], fitted), fitted),
+        lambda _: 2 * sum(array.nbytes for array in fitted.arrays.values()),
+    )
+    return ListPredictor(learner.predict)
 
 
 def _fit_targets(
