@@ -20,6 +20,8 @@ from landlang.tasks.worker_process import WorkerProcess
 SECONDS_PER_PROCESS = 4.0
 # With fewer spare bytes than this, a run could keep too little in memory.
 LEAST_SPARE = 150_000_000
+# In seconds. On Windows, Ctrl+C cannot interrupt a wait that has no end.
+LONGEST_WAIT = 0.5
 
 
 @contextlib.contextmanager
@@ -55,6 +57,7 @@ class _Processes:
             return one_by_one(tasks, context, finished)
         with self._changed:
             self._waiting, self._finished = WaitingTasks(tasks), finished
+            self._changed.notify_all()
         try:
             while taken := self._take(in_main=True):
                 done_in = None
@@ -122,8 +125,7 @@ class _Processes:
                     self._free_memory -= self._beyond_spare(task)
                     self._running += 1
                     return task, threads
-                # On Windows, Ctrl+C cannot interrupt a wait that has no end.
-                self._changed.wait(0.5)
+                self._changed.wait(LONGEST_WAIT)
             return None
 
     def _may_start(self, task: Task, in_main: bool) -> bool:

@@ -67,6 +67,15 @@ def test_two_runs_are_made_at_the_same_time(tmp_path):
     assert len(set(shared_out(meeting(tmp_path / "room"), tmp_path))) == 2
 
 
+def test_an_idle_process_is_woken_for_the_next_tasks(tmp_path, monkeypatch):
+    monkeypatch.setattr(processes, "LONGEST_WAIT", 600)
+    with Context(tmp_path / "cache", 2) as context, processes.with_processes(context) as shared:
+        for room in ("one", "two"):
+            shared.run_all(tasks := meeting(tmp_path / room))
+            assert len(set(context.result(tasks[-1]))) == 2
+            time.sleep(0.1)
+
+
 def test_the_main_process_does_the_task_of_one_that_is_killed(tmp_path):
     assert shared_out(meeting(tmp_path / "room", "killed"), tmp_path) == [os.getpid()] * 2
 
