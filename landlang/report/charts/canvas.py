@@ -101,6 +101,8 @@ def finished(drawn: Figure) -> Drawing:
     body = out.getvalue().split("<svg", 1)[1].split(">", 1)[1].removesuffix("</svg>\n")
     # Many drawings share one page, so they must not repeat a name or style each other.
     body = re.sub(r'(?<=<g) id="\w+"|<style.*?</style>|(?<=>)\n +(?=<)', "", body)
+    # Nothing reaches beyond its axes, and each clipped shape slows the making of a PNG.
+    body = re.sub(r' clip-path="url\(#\w+\)"(?=[^<>]*>)|<clipPath.*?</clipPath>', "", body)
     return Drawing(round(drawn.bbox.width), round(drawn.bbox.height), body)
 
 
