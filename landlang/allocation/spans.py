@@ -1,11 +1,15 @@
 """The part of each row of a rectangle that has land, so that little work is spent on the sea."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from landlang.raster.kernel import kernel
-from landlang.raster.tiled import Array, Tile, box_around
+from landlang.raster.tiled import OUTSIDE, Array, Tile, box_around
+
+# Several bands of so many rows fit in the processor's cache.
+BOX_ROWS = 128
 
 
 class RowSpans(NamedTuple):
@@ -42,6 +46,13 @@ class RowSpans(NamedTuple):
         rows = np.arange(self.box.height)[:, None] + self.box.row - tile.row
         ends = self.cols + (rows * tile.width + self.box.col - tile.col)
         _copy_stretches(np.ascontiguousarray(values).reshape(len(values), -1), ends, listed, picks)
+
+
+def land_spans(land: Array, tile: Tile) -> Iterator[RowSpans]:
+    """Yield spans that cover a tile's land and little of its sea."""
+    for top in range(0, len(land), BOX_ROWS):
+        if (mask := land[top : top + BOX_ROWS] != OUTSIDE).any():
+            yield RowSpans.around(mask, tile.row + top, tile.col)
 
 
 @kernel

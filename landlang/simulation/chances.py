@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from landlang.allocation.spans import land_spans
 from landlang.learn.calibration.fit import Carry
 from landlang.learn.calibration.levelling import level, levelled
 from landlang.learn.calibration.terms import SHARE_FLOOR, log_odds
@@ -48,9 +49,9 @@ class _Odds:
     logs: TiledRaster
     factors: Array  # [group, class]
 
-    def chances(self, groups: Array, window: Sequence[int]) -> Array:
-        odds = np.exp(self.logs.window(*window) * UNIT)
-        return levelled(odds, groups, self.factors) * (groups > 0)
+    def chances(self, logs: Array, groups: Array) -> Array:
+        """Return the chances of some cells, from their part of `self.logs`."""
+        return levelled(np.exp(logs * UNIT), groups, self.factors) * (groups > 0)
 
 
 def write_chances(
@@ -69,7 +70,7 @@ def write_chances(
         assert last is not None
 
         def write(tile: Tile) -> None:
-            out.put(tile, encode(last.chances(land.group_map.get(tile), tile)))
+            out.put(tile, encode(last.chances(last.logs.get(tile), land.group_map.get(tile))))
 
         context.each(write, land.classes.tiles())
 
@@ -89,23 +90,32 @@ def _advance(
     rates = wanted / np.maximum(groups.cells, 1) * (np.arange(len(wanted)) > 0)
     kept = np.float32(carry.lasting**stretch.period)
 
-    def write(tile: Tile) -> tuple[Array, Array]:
-        padded = land.classes.around(tile, 1)
+    def advanced(codes: Array, padded: Array, group: Array, before: Array) -> Array:
+        """Return the stored log odds of a box. All but the potentials' `codes` have a halo."""
         own = np.minimum(padded[None, 1:-1, 1:-1], classes - 1).astype(np.intp)
-        logs = log_odds(decode(stretch.potentials.get(tile)), own[0])
+        logs = log_odds(decode(codes), own[0])
         if earlier is not None:
             if stretch.period:
-                window = (tile.row - 1, tile.col - 1, tile.height + 2, tile.width + 2)
-                at_start = padded == np.arange(classes)[:, None, None]
-                by_now = earlier.chances(land.group_map.window(*window), window)
+                at_start = padded == np.arange(classes, dtype=np.uint8)[:, None, None]
                 logs -= np.float32(carry.contagion) * _neighbours(at_start, padded)
                 logs *= kept
+                by_now = earlier.chances(before, group)
                 logs += np.float32(carry.contagion) * _neighbours(by_now, padded)
-            logs = np.float32(share) * logs + np.float32(1 - share) * UNIT * earlier.logs.get(tile)
+            logs = np.float32(share) * logs + np.float32(1 - share) * UNIT * before[:, 1:-1, 1:-1]
         np.put_along_axis(logs, own, 0, 0)
-        stored = np.rint(np.clip(logs, -30, 30) / UNIT).astype(np.int16)
+        return np.rint(np.clip(logs, -30, 30) / UNIT)
+
+    def write(tile: Tile) -> tuple[Array, Array]:
+        codes, stored = stretch.potentials.get(tile), np.zeros((classes, *tile[2:]), np.int16)
+        padded, group = land.classes.around(tile, 1), land.group_map.around(tile, 1)
+        before = earlier.logs.around(tile, 1) if earlier else padded[None]
+        for spans in land_spans(padded[1:-1, 1:-1], tile._replace(row=0, col=0)):
+            box = spans.box
+            wider = box._replace(height=box.height + 2, width=box.width + 2).slices
+            parts = (each[..., *wider] for each in (padded, group, before))
+            stored[:, *box.slices] = advanced(codes[:, *box.slices], *parts)
         out.put(tile, stored)
-        group = land.group_map.get(tile).ravel()
+        group = group[1:-1, 1:-1].ravel()
         cells = _sampled(tile, rates[group])
         return group[cells], stored.reshape(classes, -1)[:, cells]
 

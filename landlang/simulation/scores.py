@@ -8,16 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from landlang.allocation.luck import Pattern, luck_key, lucky_scores, noise_fields
-from landlang.allocation.spans import RowSpans
+from landlang.allocation.spans import RowSpans, land_spans
 from landlang.raster.potential import decode, encode
-from landlang.raster.tiled import OUTSIDE, Array, Tile, TiledRaster
+from landlang.raster.tiled import Array, Tile, TiledRaster
 from landlang.simulation import cohesion
 from landlang.simulation.place_error import PlaceError
 from landlang.simulation.state import resident
 from landlang.tasks.context import Context
-
-# The fields of so many rows fit in the processor's cache.
-BOX_ROWS = 128
 
 # Takes new potentials, the map that they are for, and the year in which the period began.
 Scorer = Callable[[TiledRaster, TiledRaster, int], TiledRaster]
@@ -66,7 +63,7 @@ def open_scorer(
             def write(tile: Tile) -> None:
                 land, codes = classes.get(tile), potentials.get(tile)
                 scores = np.zeros(codes.shape, codes.dtype)
-                for spans in _land_spans(land, tile):
+                for spans in land_spans(land, tile):
                     pull = error.factors(spans, len(keys)) if error else None
                     if power:
                         shares, now = (
@@ -86,13 +83,6 @@ def open_scorer(
             return out
 
         yield score
-
-
-def _land_spans(land: Array, tile: Tile) -> Iterator[RowSpans]:
-    """Yield spans that cover a tile's land and little of its sea."""
-    for top in range(0, len(land), BOX_ROWS):
-        if (mask := land[top : top + BOX_ROWS] != OUTSIDE).any():
-            yield RowSpans.around(mask, tile.row + top, tile.col)
 
 
 def _mistake(potentials: TiledRaster, error: PlaceError, out: TiledRaster, tile: Tile) -> None:
