@@ -1,20 +1,25 @@
 """Time the demo and Bungo from an empty cache, and Bungo again after an edit to its policy."""
 
 import argparse
+import multiprocessing
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import landlang
 from landlang.pipeline.job import Job
 from landlang.tasks.context import Context
+from landlang.tasks.freed_memory import keep_freed_memory
 from landlang.tasks.processes import with_processes
 
 SCENARIOS = Path(__file__).parents[1] / "scenarios"
+EDITED = "green"
 
 
 def seconds(study: Path, *options: str, **variables: str) -> float:
@@ -24,17 +29,36 @@ def seconds(study: Path, *options: str, **variables: str) -> float:
     return time.perf_counter() - began
 
 
-def own_runs(study: Path, data: Path, cache: Path) -> float:
-    """Return the seconds that the runs take, which `cache` lacks, with their audits and counts."""
+def own_work(study: Path, data: Path, cache: Path) -> tuple[float, float]:
+    """Return the seconds for the edited scenario's runs, and then for the maps made from them.
+
+    The runs include their audits and counts. The maps are the chances and the GeoTIFFs.
+    """
+    keep_freed_memory()
     job = Job(landlang.load(study, {"data": data}))
     with Context(cache) as context:
         job.check(context)
         pending = [task for task, spared in job.plan(context.cache) if not spared]
-        tasks = [task for task in pending if task.run or ", run " in task.label]
+        own = [task for task in pending if f" {EDITED}" in task.label]
         began = time.perf_counter()
         with with_processes(context) as shared:
-            shared.run_all(tasks)
-        return time.perf_counter() - began
+            shared.run_all(task for task in own if task.run or ", run " in task.label)
+            runs = time.perf_counter() - began
+            shared.run_all(own)
+        return runs, time.perf_counter() - began - runs
+
+
+def after_edit(study: Path, data: Path, factor: str, folder: Path) -> list[float]:
+    """Return the seconds of an unchanged run, the two of `own_work`, and those after the edit."""
+    given, text = ("--set", f"data={data}"), study.read_text()
+    unchanged = seconds(study, *given)
+    study.write_text(re.sub(r"(?<=cap settlement <= )\S+", factor, text))
+    copied = shutil.copytree(study.parent / ".landlang", folder / "copy")
+    # Each command has to load the compiled loops, so this must not have them loaded already.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+        own = fresh.submit(own_work, study, data, copied).result()
+    shutil.rmtree(copied)
+    return [unchanged, *own, seconds(study, *given)]
 
 
 def compiling(study: Path, folder: Path) -> float:
@@ -57,14 +81,14 @@ def main() -> None:
         )
         print(f"demo, the first run after installing: {compiling(demo, Path(name)):.1f} s more")
         print(f"bungo, cold: {seconds(bungo, *given):.1f} s")
-        print(f"bungo, unchanged: {(unchanged := seconds(bungo, *given)):.1f} s")
-        bungo.write_text(bungo.read_text().replace("1.3 * area", "1.4 * area"))
-        copied = shutil.copytree(bungo.parent / ".landlang", Path(name, "copy"))
-        runs, edited = own_runs(bungo, data, copied), seconds(bungo, *given)
-        print(
-            f"bungo, after a policy edit: {edited:.1f} s, which is an unchanged run, {runs:.1f} s "
-            f"for that scenario's runs, and {edited - unchanged - runs:.1f} s more"
-        )
+        for factor in ("1.35", "1.4", "1.45"):
+            unchanged, runs, maps, edited = after_edit(bungo, data, factor, Path(name))
+            print(
+                f"bungo, after a policy edit: {edited:.1f} s, which is {unchanged:.1f} s as if "
+                f"unchanged, {runs:.1f} s for that scenario's runs, {maps:.1f} s for their maps, "
+                f"and {edited - unchanged - runs - maps:.1f} s more",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
