@@ -30,7 +30,8 @@ NEEDS = {
     "noise_form": {"noise": "1"},
     "window": {"neighbourhood": "1"},
     "cnn_transformer.window": {},
-    "patience": {"epochs": "8", "learning_rate": "0.5"},
+    # At this rate no epoch gains, however the processor rounds.
+    "patience": {"epochs": "4", "learning_rate": "0.000000001"},
     # In these allocators, a factor on all the scores of a conversion acts only beside added noise.
     **dict.fromkeys(("sampled.weights", "sampled.cost"), ADDED_NOISE),
     **dict.fromkeys(("threshold.weights", "threshold.cost"), ADDED_NOISE),
