@@ -157,15 +157,18 @@ def _blurred_noise(
 ) -> None:
     """Blur white noise along the rows and then down the columns, always in the same order."""
     halo = taps.size // 2
-    white = np.empty(width + 2 * halo, np.float32)
+    drawn, white = np.empty(width + 2 * halo, np.uint16), np.empty(width + 2 * halo, np.float32)
     across = np.empty((height + 2 * halo) * width, np.float32)
     for y in range(height + 2 * halo):
         first, stop = width, 0
         for reader in range(max(y - 2 * halo, 0), min(y + 1, height)):
             first, stop = min(first, cols[reader, 0]), max(stop, cols[reader, 1])
         cell = ((top - halo + y) << 32) + left - halo + first
+        # The loop that reads the table is apart, so that the compiler can vectorise the other.
         for x in range(stop - first + 2 * halo):
-            white[x] = normals[bits(key, cell + x) >> np.uint64(48)]
+            drawn[x] = bits(key, cell + x) >> np.uint64(48)
+        for x in range(stop - first + 2 * halo):
+            white[x] = normals[drawn[x]]
         _blur(white, np.int64(1), taps, across[y * width + first : y * width + stop])
     done = 0
     for y in range(height):
@@ -179,8 +182,16 @@ def _blur(values: Array, step: int | np.int64, taps: Array, out: Array) -> None:
     """Write the sums of `values` that are `step` apart, times the taps. Their number is odd."""
     for x in range(out.size):
         out[x] = taps[0] * values[x]
-    for shift in range(1, taps.size, 2):
-        one, two = taps[shift], taps[shift + 1]
-        first, second = np.uint64(shift * step), np.uint64((shift + 1) * step)
-        for x in range(np.uint64(out.size)):
-            out[x] = out[x] + one * values[first + x] + two * values[second + x]
+    # Each pass over `out` adds four terms, or the last two.
+    for tap in range(1, taps.size, 4):
+        a, b = np.uint64(tap * step), np.uint64((tap + 1) * step)
+        c, d = np.uint64((tap + 2) * step), np.uint64((tap + 3) * step)
+        one, two = taps[tap], taps[tap + 1]
+        if tap + 2 == taps.size:
+            for x in range(np.uint64(out.size)):
+                out[x] = out[x] + one * values[a + x] + two * values[b + x]
+        else:
+            three, four = taps[tap + 2], taps[tap + 3]
+            for x in range(np.uint64(out.size)):
+                total = out[x] + one * values[a + x] + two * values[b + x]
+                out[x] = total + three * values[c + x] + four * values[d + x]

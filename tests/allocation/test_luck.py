@@ -68,6 +68,14 @@ def test_luck_is_the_same_in_any_tile(grain):
     assert np.array_equal(smooth_noise(key, part, grain), whole[part.slices])
 
 
+@pytest.mark.parametrize("reach", [1, 2, 3, 4, 9])
+def test_luck_is_white_noise_under_a_gaussian_blur(reach):
+    key, grain, inner = luck_key(0, 0, 2020, 1), (reach - 0.1) / 3, np.s_[9:-9, 9:-9]
+    taps = np.exp(-0.5 * (np.arange(-reach, reach + 1) / grain) ** 2)
+    blurred = ndimage.correlate(smooth_noise(key, COAST, 0), np.outer(taps, taps) / (taps @ taps))
+    assert smooth_noise(key, COAST, grain)[inner] == pytest.approx(blurred[inner], abs=1e-5)
+
+
 def test_luck_is_standard_normal_and_as_smooth_as_its_grain():
     field = smooth_noise(luck_key(0, 0, 2020, 1), WHOLE, 1.5)
     assert (field.mean(), field.std()) == pytest.approx((0, 1), abs=0.02)
