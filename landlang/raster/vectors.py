@@ -6,15 +6,26 @@ The instructions compile for any processor.
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-LANES = 32  # the bytes of one vector
+from landlang.raster.kernel import kernel
+from landlang.raster.tiled import Array
+
+CACHE_LINE = 64  # in bytes
 TABLE = 16  # the most bytes that one instruction can look up
 
 BYTE, INDEX, WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
-BYTES = ir.VectorType(BYTE, LANES)
+
+
+@kernel
+def aligned(size: int) -> Array:
+    """Return empty bytes that begin on a cache line. A vector that crosses two lines is slower."""
+    room = np.empty(size + CACHE_LINE, np.uint8)
+    start = -np.int64(room.ctypes.data) % CACHE_LINE
+    return room[start : start + size]
 
 
 class VectorWriter:
@@ -24,7 +35,9 @@ class VectorWriter:
         self._builder = builder
         system, _, features = context.codegen().magic_tuple()
         self._arm = system.startswith(("aarch64", "arm64"))
-        self._avx2 = "+avx2" in features.split(",")
+        self._avx2, avx512 = (name in features.split(",") for name in ("+avx2", "+avx512bw"))
+        self.lanes = 64 if avx512 else 32  # the bytes of one vector
+        self.bytes = ir.VectorType(BYTE, self.lanes)
         self.arguments = [
             context.make_array(kind)(context, builder, value).data
             if isinstance(kind, types.Array)
@@ -61,28 +74,28 @@ class VectorWriter:
         return self._builder.gep(address, [offset])
 
     def repeated(self, byte: Any) -> Any:
-        return self.shuffled(self._builder.bitcast(byte, ir.VectorType(BYTE, 1)), [0] * LANES)
+        return self.shuffled(self._builder.bitcast(byte, ir.VectorType(BYTE, 1)), [0] * self.lanes)
 
     def mean(self, one: Any, other: Any) -> Any:
         """Return the means of two vectors of bytes, rounded up."""
-        builder, wide = self._builder, ir.VectorType(ir.IntType(16), LANES)
+        builder, wide = self._builder, ir.VectorType(ir.IntType(16), self.lanes)
         total = builder.add(builder.zext(one, wide), builder.zext(other, wide))
-        ones = wide([1] * LANES)
-        return builder.trunc(builder.lshr(builder.add(total, ones), ones), BYTES)
+        ones = wide([1] * self.lanes)
+        return builder.trunc(builder.lshr(builder.add(total, ones), ones), self.bytes)
 
     def zipped(self, one: Any, other: Any, width: int) -> list[Any]:
         """Return `width` bytes of one vector, then as many of the other, and so on.
 
-        Each half of the vectors is zipped apart, and fills that half of the two results.
+        Each part of TABLE bytes is zipped apart, and fills that part of the two results.
         """
         return [
             self.shuffled(
                 one,
                 [
-                    half + start + side + i
-                    for half in (0, TABLE)
+                    part + start + side + i
+                    for part in range(0, self.lanes, TABLE)
                     for start in range(first, first + TABLE // 2, width)
-                    for side in (0, LANES)
+                    for side in (0, self.lanes)
                     for i in range(width)
                 ],
                 other,
@@ -95,21 +108,22 @@ class VectorWriter:
 
         LLVM does not find the best instruction by itself, so it is named where there is one.
         """
-        builder, size = self._builder, BYTES([TABLE] * LANES)
+        builder, size = self._builder, self.bytes([TABLE] * self.lanes)
         within = builder.icmp_unsigned("<", indices, size) if beyond else None
         if self._avx2:
             if within:  # This instruction reads the low four bits, and gives 0 from 128 on.
                 capped = builder.select(within, indices, size)
-                indices = builder.add(capped, BYTES([128 - TABLE] * LANES))
-            twice = self.shuffled(table, [*range(TABLE)] * 2)
-            return self._called("llvm.x86.avx2.pshuf.b", twice, indices)
+                indices = builder.add(capped, self.bytes([128 - TABLE] * self.lanes))
+            copies = self.shuffled(table, [*range(TABLE)] * (self.lanes // TABLE))
+            name = "avx512.pshuf.b.512" if self.lanes == 64 else "avx2.pshuf.b"
+            return self._called(f"llvm.x86.{name}", copies, indices)
         halves = [self.shuffled(indices, range(first, first + TABLE)) for first in (0, TABLE)]
         if self._arm:
             low, high = (self._called("llvm.aarch64.neon.tbl1.v16i8", table, h) for h in halves)
-            return self.shuffled(low, range(LANES), high)
+            return self.shuffled(low, range(self.lanes), high)
         low, high = (self._one_by_one(table, half) for half in halves)
-        values = self.shuffled(low, range(LANES), high)
-        return builder.select(within, values, BYTES(None)) if within else values
+        values = self.shuffled(low, range(self.lanes), high)
+        return builder.select(within, values, self.bytes(None)) if within else values
 
     def _one_by_one(self, table: Any, indices: Any) -> Any:
         builder, values = self._builder, table.type(None)

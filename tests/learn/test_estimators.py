@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from numba.core.codegen import get_host_cpu_features
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeRegressor
@@ -59,8 +60,12 @@ def test_sets_of_trees_give_together_what_each_gives_alone():
     assert (TreeSums(packs, columns)(table) == expected).all()
 
 
-def test_trees_give_the_same_sums_on_a_processor_without_avx2(tmp_path):
-    general = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+@pytest.mark.parametrize("features", ["", "+avx2"])
+def test_trees_give_the_same_sums_on_an_older_processor(features, tmp_path):
+    if features not in get_host_cpu_features():
+        pytest.skip("this processor lacks those instructions")
+    general = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features}
+    general["NUMBA_CACHE_DIR"] = str(tmp_path)
     test = test_sets_of_trees_give_together_what_each_gives_alone.__name__
     code = f"from tests.learn.test_estimators import {test}; {test}()"
     root = Path(__file__).parents[2]

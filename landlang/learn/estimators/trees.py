@@ -24,7 +24,7 @@ from landlang.learn.estimators.tree_vectors import (
 from landlang.learn.features.table import FeatureTable
 from landlang.raster.kernel import kernel
 from landlang.raster.tiled import Array
-from landlang.raster.vectors import TABLE
+from landlang.raster.vectors import TABLE, aligned
 
 
 class Tree(NamedTuple):
@@ -100,9 +100,9 @@ def _sum_trees(
     splits: Array,  # [split, (leaf, threshold)]
     values: Array,
 ) -> Array:
-    out, sums = np.empty((ensembles.size - 1, count), np.float32), np.empty(BLOCK, np.float32)
-    above, leaves = np.empty((thresholds.size, SET), np.uint8), np.zeros((256, SET), np.uint8)
-    column, numbers, filled = np.empty(BLOCK, np.uint8), np.empty(BLOCK, np.uint8), 0
+    out = np.empty((ensembles.size - 1, count), np.float32)
+    above, leaves, filled = aligned(thresholds.size * SET), aligned(256 * SET), 255
+    column, numbers, sums = aligned(BLOCK), aligned(BLOCK), aligned(4 * BLOCK).view(np.float32)
     for begin in range(0, count, BLOCK):
         start, cells = np.uint64(first + begin), np.uint64(min(BLOCK, count - begin))
         for c in range(rows.size):
@@ -115,11 +115,11 @@ def _sum_trees(
                 sums[i] = 0
             for tree in range(ensembles[e], ensembles[e + 1]):
                 size, tables = trees[tree, 1], trees[tree, 1] // TABLE + 1
-                for leaf in range(size + 1, filled + 1):  # A larger tree has left its cells here.
-                    for i in range(SET):
-                        leaves[leaf, i] = 0
+                # A larger tree has left its cells here.
+                for i in range(np.uint64((size + 1) * SET), np.uint64((filled + 1) * SET)):
+                    leaves[i] = 0
                 for i in range(SET):
-                    leaves[0, i] = 255
+                    leaves[i] = 255
                 filled, at = size, np.uint64(trees[tree, 0])
                 for s in range(np.uint64(size)):
                     split(leaves, splits[at + s, 0], s + np.uint64(1), above, splits[at + s, 1])
