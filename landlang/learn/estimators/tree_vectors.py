@@ -26,7 +26,7 @@ SIGN = 128
 def compare(_: Any, x: Any, thresholds: Any, first: Any, last: Any, above: Any) -> Any:
     """For each threshold from `first` to before `last`, write the set of the cells above it.
 
-    `x` has one byte for each cell, and `above` is uint8 [threshold, SET].
+    `x` has one byte for each cell, and `above` has SET bytes for each threshold.
     """
 
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -49,7 +49,7 @@ def compare(_: Any, x: Any, thresholds: Any, first: Any, last: Any, above: Any) 
 
 @intrinsic
 def split(_: Any, leaves: Any, old: Any, new: Any, above: Any, threshold: Any) -> Any:
-    """Move the cells of `leaves[old]` that are in `above[threshold]` to `leaves[new]`."""
+    """Move the cells of the leaf `old` that are above the threshold to the leaf `new`."""
 
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         code = VectorWriter(context, builder, signature, arguments)

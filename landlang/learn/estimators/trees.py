@@ -101,7 +101,8 @@ def _sum_trees(
     values: Array,
 ) -> Array:
     out = np.empty((ensembles.size - 1, count), np.float32)
-    above, leaves, filled = aligned(thresholds.size * SET), aligned(256 * SET), 255
+    above, leaves = aligned(thresholds.size * SET), aligned(256 * SET)
+    filled = 255  # the last leaf that may hold cells; new memory may hold anything
     column, numbers, sums = aligned(BLOCK), aligned(BLOCK), aligned(4 * BLOCK).view(np.float32)
     for begin in range(0, count, BLOCK):
         start, cells = np.uint64(first + begin), np.uint64(min(BLOCK, count - begin))
